@@ -1,0 +1,99 @@
+"""GET with a deadline and a size limit. Every failure is an `Outage` that is safe to show and store."""
+
+import json
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from functools import cache
+from typing import Any
+
+import requests
+import urllib3
+
+BROWSER = "Mozilla/5.0 (Windows NT 10.0; Win64; x64) AppleWebKit/537.36 Chrome/140.0 Safari/537.36"
+TIMEOUT_SECONDS = 8.0
+MAX_BYTES = 10_000_000
+
+Params = Mapping[str, str | int]
+
+
+class Outage(Exception):
+    """A source gave no usable answer. The message is Korean and never holds the URL, which may hold a key."""
+
+
+class Unreachable(Outage):
+    """No connection, or no whole reply in time."""
+
+
+class Refused(Outage):
+    def __init__(self, status: int) -> None:
+        cause = "요청이 너무 잦다며 거절했습니다" if status == 429 else "오류로 답했습니다"
+        super().__init__(f"서버가 {cause} (HTTP {status})")
+        self.status = status
+
+
+class ChangedReply(Outage):
+    """The source answered, but not in the shape we know."""
+
+    def __init__(self, detail: str) -> None:
+        super().__init__(f"응답 형식이 바뀌었습니다 ({detail})")
+
+
+@cache
+def _session() -> requests.Session:
+    session = requests.Session()
+    session.headers["User-Agent"] = BROWSER
+    # The pool never blocks: a caller that finds it busy opens its own connection.
+    adapter = requests.adapters.HTTPAdapter(pool_maxsize=16)
+    session.mount("http://", adapter)
+    session.mount("https://", adapter)
+    return session
+
+
+def fetch(
+    url: str,
+    params: Params | None = None,
+    *,
+    timeout: float = TIMEOUT_SECONDS,
+    max_bytes: int = MAX_BYTES,
+    follow_redirects: bool = False,
+) -> bytes:
+    """The body of a 200 reply. The timeout also bounds a reply that trickles in."""
+    deadline = time.monotonic() + timeout
+    try:
+        with _session().get(
+            url, params=params, timeout=timeout, stream=True, allow_redirects=follow_redirects
+        ) as reply:
+            if reply.status_code != 200:
+                raise Refused(reply.status_code)
+            body = bytearray()
+            while chunk := reply.raw.read1(65_536, decode_content=True):
+                body += chunk
+                if len(body) > max_bytes:
+                    raise Outage(f"응답이 너무 큽니다 ({max_bytes:,}바이트 초과)")
+                if time.monotonic() > deadline:
+                    raise requests.Timeout
+            return bytes(body)
+    except (requests.Timeout, urllib3.exceptions.TimeoutError):
+        raise Unreachable(f"{timeout:g}초 안에 응답이 없습니다") from None
+    except (requests.RequestException, urllib3.exceptions.HTTPError):
+        raise Unreachable("서버에 연결할 수 없습니다") from None
+
+
+def fetch_json(url: str, params: Params | None = None, *, timeout: float = TIMEOUT_SECONDS) -> Any:
+    body = fetch(url, params, timeout=timeout)
+    try:
+        return json.loads(body)
+    except ValueError:
+        raise ChangedReply("JSON이 아님" if body.strip() else "빈 응답") from None
+
+
+@contextmanager
+def expecting(what: str) -> Iterator[None]:
+    """Wraps the reading of a reply, so that a missing or mistyped field is a `ChangedReply`."""
+    try:
+        yield
+    except KeyError as error:
+        raise ChangedReply(f"{what}에 {error} 항목이 없음") from None
+    except (IndexError, TypeError, ValueError, ArithmeticError, AttributeError):
+        raise ChangedReply(f"{what} 값을 읽을 수 없음") from None
