@@ -1,0 +1,48 @@
+import pytest
+from django.core.management.commands import flush
+
+from tests.isolation import ROOT
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The folder of real samples beside the checkout, with data/ and cases/ in it."""
+    folder = ROOT.parent / "shared"
+    if not (folder / "data").is_dir():
+        pytest.skip("the real samples (../shared) are not here")
+    return folder
+
+
+@pytest.fixture(autouse=True)
+def home(settings, tmp_path_factory):
+    """Every test has an empty data folder of its own."""
+    settings.HOME = tmp_path_factory.mktemp("home")
+    return settings.HOME
+
+
+@pytest.fixture
+def owner(db, django_user_model):
+    return django_user_model.objects.create_user("owner", password="correct horse battery")
+
+
+@pytest.fixture
+def owner_client(client, owner):
+    client.force_login(owner, backend="django.contrib.auth.backends.ModelBackend")
+    return client
+
+
+@pytest.fixture(scope="session", autouse=True)
+def flush_past_append_only_triggers():
+    """Transactional tests end by emptying every table, which the triggers refuse."""
+    handle = flush.Command.handle
+
+    def handle_without_triggers(self, **options):
+        from installation import append_only
+
+        append_only.remove()
+        handle(self, **options)
+        append_only.install()
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(flush.Command, "handle", handle_without_triggers)
+        yield

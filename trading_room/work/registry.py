@@ -1,0 +1,84 @@
+"""What can run in the background. Each module of this package registers its own work."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import cache
+from threading import Event
+from typing import Any, Literal, TypeVar
+
+from trading_room.discovery import modules_in
+
+Queue = Literal["orders", "market", "data", "models"]
+QUEUES: tuple[Queue, ...] = ("orders", "market", "data", "models")
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+Service = Callable[[Event], None]
+
+
+@dataclass(frozen=True)
+class Work:
+    kind: str
+    run: Callable[..., Any]
+    queue: Queue
+    minutes: int | None = None
+    demo: bool = True
+
+
+_work: dict[str, Work] = {}
+_services: dict[str, Service] = {}
+
+
+def job(kind: str, *, queue: Queue) -> Callable[[Function], Function]:
+    """Run the function, with the payload as keywords, for each `jobs.enqueue(kind, ...)`."""
+    return _registering(kind, queue, None, demo=True)
+
+
+def routine(kind: str, *, minutes: int, queue: Queue, demo: bool = False) -> Callable[[Function], Function]:
+    """A job that is also enqueued at start-up and on every multiple of `minutes`."""
+    return _registering(kind, queue, minutes, demo=demo)
+
+
+def service(name: str) -> Callable[[Service], Service]:
+    """Keep the function running in its own thread, outside the demo, until its event is set."""
+
+    def register(run: Service) -> Service:
+        _services[name] = run
+        return run
+
+    return register
+
+
+def _registering(kind: str, queue: Queue, minutes: int | None, demo: bool) -> Callable[[Function], Function]:
+    def register(run: Function) -> Function:
+        if kind in _work or queue not in QUEUES:
+            raise ValueError(f"{kind} is registered twice, or on an unknown queue")
+        _work[kind] = Work(kind, run, queue, minutes, demo)
+        return run
+
+    return register
+
+
+@cache
+def _discover() -> None:
+    modules_in("trading_room.work")
+
+
+def known_work() -> dict[str, Work]:
+    _discover()
+    return _work
+
+
+def routines() -> list[Work]:
+    return [work for work in known_work().values() if work.minutes]
+
+
+def services() -> dict[str, Service]:
+    _discover()
+    return _services
+
+
+def run_pending(queues: Iterable[Queue] | None = None) -> int:
+    """Run waiting jobs, and those they enqueue, in this thread. Returns how many ran."""
+    from trading_room.running.runner import drain
+
+    return drain(queues or QUEUES)
