@@ -24,6 +24,7 @@ def isolate():
     os.environ.update(dict.fromkeys(base_url_variables(), CLOSED_PORT))
     os.environ.update(
         TRADING_ROOM_HOME=str(scratch / "home"),
+        TRADING_ROOM_YFINANCE="off",
         PATH=os.pathsep.join(without_model_clis(Path(entry), scratch) for entry in os.get_exec_path()),
         # Libraries with built-in addresses get no further than a closed port either.
         http_proxy=CLOSED_PORT,
