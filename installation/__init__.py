@@ -1,0 +1,1 @@
+"""What one installation keeps for itself: its clock, preferences, secrets and pending work."""

@@ -1,0 +1,70 @@
+"""Pending work as rows. A worker claims one by conditional UPDATE; the queue only wakes it."""
+
+import hashlib
+import json
+from datetime import timedelta
+from typing import Any
+
+from django.db import transaction
+from django.db.models import Exists, F, OuterRef
+from django.dispatch import Signal
+from django.utils import timezone
+
+from installation import secrets
+from installation.models import Job
+
+MOST_ATTEMPTS = 3
+
+job_ready = Signal()  # sent after commit, with job_id and kind
+
+
+def enqueue(kind: str, **payload: Any) -> None:
+    """Ask for work. A request equal to one that has not started yet joins it."""
+    fingerprint = hashlib.sha256(json.dumps([kind, payload], sort_keys=True).encode()).hexdigest()
+    with transaction.atomic():
+        # The row lock keeps a worker from starting the twin before the caller's own writes are visible.
+        twin = (
+            Job.objects.select_for_update().filter(fingerprint=fingerprint, state=Job.State.PENDING).first()
+        )
+        wake(twin or Job.objects.create(kind=kind, payload=payload, fingerprint=fingerprint))
+
+
+def wake(job: Job) -> None:
+    transaction.on_commit(lambda: job_ready.send_robust(None, job_id=job.pk, kind=job.kind))
+
+
+def claim(job_id: int) -> Job | None:
+    """The job, if this caller is the one to run it. It waits its turn behind an equal job that is running."""
+    running_twin = Job.objects.filter(fingerprint=OuterRef("fingerprint"), state=Job.State.RUNNING)
+    claimed = Job.objects.filter(~Exists(running_twin), pk=job_id, state=Job.State.PENDING).update(
+        state=Job.State.RUNNING, started_at=timezone.now(), attempts=F("attempts") + 1
+    )
+    return Job.objects.filter(pk=job_id).first() if claimed else None
+
+
+def finish(job: Job, error: str = "") -> None:
+    """End a run. Only the latest failure of a job is kept, until the job next succeeds."""
+    twins = Job.objects.filter(fingerprint=job.fingerprint)
+    with transaction.atomic():
+        twins.filter(state=Job.State.FAILED).delete()
+        if error:
+            twins.filter(pk=job.pk).update(state=Job.State.FAILED, error=secrets.redact(error))
+        else:
+            twins.filter(pk=job.pk).delete()
+        for waiting in twins.filter(state=Job.State.PENDING):
+            wake(waiting)
+
+
+def sweep(abandoned_after: timedelta) -> None:
+    """Wake every pending job, and those whose worker died. One that keeps killing its worker is given up."""
+    abandoned = Job.objects.filter(state=Job.State.RUNNING, started_at__lte=timezone.now() - abandoned_after)
+    abandoned.filter(attempts__gte=MOST_ATTEMPTS).update(
+        state=Job.State.FAILED, error="작업 도중 프로그램이 여러 번 종료됐습니다."
+    )
+    abandoned.update(state=Job.State.PENDING)
+    for job in Job.objects.filter(state=Job.State.PENDING).order_by("pk"):
+        wake(job)
+
+
+def is_waiting(kind: str) -> bool:
+    return Job.objects.filter(kind=kind).exclude(state=Job.State.FAILED).exists()

@@ -1,0 +1,122 @@
+"""When KRX trades."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from datetime import date, datetime, time, timedelta
+from functools import cache
+
+from installation.clock import KST, day_of
+
+Hours = tuple[time, time]
+
+DAY = timedelta(days=1)
+REGULAR: Hours = (time(9), time(15, 30))
+NEW_YEAR: Hours = (time(10), time(15, 30))
+EXAM: Hours = (time(10), time(16, 30))
+# The college entrance exam delays the whole session; no rule gives its date.
+EXAM_DAYS = frozenset(
+    date.fromisoformat(day)
+    for day in (
+        *("2019-11-14", "2020-12-03", "2021-11-18", "2022-11-17", "2023-11-16"),
+        *("2024-11-14", "2025-11-13", "2026-11-19", "2027-11-18"),
+    )
+)
+CLOSING_AUCTION = timedelta(minutes=10)
+
+
+@dataclass(frozen=True, slots=True)
+class Session:
+    opens: datetime
+    closes: datetime
+
+    @property
+    def day(self) -> date:
+        return self.opens.date()
+
+    @property
+    def auction_starts(self) -> datetime:
+        return self.closes - CLOSING_AUCTION
+
+
+@cache
+def _holidays(year: int) -> frozenset[date]:
+    import holidays
+
+    return frozenset(holidays.financial_holidays("XKRX", years=year))
+
+
+class Calendar:
+    def __init__(self, overrides: Mapping[date, Hours | None] | None = None) -> None:
+        """`overrides` gives a day its hours, or closes it with None."""
+        self._overrides = overrides or {}
+        self._sessions: dict[date, Session | None] = {}
+
+    def is_trading_day(self, day: date) -> bool:
+        if day in self._overrides:
+            return self._overrides[day] is not None
+        return day.weekday() < 5 and day not in _holidays(day.year)
+
+    def session(self, day: date) -> Session | None:
+        if day not in self._sessions:
+            self._sessions[day] = self._session(day) if self.is_trading_day(day) else None
+        return self._sessions[day]
+
+    def _session(self, day: date) -> Session:
+        if day in EXAM_DAYS:
+            usual = EXAM
+        else:
+            usual = NEW_YEAR if self.previous_day(day).year < day.year else REGULAR
+        opens, closes = self._overrides.get(day) or usual
+        return Session(datetime.combine(day, opens, KST), datetime.combine(day, closes, KST))
+
+    def next_day(self, day: date) -> date:
+        while not self.is_trading_day(day := day + DAY):
+            pass
+        return day
+
+    def previous_day(self, day: date) -> date:
+        while not self.is_trading_day(day := day - DAY):
+            pass
+        return day
+
+    def settlement_day(self, day: date) -> date:
+        return self.next_day(self.next_day(day))
+
+    def sessions(self, first: date, last: date) -> Iterator[Session]:
+        days = (first + DAY * offset for offset in range((last - first).days + 1))
+        return filter(None, map(self.session, days))
+
+    def latest_session(self, moment: datetime) -> Session:
+        """The session under way, or else the last one."""
+        day = day_of(moment)
+        while (session := self.session(day)) is None or session.opens > moment:
+            day -= DAY
+        return session
+
+    def next_session(self, moment: datetime) -> Session:
+        """The first session that opens after `moment`."""
+        day = day_of(moment)
+        while (session := self.session(day)) is None or session.opens <= moment:
+            day += DAY
+        return session
+
+    def is_open(self, moment: datetime) -> bool:
+        return moment < self.latest_session(moment).closes
+
+    def is_continuous(self, moment: datetime) -> bool:
+        return moment < self.latest_session(moment).auction_starts
+
+    def trading_time(self, start: datetime, end: datetime) -> timedelta:
+        """How long continuous trading ran between two moments."""
+        total = timedelta()
+        for session in self.sessions(day_of(start), day_of(end)):
+            total += max(timedelta(), min(end, session.auction_starts) - max(start, session.opens))
+        return total
+
+
+def load_calendar() -> Calendar:
+    """The calendar with the owner's overrides."""
+    from market.models import CalendarOverride
+
+    rows = CalendarOverride.objects.all()
+    return Calendar({row.day: (row.opens, row.closes) if row.opens and row.closes else None for row in rows})

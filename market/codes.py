@@ -1,0 +1,14 @@
+"""Ticker codes. They are strings: KRX codes keep leading zeros and may hold letters."""
+
+import re
+
+KRX_CODE = re.compile(r"[0-9][0-9A-Z]{5}")
+US_SYMBOL = re.compile(r"[A-Z]{1,5}([.-][A-Z])?")
+
+
+def is_krx(ticker: str) -> bool:
+    return KRX_CODE.fullmatch(ticker) is not None
+
+
+def is_us(ticker: str) -> bool:
+    return US_SYMBOL.fullmatch(ticker) is not None

@@ -1,0 +1,85 @@
+"""Chart indicators. Each value depends only on its own bar and earlier ones; NaN is "too few bars"."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from market.bars import Bars
+
+Floats = NDArray[np.float64]
+
+VOLUME_WINDOW = 20
+TREND_WINDOW = 12
+
+
+def ema(bars: Bars, span: int) -> Floats:
+    import talib
+
+    return talib.EMA(bars.close.astype(float), span)
+
+
+def vwap(bars: Bars) -> Floats:
+    """The session's volume-weighted typical price, starting afresh each day."""
+    opening_bar = np.searchsorted(bars.day_numbers, bars.day_numbers)
+
+    def since_open(values: NDArray[np.int64]) -> NDArray[np.int64]:
+        # Integer sums, so that the result does not depend on how much history came before.
+        total = np.cumsum(values)
+        return total - (total - values)[opening_bar]
+
+    with np.errstate(invalid="ignore", divide="ignore"):
+        return since_open((bars.high + bars.low + bars.close) * bars.volume) / (3 * since_open(bars.volume))
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    """The ticker agent's five indicators at one bar."""
+
+    close: int
+    vwap_gap_pct: float  # close against the session VWAP
+    ema_gap_pct: float  # fast EMA against slow
+    ema_slope_pct: float  # the slow EMA's change over the last hour of bars
+    rsi: float
+    macd_histogram: float
+    relative_volume: float  # against the mean of the 20 bars before
+
+
+class Chart:
+    """Every indicator over a run of bars, computed once."""
+
+    def __init__(self, bars: Bars, fast_span: int, slow_span: int) -> None:
+        self.bars = bars
+        self.fast = ema(bars, fast_span)
+        self.slow = ema(bars, slow_span)
+        self.vwap = vwap(bars)
+
+    def table(self) -> Floats:
+        """One row a bar, in the order of `Reading`'s fields."""
+        import talib
+
+        close, volume = self.bars.close.astype(float), self.bars.volume.astype(float)
+        with np.errstate(invalid="ignore", divide="ignore"):
+            usual_volume = _shifted(talib.SMA(volume, VOLUME_WINDOW), 1)
+            columns = (
+                close,
+                (close / self.vwap - 1) * 100,
+                (self.fast / self.slow - 1) * 100,
+                (self.slow / _shifted(self.slow, TREND_WINDOW) - 1) * 100,
+                talib.RSI(close, 14),
+                talib.MACD(close)[2],
+                np.where(usual_volume > 0, volume / usual_volume, np.nan),
+            )
+        return np.column_stack(columns)
+
+    def reading(self, index: int = -1) -> Reading:
+        return reading_of(self.table()[index])
+
+
+def reading_of(row: Floats) -> Reading:
+    close, *rest = row.tolist()
+    return Reading(int(close), *rest)
+
+
+def _shifted(values: Floats, bars: int) -> Floats:
+    return np.concatenate([np.full(bars, np.nan), values])[: len(values)]

@@ -1,0 +1,138 @@
+"""Stored market data. Share prices are whole won; US shares are converted when they are stored."""
+
+from django.db import models
+
+
+class Instrument(models.Model):
+    code = models.CharField(max_length=12, primary_key=True)
+    name = models.CharField(max_length=100, db_index=True)
+    market = models.CharField(max_length=16, default="KOSPI")  # KOSPI, KOSDAQ, KONEX or US
+    sector = models.CharField(max_length=100, default="")
+    is_etf = models.BooleanField(default=False)
+    is_preferred = models.BooleanField(default=False)
+    market_cap = models.BigIntegerField(null=True)
+    halted = models.BooleanField(default=False)
+    warning = models.CharField(max_length=60, default="")  # 관리종목, 투자경고 and the like
+
+    def __str__(self) -> str:
+        return f"{self.name}({self.code})"
+
+
+class BarDay(models.Model):
+    """One ticker's 5-minute bars of one day, packed by `Bars.pack`: a scan reads days, not single bars."""
+
+    ticker = models.CharField(max_length=12)
+    day = models.DateField(db_index=True)
+    packed = models.BinaryField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["ticker", "day"], name="one_bar_day")]
+
+
+class DailyBar(models.Model):
+    """A finished session. `close` is the official close, never an after-market price; a halt has volume 0."""
+
+    ticker = models.CharField(max_length=12)
+    day = models.DateField(db_index=True)
+    open = models.BigIntegerField()
+    high = models.BigIntegerField()
+    low = models.BigIntegerField()
+    close = models.BigIntegerField()
+    volume = models.BigIntegerField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["ticker", "day"], name="one_daily_bar")]
+
+
+class Level(models.Model):
+    """The daily close of something that is not a share: KOSPI, KOSDAQ, VKOSPI, USDKRW."""
+
+    symbol = models.CharField(max_length=12)
+    day = models.DateField()
+    value = models.FloatField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["symbol", "day"], name="one_level")]
+
+
+class StoredQuote(models.Model):
+    """The last quote fetched for a ticker; see `market.quotes.Quote`."""
+
+    ticker = models.CharField(max_length=12, primary_key=True)
+    price = models.BigIntegerField()
+    at = models.DateTimeField()
+    fetched_at = models.DateTimeField()
+    base_price = models.BigIntegerField(null=True)
+    lower = models.BigIntegerField(null=True)
+    upper = models.BigIntegerField(null=True)
+    halted = models.BooleanField(default=False)
+    is_etf = models.BooleanField(default=False)
+    usd_price = models.DecimalField(max_digits=14, decimal_places=4, null=True)
+    usd_krw = models.DecimalField(max_digits=10, decimal_places=4, null=True)
+
+
+class Ratio(models.Model):
+    """Valuation figures as known on `day`. Null is unknown, or a loss."""
+
+    ticker = models.CharField(max_length=12)
+    day = models.DateField()
+    per = models.FloatField(null=True)
+    pbr = models.FloatField(null=True)
+    eps = models.BigIntegerField(null=True)
+    bps = models.BigIntegerField(null=True)
+    dps = models.BigIntegerField(null=True)
+    consensus_target = models.BigIntegerField(null=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["ticker", "day"], name="one_ratio")]
+
+
+class Statement(models.Model):
+    """A reported quarter (never a forecast), in units of 100 million won."""
+
+    ticker = models.CharField(max_length=12)
+    period = models.CharField(max_length=6)  # YYYYMM of the quarter's end
+    revenue = models.BigIntegerField(null=True)
+    operating_profit = models.BigIntegerField(null=True)
+    net_profit = models.BigIntegerField(null=True)
+    seen_at = models.DateTimeField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["ticker", "period"], name="one_statement")]
+
+
+class Flow(models.Model):
+    """A day's net buying, in shares."""
+
+    ticker = models.CharField(max_length=12)
+    day = models.DateField()
+    foreign = models.BigIntegerField(null=True)
+    institution = models.BigIntegerField(null=True)
+    individual = models.BigIntegerField(null=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["ticker", "day"], name="one_flow")]
+
+
+class NewsItem(models.Model):
+    ticker = models.CharField(max_length=12)
+    title = models.CharField(max_length=500)
+    body = models.TextField(default="")
+    source = models.CharField(max_length=100, default="")
+    url = models.CharField(max_length=1000, default="")
+    published_at = models.DateTimeField()
+    seen_at = models.DateTimeField(db_index=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["ticker", "published_at", "title"], name="one_news_item")
+        ]
+
+
+class CalendarOverride(models.Model):
+    """The owner's word on a day: closed when the hours are null, otherwise open between them."""
+
+    day = models.DateField(primary_key=True)
+    opens = models.TimeField(null=True, blank=True)
+    closes = models.TimeField(null=True, blank=True)
+    note = models.CharField(max_length=100, default="", blank=True)

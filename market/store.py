@@ -1,0 +1,46 @@
+"""Writing market data. Saving the same thing twice leaves one copy, the newer."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict
+from typing import TypeVar
+
+import numpy as np
+from django.db import models, transaction
+
+from installation import changes
+from market.bars import Bars, unpack
+from market.models import BarDay, StoredQuote
+from market.quotes import Quote
+
+Row = TypeVar("Row", bound=models.Model)
+
+
+def upsert(rows: Sequence[Row], *key: str) -> None:
+    """Insert rows of one model, replacing those that have the same `key` fields."""
+    if not rows:
+        return
+    model = type(rows[0])
+    distinct = {tuple(getattr(row, name) for name in key): row for row in rows}
+    rest = [
+        each.name for each in model._meta.concrete_fields if not each.primary_key and each.name not in key
+    ]
+    model._default_manager.bulk_create(
+        distinct.values(), update_conflicts=True, unique_fields=key, update_fields=rest, batch_size=500
+    )
+
+
+def save_quotes(quotes: Iterable[Quote]) -> None:
+    upsert([StoredQuote(**asdict(quote)) for quote in quotes if quote.price > 0], "ticker")
+    changes.announce("prices")
+
+
+@transaction.atomic
+def save_bars(bars: Mapping[str, Bars]) -> None:
+    """Merge completed 5-minute bars into their days; a bar sent again replaces the stored one."""
+    days = {(ticker, day): part for ticker, run in bars.items() for day, part in run.by_day()}
+    for stored in BarDay.objects.filter(ticker__in=bars, day__in={day for _, day in days}):
+        if (key := (stored.ticker, stored.day)) in days:
+            both = np.concatenate([days[key].rows, unpack(bytes(stored.packed)).rows])
+            days[key] = Bars(both[np.unique(both[:, 0], return_index=True)[1]])
+    rows = [BarDay(ticker=ticker, day=day, packed=part.pack()) for (ticker, day), part in days.items()]
+    upsert(rows, "ticker", "day")

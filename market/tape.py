@@ -1,0 +1,45 @@
+"""Quotes played from bars, for the demo and replay."""
+
+from collections.abc import Iterator, Mapping
+from datetime import datetime
+
+from market.bars import BAR_SECONDS, Bars, moment_of
+from market.quotes import Quote
+
+
+class Tape(Mapping[str, Quote]):
+    """What a quote at `at` would have said: the open of a bar under way, else the last close.
+
+    At the very instant a bar starts it has not traded yet. Bars with no volume are no trades.
+    """
+
+    def __init__(self, traded: Mapping[str, Bars], at: datetime) -> None:
+        self._traded = traded
+        self._at = at
+        self._seconds = at.timestamp()
+        self._quotes: dict[str, Quote] = {}
+
+    def __getitem__(self, ticker: str) -> Quote:
+        if ticker not in self._quotes:
+            self._quotes[ticker] = self._quote(ticker)
+        return self._quotes[ticker]
+
+    def _quote(self, ticker: str) -> Quote:
+        rows = self._traded[ticker].rows
+        index = rows[:, 0].searchsorted(-int(-self._seconds // 1)) - 1
+        if index < 0:
+            raise KeyError(ticker)
+        start, opening, _, _, close, _ = rows[index].tolist()
+        if self._seconds < start + BAR_SECONDS:
+            return Quote(ticker, opening, moment_of(start), self._at)
+        return Quote(ticker, close, moment_of(start + BAR_SECONDS), self._at)
+
+    def __iter__(self) -> Iterator[str]:
+        return (ticker for ticker in self._traded if ticker in self)
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)
+
+
+def traded(bars: Mapping[str, Bars]) -> dict[str, Bars]:
+    return {ticker: run if run.volume.all() else run[run.volume > 0] for ticker, run in bars.items()}

@@ -1,0 +1,101 @@
+"""Stored market data as it was known at one moment. Nothing here returns anything later, or uses the network."""
+
+from collections import defaultdict
+from collections.abc import Collection
+from dataclasses import fields
+from datetime import date, datetime, timedelta
+from functools import cached_property
+
+from django.db.models import OuterRef, QuerySet, Subquery
+
+from installation.clock import day_of
+from market.bars import NO_BARS, Bars, unpack
+from market.calendar import Calendar, load_calendar
+from market.models import BarDay, DailyBar, Flow, Instrument, Level, NewsItem, Ratio, Statement, StoredQuote
+from market.quotes import Quote
+
+QUOTE_FIELDS = [field.name for field in fields(Quote)]
+
+
+class MarketView:
+    def __init__(self, at: datetime) -> None:
+        self.at = at
+
+    @cached_property
+    def calendar(self) -> Calendar:
+        return load_calendar()
+
+    @cached_property
+    def last_closed_day(self) -> date:
+        """The newest date whose daily figures can be known."""
+        today = day_of(self.at)
+        session = self.calendar.session(today)
+        return today if session and session.closes <= self.at else today - timedelta(days=1)
+
+    def bars_of(self, tickers: Collection[str], days: int = 21) -> dict[str, Bars]:
+        """Completed 5-minute bars of the last `days` calendar days, for the tickers that have any."""
+        today = day_of(self.at)
+        stored = stored_bars(tickers, today - timedelta(days=days), today)
+        return {ticker: known for ticker, bars in stored.items() if len(known := bars.completed_by(self.at))}
+
+    def bars(self, ticker: str, days: int = 21) -> Bars:
+        return self.bars_of([ticker], days).get(ticker, NO_BARS)
+
+    def daily_rows(self) -> QuerySet[DailyBar]:
+        """Every daily bar known by now, to filter further."""
+        return DailyBar.objects.filter(day__lte=self.last_closed_day)
+
+    def daily(self, ticker: str, count: int = 250) -> list[DailyBar]:
+        """Oldest first."""
+        return list(self.daily_rows().filter(ticker=ticker).order_by("-day")[:count])[::-1]
+
+    def quotes(self, tickers: Collection[str]) -> dict[str, Quote]:
+        rows = StoredQuote.objects.filter(ticker__in=tickers, fetched_at__lte=self.at).values_list(
+            *QUOTE_FIELDS
+        )
+        return {row[0]: Quote(*row) for row in rows}
+
+    def prices(self, tickers: Collection[str]) -> dict[str, int]:
+        """The best price known for valuing each ticker: its last quote, else its last close."""
+        prices = {ticker: quote.price for ticker, quote in self.quotes(tickers).items()}
+        if unquoted := set(tickers) - set(prices):
+            last = self.daily_rows().filter(ticker=OuterRef("code")).order_by("-day").values("close")[:1]
+            closes = Instrument.objects.filter(code__in=unquoted).annotate(close=Subquery(last))
+            prices |= {code: close for code, close in closes.values_list("code", "close") if close}
+        return prices
+
+    def levels(self, symbol: str, since: date = date.min) -> list[tuple[date, float]]:
+        """Oldest first."""
+        rows = Level.objects.filter(symbol=symbol, day__range=(since, self.last_closed_day))
+        return list(rows.order_by("day").values_list("day", "value"))
+
+    def level(self, symbol: str) -> Level | None:
+        return Level.objects.filter(symbol=symbol, day__lte=self.last_closed_day).order_by("day").last()
+
+    def ratio(self, ticker: str) -> Ratio | None:
+        return Ratio.objects.filter(ticker=ticker, day__lte=day_of(self.at)).order_by("day").last()
+
+    def statements(self, ticker: str, count: int = 8) -> list[Statement]:
+        """Newest first."""
+        return list(Statement.objects.filter(ticker=ticker, seen_at__lte=self.at).order_by("-period")[:count])
+
+    def flows(self, ticker: str, count: int = 5) -> list[Flow]:
+        """Newest first."""
+        return list(
+            Flow.objects.filter(ticker=ticker, day__lte=self.last_closed_day).order_by("-day")[:count]
+        )
+
+    def news(self, ticker: str, count: int = 10) -> list[NewsItem]:
+        """Newest first."""
+        return list(
+            NewsItem.objects.filter(ticker=ticker, seen_at__lte=self.at).order_by("-published_at")[:count]
+        )
+
+
+def stored_bars(tickers: Collection[str], first: date, last: date) -> dict[str, Bars]:
+    """Whole stored days, whatever the time. Decisions read bars through `MarketView` instead."""
+    packs = defaultdict(list)
+    rows = BarDay.objects.filter(ticker__in=tickers, day__range=(first, last)).order_by("ticker", "day")
+    for ticker, packed in rows.values_list("ticker", "packed"):
+        packs[ticker].append(packed)
+    return {ticker: unpack(b"".join(days)) for ticker, days in packs.items()}
