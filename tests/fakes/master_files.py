@@ -1,0 +1,46 @@
+"""KIS's master files, laid out as the real ones: zipped, CP949, fixed-width."""
+
+import io
+import zipfile
+
+# Tail length, then the offsets of base price, halted, warning, preferred and market cap.
+LAYOUTS = {"KOSPI": (227, 41, 60, 63, 158, 212), "KOSDAQ": (221, 36, 55, 58, 153, 206)}
+
+
+def zipped(name, content):
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive_file:
+        archive_file.writestr(name, content)
+    return buffer.getvalue()
+
+
+def _padded(text, width):
+    return text + " " * (width - len(text.encode("cp949")))
+
+
+def _record(stock, sectors):
+    length, base, halted, warning, preferred, market_cap = LAYOUTS[stock.market]
+    tail = ["N"] * length
+    for offset, text in (
+        (0, stock.group),
+        (3, f"{sectors.index(stock.sector) + 1:04}00000000" if stock.group == "ST" else "0" * 12),
+        (base, f"{stock.base:09}"),
+        (halted, "Y" if stock.halted else "N"),
+        (warning, stock.warning),
+        (preferred, "0" if stock.code.endswith("0") else "1"),
+        (market_cap, f"{12_345:09}"),
+    ):
+        tail[offset : offset + len(text)] = text
+    return f"{stock.code:<9}KR7{stock.code}003{_padded(stock.name, 40)}{''.join(tail)}"
+
+
+def archive(name, stocks):
+    sectors = sorted({stock.sector for stock in stocks})
+    fund = f"F70100022KR5701000220{_padded('가상펀드', 40)}BC"  # the real files also list funds and warrants
+    lines = {
+        "kospi_code": [fund + "0" * 225] + [_record(s, sectors) for s in stocks if s.market == "KOSPI"],
+        "kosdaq_code": [fund + "0" * 219] + [_record(s, sectors) for s in stocks if s.market == "KOSDAQ"],
+        "idxcode": [f"0{number:04}{_padded(sector, 40)}" for number, sector in enumerate(sectors, 1)],
+        "theme_code": [f"001{_padded(theme, 40)}{s.code:<9}" for s in stocks for theme in s.themes],
+    }[name]
+    return zipped(f"{name}.mst", "".join(f"{line}\n" for line in lines).encode("cp949"))
