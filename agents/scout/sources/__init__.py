@@ -1,0 +1,1 @@
+"""Where posts and articles come from: channel pages, saved files and links."""
