@@ -1,0 +1,95 @@
+import json
+import re
+from datetime import UTC, datetime
+from decimal import Decimal
+from pathlib import Path
+from typing import Any
+
+from agents.llm.outcomes import Outcome
+from agents.llm.providers.base import Failure, Meter, Question, outcome_of_status
+from agents.llm.providers.cli import OPENING, CliProvider, Finished
+from installation import secrets
+
+SUBSCRIPTION_TOKEN = "CLAUDE_CODE_OAUTH_TOKEN"
+FIXED_FLAGS = (
+    *("--safe-mode", "--restricted", "--strict-mcp-config", "--disable-slash-commands"),
+    *("--permission-mode", "dontAsk", "--no-session-persistence"),
+    *("--input-format", "stream-json", "--output-format", "stream-json", "--verbose"),
+)
+ASSISTANT_ERRORS = {
+    "authentication_failed": Outcome.LOGGED_OUT,
+    "rate_limit": Outcome.QUOTA,
+    "billing_error": Outcome.QUOTA,
+}
+QUOTA_OPENINGS = ("You've hit your", "You've reached your", "You're out of")
+SUBSCRIPTION_KEY_SOURCES = (None, "none", "oauth")
+URL = re.compile(r"https?://[^\s\"'\\<>]+")
+
+
+class ClaudeCli(CliProvider):
+    name = "claude_cli"
+    label = "Claude Code"
+    default_model = "sonnet"
+    program = "claude"
+    home_variable = "CLAUDE_CONFIG_DIR"
+    login_arguments = "/login"
+
+    def converse(self, question: Question, meter: Meter, scratch: Path) -> str:
+        tools = ["--tools", "WebSearch", "--allowedTools", "WebSearch"] if question.web else ["--tools", ""]
+        arguments = [
+            *("-p", "--model", question.model, "--system-prompt-file", str(scratch / "system.md")),
+            *("--json-schema", json.dumps(question.schema), *tools, *FIXED_FLAGS),
+        ]
+        message = {
+            "type": "user",
+            "message": {"role": "user", "content": OPENING + question.prompt},
+            "parent_tool_use_id": None,
+            "client_composed": True,  # without it, "@path" in the text pulls in that file
+        }
+        token = secrets.get(SUBSCRIPTION_TOKEN)
+        variables = {SUBSCRIPTION_TOKEN: token} if token else {}
+        finished = self.run(arguments, json.dumps(message) + "\n", variables, scratch, question)
+        return _answer(finished, meter)
+
+
+def _answer(finished: Finished, meter: Meter) -> str:
+    events = finished.events()
+    result = next((event for event in reversed(events) if event.get("type") == "result"), {})
+    meter.cost = Decimal(str(result.get("total_cost_usd") or 0))
+    for usage in (result.get("modelUsage") or {}).values():
+        meter.input_tokens += usage.get("inputTokens", 0)
+        meter.output_tokens += usage.get("outputTokens", 0)
+        meter.searches += usage.get("webSearchRequests", 0)
+    for event in events:
+        if event.get("type") == "user":  # what the search tool handed back
+            meter.urls += URL.findall(json.dumps(event, ensure_ascii=False))
+        if event.get("apiKeySource") not in SUBSCRIPTION_KEY_SOURCES:
+            raise Failure(Outcome.LOGGED_OUT, "구독이 아닌 API 키로 로그인되어 있어 요금이 따로 나갑니다.")
+
+    # Neither the exit code nor the subtype can be trusted: a spent quota comes back as "success".
+    if not result.get("is_error") and result.get("structured_output") is not None:
+        return json.dumps(result["structured_output"], ensure_ascii=False)
+    text = result.get("result") or "; ".join(result.get("errors", [])) or finished.stderr
+    if failure := _account_failure(events, text):
+        raise failure
+    if result.get("stop_reason") == "refusal":
+        raise Failure(Outcome.REFUSED, text)
+    if result.get("subtype") == "error_max_structured_output_retries":
+        raise Failure(Outcome.INVALID, text)
+    if not result or result.get("is_error"):
+        raise Failure(outcome_of_status(result.get("api_error_status")), text or "결과 없이 끝났습니다.")
+    return text
+
+
+def _account_failure(events: list[dict[str, Any]], text: str) -> Failure | None:
+    for event in events:
+        limit = event.get("rate_limit_info") or {}
+        if limit.get("status") == "rejected":
+            resets = datetime.fromtimestamp(limit["resetsAt"], UTC) if limit.get("resetsAt") else None
+            return Failure(Outcome.QUOTA, text, resets)
+    for event in events:
+        if event.get("type") == "assistant" and event.get("error") in ASSISTANT_ERRORS:
+            return Failure(ASSISTANT_ERRORS[event["error"]], text)
+    if "Please run /login" in text:
+        return Failure(Outcome.LOGGED_OUT, text)
+    return Failure(Outcome.QUOTA, text) if text.startswith(QUOTA_OPENINGS) else None

@@ -1,0 +1,74 @@
+import json
+import re
+from pathlib import Path
+from typing import Any
+
+from agents.llm.outcomes import Outcome
+from agents.llm.providers.base import Failure, Meter, Question
+from agents.llm.providers.cli import OPENING, CliProvider, Finished
+
+SEARCH_TOOL = "google_web_search"
+EXIT_CODES = {41: Outcome.LOGGED_OUT, 401 % 256: Outcome.LOGGED_OUT, 429 % 256: Outcome.QUOTA}
+
+
+class GeminiCli(CliProvider):
+    name = "gemini_cli"
+    label = "Gemini CLI"
+    default_model = "flash"
+    program = "gemini"
+    home_variable = "GEMINI_CLI_HOME"
+
+    def converse(self, question: Question, meter: Meter, scratch: Path) -> str:
+        # Tools are set in a file, so each call gets a home of its own that links to the one login.
+        folder = scratch / "home" / ".gemini"
+        folder.mkdir(parents=True)
+        (folder / "settings.json").write_text(json.dumps(_settings(question.web)))
+        for saved in self.config_home().glob(".gemini/*.json"):
+            if saved.name != "settings.json":
+                (folder / saved.name).symlink_to(saved)
+        variables = {
+            self.home_variable: str(folder.parent),
+            "GEMINI_SYSTEM_MD": str(scratch / "system.md"),
+            "NO_BROWSER": "true",
+        }
+        arguments = [
+            *("-m", question.model, "-o", "json", "--skip-trust", "-e", "none"),
+            *("--allowed-mcp-server-names", "none", "-p", "Answer the task above with the JSON object only."),
+        ]
+        task = f"{OPENING}{question.prompt}\n\nJSON Schema of the answer:\n{json.dumps(question.schema)}"
+        # "@path" reads a file even with every tool off.
+        finished = self.run(arguments, task.replace("@", "＠"), variables, scratch, question)
+        return _answer(finished, meter)
+
+
+def _settings(web: bool) -> dict[str, Any]:
+    return {
+        "tools": {"core": [SEARCH_TOOL] if web else []},
+        "hooksConfig": {"enabled": False},
+        "skills": {"enabled": False},
+        "experimental": {"enableAgents": False},
+        "general": {"maxAttempts": 1},
+        "advanced": {"ignoreLocalEnv": True},
+        "billing": {"overageStrategy": "never"},
+        "security": {"auth": {"selectedType": "oauth-personal"}},
+    }
+
+
+def _answer(finished: Finished, meter: Meter) -> str:
+    if finished.code:
+        spent = "QuotaError" in finished.stderr
+        outcome = Outcome.QUOTA if spent else EXIT_CODES.get(finished.code, Outcome.ERROR)
+        message = re.search(r'"message":\s*"((?:[^"\\]|\\.)*)"', finished.stderr)
+        raise Failure(outcome, message[1] if message else finished.stderr)
+    output = json.loads(finished.stdout[finished.stdout.find("{") :])
+    stats = output.get("stats", {})
+    for usage in stats.get("models", {}).values():
+        meter.input_tokens += usage["tokens"]["prompt"]
+        meter.output_tokens += usage["tokens"]["candidates"] + usage["tokens"].get("thoughts", 0)
+    tools = stats.get("tools", {})
+    if used := set(tools.get("byName", {})) - {SEARCH_TOOL}:
+        raise Failure(Outcome.ERROR, f"꺼 둔 도구를 써서 답을 버렸습니다: {', '.join(sorted(used))}")
+    meter.searches = tools.get("totalCalls", 0)
+    if error := output.get("error"):
+        raise Failure(Outcome.QUOTA if "Quota" in error["type"] else Outcome.ERROR, error["message"])
+    return output.get("response") or ""
