@@ -1,0 +1,1 @@
+"""What is owned, and the rules for changing it: book, plans, principles, sizing and the guard."""

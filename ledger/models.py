@@ -1,0 +1,130 @@
+from django.db import models
+
+from ledger import book, terms
+
+
+def weight_field(**options: bool) -> models.DecimalField:
+    return models.DecimalField(max_digits=5, decimal_places=2, **options)  # type: ignore[arg-type]
+
+
+class Account(models.Model):
+    """The installation's one account. Its row is also the lock that every change to the book takes."""
+
+    id = models.PositiveSmallIntegerField(primary_key=True, default=1)
+    mode = models.CharField(max_length=10)
+    opened_at = models.DateTimeField()
+    paused = models.BooleanField(default=False)
+
+    class Meta:
+        constraints = [models.CheckConstraint(condition=models.Q(id=1), name="one_account")]
+
+    @property
+    def mode_label(self) -> str:
+        return terms.Mode(self.mode).label
+
+
+class BookEntry(models.Model):
+    """A stored `ledger.book.Entry`."""
+
+    append_only = True
+
+    version = models.PositiveIntegerField(primary_key=True)
+    kind = models.CharField(max_length=12)
+    at = models.DateTimeField(db_index=True)
+    ticker = models.CharField(max_length=12, default="", db_index=True)
+    quantity = models.BigIntegerField(default=0)
+    cash = models.BigIntegerField(default=0)
+    cost = models.BigIntegerField(default=0)
+    price = models.BigIntegerField(default=0)
+    fee = models.BigIntegerField(default=0)
+    tax = models.BigIntegerField(default=0)
+    memo = models.TextField(default="")
+    reverses = models.PositiveIntegerField(null=True, unique=True)
+    proposal = models.PositiveIntegerField(null=True, db_index=True)  # null only for the opening cash
+    order = models.PositiveBigIntegerField(null=True)
+    order_filled = models.BigIntegerField(null=True)  # the order's cumulative quantity with this fill
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["order", "order_filled"], name="fill_booked_once")]
+
+    @property
+    def entry(self) -> book.Entry:
+        amounts = (self.quantity, self.cash, self.cost, self.price, self.fee, self.tax)
+        return book.Entry(book.EntryKind(self.kind), self.at, self.ticker, *amounts, self.memo, self.reverses)
+
+
+class PrinciplesVersion(models.Model):
+    append_only = True
+
+    version = models.PositiveIntegerField(primary_key=True)
+    cash_floor_pct = weight_field()
+    max_weight_pct = weight_field()
+    text = models.TextField()
+    at = models.DateTimeField()
+    proposal = models.PositiveIntegerField(null=True)
+
+
+class UniverseMember(models.Model):
+    ticker = models.CharField(max_length=12, primary_key=True)
+    theme = models.CharField(max_length=100, default="")
+
+
+class PlanRow(models.Model):
+    """A stored `ledger.terms.Plan`."""
+
+    ticker = models.CharField(max_length=12, primary_key=True)
+    anchor = weight_field()  # in force
+    owner_anchor = weight_field()  # the last one the owner chose
+    strategy = models.CharField(max_length=10, default=terms.Strategy.VWAP_EMA.value)
+    stop_loss_pct = weight_field(null=True, blank=True)
+    thesis = models.TextField(default="", blank=True)
+    disproof = models.TextField(default="", blank=True)
+    target_price = models.BigIntegerField(null=True, blank=True)
+    chart_only = models.BooleanField(default=False)
+    suspended = models.BooleanField(default=False)
+    watch_until = models.DateTimeField(null=True)  # a temporary watchlist place ends then
+    created_at = models.DateTimeField()
+
+
+class AnchorOverride(models.Model):
+    """Every approved change of an anchor."""
+
+    append_only = True
+
+    ticker = models.CharField(max_length=12, db_index=True)
+    before = weight_field()
+    after = weight_field()
+    author = models.CharField(max_length=12)
+    proposal = models.PositiveIntegerField()
+    at = models.DateTimeField()
+
+    class Meta:
+        db_table = "dynamic_anchor_overrides"
+
+
+class TickerPrompt(models.Model):
+    """The owner's philosophy text for one ticker. The highest version is the active one."""
+
+    ticker = models.CharField(max_length=12)
+    version = models.PositiveIntegerField()
+    text = models.TextField()
+    at = models.DateTimeField()
+
+    class Meta:
+        db_table = "ticker_prompts"
+        constraints = [models.UniqueConstraint(fields=["ticker", "version"], name="one_prompt_version")]
+
+
+class SellBlock(models.Model):
+    """A stored `ledger.guard.Block`. Blocked buys are kept here too."""
+
+    at = models.DateTimeField(db_index=True)
+    layer = models.CharField(max_length=2)
+    ticker = models.CharField(max_length=12)
+    side = models.CharField(max_length=4)
+    reason = models.TextField()
+    inputs = models.JSONField()
+    proposal = models.PositiveIntegerField(null=True)
+
+    class Meta:
+        db_table = "sell_blocks"

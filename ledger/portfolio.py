@@ -1,0 +1,76 @@
+"""The account at one moment: book, terms, prices, and what is already on order."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+from decimal import Decimal
+from functools import cached_property
+from typing import NamedTuple
+
+from ledger.book import Book
+from ledger.terms import ZERO, Plan, Principles, Side
+
+
+class Reservation(NamedTuple):
+    """The unfilled part of a waiting, working or unknown order."""
+
+    ticker: str
+    side: Side
+    quantity: int
+    cash: int  # set aside for a buy
+    unknown: bool = False
+
+
+@dataclass(frozen=True)
+class Portfolio:
+    book: Book
+    plans: Mapping[str, Plan] = field(default_factory=dict)
+    principles: Principles = field(default_factory=Principles)
+    prices: Mapping[str, int] = field(default_factory=dict)
+    universe: Collection[str] = ()
+    reservations: tuple[Reservation, ...] = ()
+
+    @cached_property
+    def equity(self) -> int:
+        """A holding with no known price counts at its cost."""
+        prices = self.prices
+        values = [
+            quantity * prices[ticker] if ticker in prices else cost
+            for ticker, (quantity, cost) in self.book.positions.items()
+        ]
+        return self.book.cash + sum(values)
+
+    @property
+    def free_cash(self) -> int:
+        return self.book.cash - sum([each.cash for each in self.reservations])
+
+    @property
+    def anchors(self) -> dict[str, Decimal]:
+        return {ticker: plan.anchor for ticker, plan in self.plans.items()}
+
+    def anchor(self, ticker: str) -> Decimal:
+        return self.plans[ticker].anchor if ticker in self.plans else ZERO
+
+    def held(self, ticker: str) -> int:
+        return self.book.position(ticker).quantity
+
+    def on_order(self, ticker: str, side: Side) -> int:
+        return sum(
+            [each.quantity for each in self.reservations if each.ticker == ticker and each.side is side]
+        )
+
+    def value(self, ticker: str) -> int:
+        position = self.book.position(ticker)
+        return position.quantity * self.prices[ticker] if ticker in self.prices else position.cost
+
+    def weight(self, ticker: str) -> float:
+        return self.share_of_equity(self.value(ticker))
+
+    def share_of_equity(self, amount: int) -> float:
+        return amount * 100 / self.equity if self.equity else 0
+
+    def stop_price(self, ticker: str) -> int | None:
+        """The highest whole price at which the stop fires."""
+        plan, (quantity, cost) = self.plans.get(ticker), self.book.position(ticker)
+        if not (plan and plan.stop_loss_pct and quantity):
+            return None
+        return int(cost * (100 - plan.stop_loss_pct)) // (100 * quantity)

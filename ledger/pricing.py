@@ -1,0 +1,38 @@
+"""What an order should cost: the paper fill, and a broker order's limit."""
+
+from decimal import Decimal
+
+from ledger.terms import Side
+from market import ticks
+from market.quotes import Quote
+
+# How far through the quote a limit goes, so that it fills at once unless the price runs away.
+LIMIT_REACH_TICKS = 2
+
+
+def moved_beyond(reference: int, price: int, band_pct: Decimal) -> bool:
+    return abs(price - reference) * 100 > reference * band_pct
+
+
+def paper_price(quote: Quote, side: Side) -> int:
+    """One tick against the owner (a cent for US shares), inside the day's limits."""
+    if quote.usd_krw:
+        cent = round(quote.usd_krw / 100)
+        return quote.price + cent if side is Side.BUY else max(1, quote.price - cent)
+    if side is Side.BUY:
+        price = ticks.next_above(quote.price, quote.is_etf)
+        return min(price, quote.upper or price)
+    return max(ticks.next_below(quote.price, quote.is_etf), quote.lower or 1)
+
+
+def limit_price(quote: Quote, side: Side, reference: int, band_pct: Decimal | None) -> int:
+    """A marketable limit, on tick, inside the day's limits and the band. A sale with no band goes at the lower limit."""
+    etf, price = quote.is_etf, quote.price
+    if band_pct is None:
+        return quote.lower or ticks.day_limits(quote.base_price or price, etf)[0]
+    reach = int(reference * band_pct / 100)
+    for _ in range(LIMIT_REACH_TICKS):
+        price = ticks.next_above(price, etf) if side is Side.BUY else ticks.next_below(price, etf)
+    if side is Side.BUY:
+        return min(price, ticks.round_down(reference + reach, etf), quote.upper or price)
+    return max(price, ticks.round_up(reference - reach, etf), quote.lower or price)

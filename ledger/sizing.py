@@ -1,0 +1,124 @@
+"""From what an author wants to whole shares that fit the principles."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from decimal import Decimal
+from enum import StrEnum
+
+from ledger.costs import Costs
+from ledger.portfolio import Portfolio
+from ledger.pricing import paper_price
+from ledger.terms import Side
+from market.quotes import Quote, Quotes
+
+
+class By(StrEnum):
+    STRENGTH = "strength"  # buy anchor × amount of equity, never past the anchor
+    RATIO = "ratio"  # sell this part of the holding
+    WEIGHT = "weight"  # trade towards this weight, in percent of equity
+    SHARES = "shares"
+
+
+@dataclass(frozen=True, slots=True)
+class Intent:
+    """Kept on the card, so that it can be sized again at another price or on another book."""
+
+    ticker: str
+    side: Side
+    by: By
+    amount: Decimal
+
+
+@dataclass(frozen=True, slots=True)
+class Leg:
+    ticker: str
+    side: Side
+    quantity: int
+    price: int  # the reference price
+    price_at: datetime
+    weight_before: float
+    weight_after: float
+
+    @property
+    def amount(self) -> int:
+        return self.quantity * self.price
+
+
+class Purse:
+    """A scratch copy of the account's cash, spent leg by leg with costs included."""
+
+    def __init__(self, portfolio: Portfolio, costs: Costs) -> None:
+        self.portfolio = portfolio
+        self.costs = costs
+        self.cash = portfolio.free_cash
+        self._bought: dict[str, int] = Counter()
+
+    def owned(self, ticker: str) -> int:
+        """Held, on order, or bought from this purse."""
+        return self.portfolio.held(ticker) + self.portfolio.on_order(ticker, Side.BUY) + self._bought[ticker]
+
+    def most_shares(self, quote: Quote, price: int | None = None) -> int:
+        """The largest buy that keeps the cash floor and the largest weight."""
+        principles, equity = self.portfolio.principles, self.portfolio.equity
+        spare = int((self.cash * 100 - equity * principles.cash_floor_pct) // 100)
+        affordable = self.costs.shares_for(quote.ticker, spare, price or paper_price(quote, Side.BUY))
+        room = shares_at(principles.max_weight_pct, equity, quote.price) - self.owned(quote.ticker)
+        return max(0, min(affordable, room))
+
+    def trade(self, quote: Quote, side: Side, quantity: int) -> None:
+        amount = quantity * paper_price(quote, side)
+        self.cash -= self.costs.fee(quote.ticker, amount)
+        if side is Side.BUY:
+            self.cash -= amount
+            self._bought[quote.ticker] += quantity
+        else:
+            self.cash += amount - self.costs.tax(quote.ticker, amount, quote.is_etf)
+
+
+def shares_at(weight_pct: Decimal, equity: int, price: int) -> int:
+    return int(weight_pct * equity) // (100 * price)
+
+
+def size(
+    intents: Iterable[Intent], purse: Purse, quotes: Quotes, anchors: Mapping[str, Decimal] | None = None
+) -> tuple[Leg, ...]:
+    """Legs for the intents, sales first so that they fund the buys. Less than one share is no leg.
+
+    `anchors` are those the same card would set. The purse is left as it would be afterwards.
+    """
+    portfolio, legs = purse.portfolio, []
+    for intent in sorted(intents, key=lambda each: each.side is Side.BUY):
+        ticker, quote = intent.ticker, quotes[intent.ticker]
+        if intent.side is Side.BUY:
+            anchor = anchors[ticker] if anchors and ticker in anchors else portfolio.anchor(ticker)
+            quantity = min(_to_buy(intent, purse, quote.price, anchor), purse.most_shares(quote))
+        else:
+            quantity = _to_sell(intent, portfolio, quote.price)
+        if quantity < 1:
+            continue
+        purse.trade(quote, intent.side, quantity)
+        held = portfolio.held(ticker)
+        then = held + quantity if intent.side is Side.BUY else held - quantity
+        before, after = (portfolio.share_of_equity(shares * quote.price) for shares in (held, then))
+        legs.append(Leg(ticker, intent.side, quantity, quote.price, quote.at, before, after))
+    return tuple(legs)
+
+
+def _to_buy(intent: Intent, purse: Purse, price: int, anchor: Decimal) -> int:
+    equity, owned = purse.portfolio.equity, purse.owned(intent.ticker)
+    if intent.by is By.SHARES:
+        return int(intent.amount)
+    if intent.by is By.WEIGHT:
+        return shares_at(intent.amount, equity, price) - owned
+    return min(shares_at(anchor * intent.amount, equity, price), shares_at(anchor, equity, price) - owned)
+
+
+def _to_sell(intent: Intent, portfolio: Portfolio, price: int) -> int:
+    free = portfolio.held(intent.ticker) - portfolio.on_order(intent.ticker, Side.SELL)
+    if intent.by is By.SHARES:
+        return min(free, int(intent.amount))
+    if intent.by is By.WEIGHT:
+        return free - shares_at(intent.amount, portfolio.equity, price)
+    return int(free * min(1, intent.amount))

@@ -1,0 +1,89 @@
+"""The owner's standing terms: the account's mode, the principles, and each ticker's plan."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from decimal import ROUND_DOWN, Decimal
+from enum import StrEnum
+
+from installation.wording import percent
+
+ZERO = Decimal(0)
+DEFAULT_STOP_PCT = Decimal(7)
+DEFAULT_CASH = 20_000_000
+HORIZON = "1~3년을 내다보는 투자 논리를 세우고, 분기 실적으로 점검한다."
+
+
+class Mode(StrEnum):
+    PAPER = "paper"
+    KIS_MOCK = "kis_mock"
+    KIS_LIVE = "kis_live"
+
+    @property
+    def label(self) -> str:
+        return {"paper": "가상 계좌", "kis_mock": "KIS 모의투자", "kis_live": "KIS 실전"}[self]
+
+
+class Side(StrEnum):
+    BUY = "BUY"
+    SELL = "SELL"
+
+    @property
+    def label(self) -> str:
+        return "매수" if self is Side.BUY else "매도"
+
+
+class Strategy(StrEnum):
+    VWAP_EMA = "vwap_ema"
+    THESIS = "thesis"
+
+    @property
+    def label(self) -> str:
+        return "장기 보유" if self is Strategy.THESIS else "규칙 매매"
+
+
+@dataclass(frozen=True, slots=True)
+class Plan:
+    ticker: str
+    anchor: Decimal = ZERO  # the target weight in force, in percent of equity; 0 is the watchlist
+    strategy: Strategy = Strategy.VWAP_EMA
+    stop_loss_pct: Decimal | None = DEFAULT_STOP_PCT
+    thesis: str = ""
+    disproof: str = ""
+    target_price: int | None = None
+    chart_only: bool = False
+    suspended: bool = False  # a split is suspected: no signals, stops or alerts
+
+
+@dataclass(frozen=True, slots=True)
+class Principles:
+    cash_floor_pct: Decimal = Decimal(15)
+    max_weight_pct: Decimal = Decimal(30)
+    text: str = HORIZON
+    version: int = 0
+
+    def breaches(
+        self, anchors: Mapping[str, Decimal], before: Mapping[str, Decimal] | None = None
+    ) -> list[str]:
+        """How the anchors break the principles. With `before`, only what is made worse counts."""
+        before = before or {}
+        found = []
+        raised = [anchor for ticker, anchor in anchors.items() if anchor > before.get(ticker, ZERO)]
+        if raised and max(raised) > self.max_weight_pct:
+            found.append(
+                f"목표 비중 {percent(max(raised))}가 종목 한도 {percent(self.max_weight_pct)}를 넘습니다."
+            )
+        total = sum(anchors.values(), ZERO)
+        if total > max(100 - self.cash_floor_pct, sum(before.values(), ZERO)):
+            found.append(
+                f"목표 비중 합계가 {percent(total)}여서 현금 {percent(self.cash_floor_pct)}가 남지 않습니다."
+            )
+        return found
+
+    def fit(self, anchors: Mapping[str, Decimal], cash_target_pct: Decimal = ZERO) -> dict[str, Decimal]:
+        """Cap each anchor, then scale all down in proportion until they leave the cash."""
+        capped = {ticker: min(max(anchor, ZERO), self.max_weight_pct) for ticker, anchor in anchors.items()}
+        room = max(ZERO, 100 - max(self.cash_floor_pct, cash_target_pct))
+        total = sum(capped.values(), ZERO)
+        if total > room:
+            capped = {ticker: anchor * room / total for ticker, anchor in capped.items()}
+        return {ticker: anchor.quantize(Decimal("0.01"), ROUND_DOWN) for ticker, anchor in capped.items()}
