@@ -20,7 +20,7 @@ class Work:
     kind: str
     run: Callable[..., Any]
     queue: Queue
-    minutes: int | None = None
+    minutes: int = 0  # 0: only on request
     demo: bool = True
 
 
@@ -30,7 +30,7 @@ _services: dict[str, Service] = {}
 
 def job(kind: str, *, queue: Queue) -> Callable[[Function], Function]:
     """Run the function, with the payload as keywords, for each `jobs.enqueue(kind, ...)`."""
-    return _registering(kind, queue, None, demo=True)
+    return _registering(kind, queue, 0, demo=True)
 
 
 def routine(kind: str, *, minutes: int, queue: Queue, demo: bool = False) -> Callable[[Function], Function]:
@@ -48,7 +48,7 @@ def service(name: str) -> Callable[[Service], Service]:
     return register
 
 
-def _registering(kind: str, queue: Queue, minutes: int | None, demo: bool) -> Callable[[Function], Function]:
+def _registering(kind: str, queue: Queue, minutes: int, demo: bool) -> Callable[[Function], Function]:
     def register(run: Function) -> Function:
         if kind in _work or queue not in QUEUES:
             raise ValueError(f"{kind} is registered twice, or on an unknown queue")
@@ -66,6 +66,12 @@ def _discover() -> None:
 def known_work() -> dict[str, Work]:
     _discover()
     return _work
+
+
+def queue_of(kind: str) -> Queue:
+    """An unknown kind, left by another version, still needs a worker to record its failure."""
+    work = known_work().get(kind)
+    return work.queue if work else "data"
 
 
 def routines() -> list[Work]:

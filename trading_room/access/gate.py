@@ -1,0 +1,40 @@
+"""Every page is the owner's, unless its view is marked `login_not_required`."""
+
+from collections.abc import Callable
+from typing import Any
+from urllib.parse import urlsplit
+
+from django.conf import settings
+from django.contrib.auth.views import redirect_to_login
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.utils.deprecation import MiddlewareMixin
+from django_htmx.http import HttpResponseClientRedirect
+
+OPEN_WITHOUT_PASSWORD = {"password", "sign_out"}
+
+
+class OwnerOnlyMiddleware(MiddlewareMixin):
+    def process_view(self, request: HttpRequest, view: Callable[..., Any], *_: Any) -> HttpResponse | None:
+        if not getattr(view, "login_required", True):
+            return None
+        detour = _detour(request)
+        # htmx would follow a plain redirect and paste the whole page into a fragment.
+        if detour and "HX-Request" in request.headers:
+            return HttpResponseClientRedirect(urlsplit(detour["Location"]).path, status=401)
+        return detour
+
+    def process_response(self, request: HttpRequest, response: HttpResponse) -> HttpResponse:
+        response.headers.setdefault("Cache-Control", "no-store")
+        return response
+
+
+def _detour(request: HttpRequest) -> HttpResponse | None:
+    """Where the visitor must go first: sign-in, then a password, then the account."""
+    if not request.user.is_authenticated:
+        return redirect_to_login(request.get_full_path())
+    if request.resolver_match and request.resolver_match.url_name in OPEN_WITHOUT_PASSWORD:
+        return None
+    if not settings.DEMO and not request.user.has_usable_password():
+        return redirect("password")
+    return None

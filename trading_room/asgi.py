@@ -1,0 +1,14 @@
+import os
+
+from channels.routing import ProtocolTypeRouter, URLRouter
+from django.core.asgi import get_asgi_application
+
+os.environ.setdefault("DJANGO_SETTINGS_MODULE", "trading_room.settings")
+pages = get_asgi_application()
+
+from trading_room.access.connections import owner_sockets_only, within_size_limit  # noqa: E402
+from trading_room.socket import websocket_urlpatterns  # noqa: E402
+
+application = ProtocolTypeRouter(
+    {"http": within_size_limit(pages), "websocket": owner_sockets_only(URLRouter(websocket_urlpatterns))}
+)

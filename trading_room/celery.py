@@ -1,0 +1,68 @@
+"""Celery only wakes things: the work itself is a database row, so a lost message loses nothing."""
+
+import os
+
+from celery import Celery
+from celery.schedules import crontab
+from django.conf import settings
+
+from trading_room.work.registry import queue_of, routines
+
+os.environ.setdefault("DJANGO_SETTINGS_MODULE", "trading_room.settings")
+
+# Django's Celery fixup would run the system checks and close connections from the wrong threads.
+app = Celery("trading_room", broker=settings.REDIS_URL or "memory://", fixups=[])
+app.conf.update(
+    timezone=settings.TIME_ZONE,
+    task_ignore_result=True,
+    task_publish_retry_policy={"max_retries": 1, "interval_start": 0},
+    worker_enable_remote_control=False,
+    worker_hijack_root_logger=False,
+    worker_cancel_long_running_tasks_on_connection_loss=False,
+    # The in-memory transport is polled, and stalls on a prefetch limit.
+    worker_prefetch_multiplier=1 if settings.REDIS_URL else 0,
+    broker_transport_options={"socket_connect_timeout": 3, "socket_timeout": 15}
+    if settings.REDIS_URL
+    else {"polling_interval": 0.05},
+    broker_connection_retry_on_startup=True,
+    broker_connection_max_retries=None,
+)
+
+
+@app.task(name="run_job")
+def run_job(job_id: int) -> None:
+    from trading_room.running import runner
+
+    with runner.own_connection():
+        runner.run(job_id)
+
+
+@app.task(name="start_routine")
+def start_routine(kind: str) -> None:
+    from installation import jobs
+    from trading_room.running import runner
+
+    with runner.own_connection():
+        jobs.enqueue(kind)
+
+
+def wake(job_id: int, kind: str) -> None:
+    run_job.apply_async((job_id,), queue=queue_of(kind))
+
+
+def on_multiples_of(minutes: int) -> crontab:
+    if minutes < 60:
+        return crontab(minute=f"*/{minutes}")
+    return crontab(minute=0, hour=f"*/{minutes // 60}")
+
+
+def beat_schedule() -> dict[str, dict[str, object]]:
+    return {
+        work.kind: {
+            "task": start_routine.name,
+            "args": (work.kind,),
+            "schedule": on_multiples_of(work.minutes),
+            "options": {"queue": work.queue},
+        }
+        for work in routines()
+    }

@@ -1,0 +1,42 @@
+"""The HTTP and WebSocket server."""
+
+import errno
+import socket
+from functools import cache
+
+import uvicorn
+
+from installation.problems import Problem
+
+LOOPBACK = "127.0.0.1"
+DEFAULT_PORT = 8000
+
+
+@cache
+def listen(host: str, port: int) -> socket.socket:
+    """Take the port now, before any slow start-up work, and keep it."""
+    try:
+        listener = socket.create_server((host, port))
+    except OverflowError:
+        raise Problem(f"포트는 0에서 65535 사이여야 합니다: {port}") from None
+    except OSError as error:
+        cause = "이미 쓰이고 있습니다" if error.errno == errno.EADDRINUSE else "열 수 없습니다"
+        raise Problem(f"{host}의 {port}번 포트는 {cause}. --port로 다른 번호를 골라 주세요.") from None
+    # Inherited by each connection; without it a small reply can wait 40 ms for an acknowledgement.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def web_server() -> uvicorn.Server:
+    config = uvicorn.Config(
+        "trading_room.asgi:application",
+        lifespan="off",
+        log_config=None,
+        access_log=False,
+        server_header=False,
+        proxy_headers=False,
+        ws_max_size=1024 * 1024,
+        timeout_graceful_shutdown=2,
+    )
+    config.load()
+    return uvicorn.Server(config)
