@@ -1,3 +1,118 @@
+"""Filters and tags that every template has without loading them. A missing value shows as a dash."""
+
+import json
+from collections.abc import Callable
+from datetime import date, datetime
+from functools import cache
+from typing import TYPE_CHECKING, Any
+
 from django import template
+from django.core.serializers.json import DjangoJSONEncoder
+from django.utils.html import format_html
+from django.utils.safestring import SafeString, mark_safe
+
+from installation import clock, wording
+from installation.wording import Number
+
+if TYPE_CHECKING:
+    from markdown_it import MarkdownIt
 
 register = template.Library()
+
+MISSING = "–"
+
+
+def dash_if_missing(write: Callable[..., str]) -> Callable[..., str]:
+    def shown(value: Any, digits: int | None = None) -> str:
+        if value is None or value == "" or value != value:
+            return MISSING
+        return write(value) if digits is None else write(value, digits)
+
+    return shown
+
+
+def number(value: Number, digits: int = 0) -> str:
+    return f"{value:z,.{digits}f}"
+
+
+def day(when: date) -> str:
+    local = clock.day_of(when) if isinstance(when, datetime) else when
+    year = "" if local.year == clock.today().year else f"{local.year}년 "
+    return f"{year}{local.month}월 {local.day}일"
+
+
+def age(when: datetime) -> str:
+    passed = clock.now() - when
+    return "방금" if passed.total_seconds() < 60 else f"{wording.span(passed).split()[0]} 전"
+
+
+def time_left(until: datetime) -> str:
+    return f"{wording.span(until - clock.now())} 남음" if until > clock.now() else "기한 지남"
+
+
+for write in (
+    wording.won,
+    wording.signed_won,
+    wording.short_won,
+    wording.percent,
+    wording.signed_percent,
+    wording.moment,
+    wording.span,
+    number,
+    day,
+    age,
+    time_left,
+):
+    register.filter(write.__name__, dash_if_missing(write))
+
+
+@register.filter
+def tone(value: Number | str | None) -> str:
+    """The colour class of a gain or loss, or of a side."""
+    if isinstance(value, str):
+        return {"BUY": "up", "SELL": "down"}.get(value, "")
+    return "" if not value else "up" if value > 0 else "down"
+
+
+@register.filter
+def link(url: str, text: str = "") -> str:
+    """A link to an address from outside; anything but http(s) stays text."""
+    if not _is_web_address(url or ""):
+        return text or url or ""
+    return format_html('<a href="{}" target="_blank" rel="noopener noreferrer">{}</a>', url, text or url)
+
+
+@register.filter
+def markdown(text: str) -> SafeString:
+    return mark_safe(_markdown().render(text or ""))
+
+
+@cache
+def _markdown() -> "MarkdownIt":
+    from markdown_it import MarkdownIt
+
+    parser = MarkdownIt("commonmark", {"html": False, "breaks": True}).enable("table").disable("image")
+    parser.validateLink = _is_web_address  # type: ignore[method-assign]
+    # Column alignment would be an inline style, which the content security policy refuses.
+    parser.add_render_rule("th_open", lambda *_: "<th>")
+    parser.add_render_rule("td_open", lambda *_: "<td>")
+    return parser
+
+
+def _is_web_address(url: str) -> bool:
+    return url.lower().startswith(("http://", "https://"))
+
+
+@register.simple_tag
+def icon(name: str) -> SafeString:
+    return format_html('<svg class="icon" aria-hidden="true"><use href="#icon-{}"/></svg>', name)
+
+
+@register.simple_tag
+def chart(spec: dict[str, Any], label: str, size: str = "") -> SafeString:
+    return format_html(
+        '<trading-chart class="{}" role="img" aria-label="{}" spec="{}"></trading-chart>',
+        size,
+        label,
+        json.dumps(spec, cls=DjangoJSONEncoder, ensure_ascii=False, separators=(",", ":")),
+    )

@@ -1,0 +1,74 @@
+// Keeps [data-live] fragments current. The socket only names the topics that changed; pages are refetched.
+const fetching = new Map(); // address -> ids of fragments that went stale again meanwhile
+
+// What the owner has typed, ticked, opened or armed is theirs, not the server's.
+const keepOwnersWork = {
+  beforeNodeMorphed: (old) => !old.matches?.("[data-held], :is(input, textarea, select)[data-edited]"),
+  beforeAttributeUpdated: (name, element) => !(name === "open" && element.matches("details")),
+};
+document.addEventListener("input", ({ target }) => target.toggleAttribute("data-edited", true));
+document.addEventListener("reset", ({ target }) => {
+  for (const field of target.elements) field.removeAttribute("data-edited");
+});
+
+async function refetch(address, ids) {
+  if (fetching.has(address)) return ids.forEach((id) => fetching.get(address).add(id));
+  fetching.set(address, new Set());
+  try {
+    const response = await fetch(address, { headers: { "X-Live": "1" }, signal: AbortSignal.timeout(15000) });
+    if (response.redirected) return location.reload(); // signed out
+    if (!response.ok) return;
+    const page = new DOMParser().parseFromString(await response.text(), "text/html");
+    for (const id of ids) {
+      const [old, fresh] = [document.getElementById(id), page.getElementById(id)];
+      if (!old || !fresh || addressOf(old) !== address) continue;
+      Idiomorph.morph(old, fresh, { callbacks: keepOwnersWork });
+      htmx.process(document.getElementById(id));
+    }
+    document.dispatchEvent(new Event("room:refreshed"));
+  } catch (error) {
+    // A lost connection also closes the socket, and reconnecting refreshes everything.
+    console.warn(error);
+  } finally {
+    const stale = fetching.get(address);
+    fetching.delete(address);
+    if (stale.size) refetch(address, [...stale]);
+  }
+}
+
+const addressOf = (fragment) => fragment.dataset.url ?? location.pathname + location.search;
+
+export function refresh(fragments) {
+  for (const address of new Set(fragments.map(addressOf))) {
+    refetch(address, fragments.filter((each) => addressOf(each) === address).map((each) => each.id));
+  }
+}
+
+// With no topics, everything is stale.
+export function changed(topics) {
+  const listens = (element) => !topics || element.dataset.live.split(" ").some((each) => topics.includes(each));
+  const stale = [...document.querySelectorAll("[data-live]")].filter(listens);
+  stale.filter((each) => each.reload).forEach((chart) => chart.reload());
+  refresh(stale.filter((each) => !each.reload));
+}
+
+function connect(attempt = 0) {
+  const socket = new WebSocket(`${location.origin.replace("http", "ws")}/ws/`);
+  socket.onopen = () => {
+    attempt = 0;
+    document.documentElement.dataset.socket = "open";
+    document.getElementById("offline").hidden = true;
+    changed(); // whatever happened while nobody was listening
+  };
+  socket.onmessage = ({ data }) => document.hidden || changed(JSON.parse(data).topics);
+  socket.onclose = () => {
+    document.documentElement.dataset.socket = "closed";
+    document.getElementById("offline").hidden = attempt === 0;
+    if (attempt % 3 === 1) changed(); // notices a sign-out, and serves where a proxy drops sockets
+    setTimeout(connect, Math.min(5000, 250 * 2 ** attempt), attempt + 1);
+  };
+}
+
+connect();
+document.addEventListener("visibilitychange", () => document.hidden || changed());
+setInterval(() => document.hidden || changed(["clock"]), 30000);
