@@ -91,7 +91,7 @@ class Inquiry(Generic[A]):
         return Reply(answer, call.pk, call.provider, call.model)
 
     def _open(self, provider: Provider, question: Question, digest: str) -> ModelCall:
-        """The row is written first and judged against earlier rows, so two workers cannot share the last call."""
+        """Written first, then judged against earlier rows, so two workers cannot share the last call."""
         session = rehearsal.current()
         call = ModelCall.objects.create(
             at=clock.now(),

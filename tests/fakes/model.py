@@ -30,7 +30,7 @@ class Searched:
 
 
 class ScriptedModel(Provider):
-    """An answer is a dict, an Answer, raw text, Searched, an Outcome to fail with, or a function of the prompt."""
+    """Answers: a dict, an Answer, text, Searched, an Outcome to fail with, or a function of the prompt."""
 
     name = "scripted"
     label = "Scripted"

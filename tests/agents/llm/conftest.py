@@ -1,0 +1,2 @@
+from tests.fakes.model import model  # noqa: F401
+from tests.fakes.model_providers import provider  # noqa: F401

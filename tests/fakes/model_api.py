@@ -1,0 +1,118 @@
+"""A loopback server speaking Anthropic's Messages API and OpenAI's chat completions, strictly."""
+
+import json
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from tests.fakes.model_cli import FOUND_URL, PROGRESS, schema_fault, text_of
+
+API_KEY = "sk-ant-fake-0123456789"
+STATUSES = {"logged out": 401, "no credit": 402, "quota": 429, "overloaded": 529}
+
+
+class FakeApi(ThreadingHTTPServer):
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.url = f"http://127.0.0.1:{self.server_port}"
+        self.script, self.seen = [], []
+        self.hanging, self.closing = threading.Event(), threading.Event()
+        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
+
+    def load(self, script):
+        self.script = script
+
+    def close(self):
+        self.closing.set()
+        self.shutdown()
+        self.server_close()
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def do_POST(self):
+        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        check, reply = {
+            "/v1/messages": (_check_message, _message),
+            "/v1/chat/completions": (_check_completion, _completion),
+        }[self.path]
+        if fault := check(body, self.headers):
+            return self._fail(400, f"fake refuses: {fault}")
+        self.server.seen.append(body)
+        scene, answer = self.server.script[0]
+        self.server.script = self.server.script[1:] or self.server.script
+        if scene == "hang":
+            self.server.hanging.set()
+            return self.server.closing.wait(60)
+        if scene in STATUSES:
+            return self._fail(STATUSES[scene], f"{scene} for {self.headers['Authorization']}")
+        return self._send(200, {"choices": 7} if scene == "garbage" else reply(body, scene, answer))
+
+    def _fail(self, status, message):
+        self._send(status, {"type": "error", "error": {"type": "api_error", "message": message}})
+
+    def _send(self, status, payload):
+        content = json.dumps(payload).encode()
+        self.send_response(status)
+        self.send_header("Content-Type", "application/json")
+        self.send_header("Content-Length", str(len(content)))
+        if status == 429:
+            self.send_header("retry-after", "7200")
+        self.end_headers()
+        self.wfile.write(content)
+
+    def log_message(self, *_):
+        pass
+
+
+def _searches(body):
+    return any(tool["name"] == "web_search" for tool in body.get("tools", []))
+
+
+def _check_message(body, headers):
+    if headers["Authorization"] != f"Bearer {API_KEY}" or headers["anthropic-version"] != "2026-10-21":
+        return "headers"
+    if unknown := set(body) - {"model", "max_tokens", "messages", "system", "tools", "output_config"}:
+        return f"unknown fields {unknown}"
+    blocks = [block for m in body["messages"] if isinstance(m["content"], list) for block in m["content"]]
+    uses = [block["id"] for block in blocks if block["type"] == "tool_use"]
+    if uses != [block["tool_use_id"] for block in blocks if block["type"] == "tool_result"]:
+        return "a tool use has no result"
+    if _searches(body):
+        return "citations with a format" if "output_config" in body else None
+    schemas = [body["output_config"]["format"]["schema"], *(t["input_schema"] for t in body.get("tools", []))]
+    return next(filter(None, map(schema_fault, schemas)), None)
+
+
+def _message(body, scene, answer):
+    usage = {"input_tokens": 800, "cache_read_input_tokens": 100, "output_tokens": 40}
+    stop = {"cut off": "max_tokens", "refusal": "refusal", "pause": "pause_turn"}.get(scene, "end_turn")
+    content = [{"type": "text", "text": PROGRESS}, {"type": "text", "text": text_of(scene, answer)}]
+    if scene == "tool":
+        stop, content = "tool_use", [{"type": "tool_use", "id": f"use{len(body['messages'])}", **answer}]
+    elif _searches(body):
+        found = [{"type": "web_search_result", "url": FOUND_URL, "title": "t", "encrypted_content": "x"}]
+        if scene == "search unavailable":
+            found = {"type": "web_search_tool_result_error", "error_code": "unavailable"}
+        usage["server_tool_use"] = {"web_search_requests": 1}
+        content = [
+            {"type": "server_tool_use", "id": "s1", "name": "web_search", "input": {"query": "q"}},
+            {"type": "web_search_tool_result", "tool_use_id": "s1", "content": found},
+            {"type": "text", "text": "The contract was confirmed."},
+        ]
+    message = {"id": "msg_1", "type": "message", "role": "assistant", "model": body["model"]}
+    return message | {"content": content, "stop_reason": stop, "usage": usage}
+
+
+def _check_completion(body, headers):
+    if unknown := set(body) - {"model", "max_tokens", "temperature", "messages", "response_format"}:
+        return f"unknown fields {unknown}"
+    if [message["role"] for message in body["messages"]] != ["system", "user"]:
+        return "roles"
+    return schema_fault(body["response_format"]["json_schema"]["schema"])
+
+
+def _completion(body, scene, answer):
+    message = {"role": "assistant", "content": text_of(scene, answer), "reasoning_content": PROGRESS}
+    if scene == "refusal":
+        message |= {"content": None, "refusal": "I can't help with that."}
+    choice = {"index": 0, "message": message, "finish_reason": "length" if scene == "cut off" else "stop"}
+    return {"choices": [choice], "usage": {"prompt_tokens": 900, "completion_tokens": 40}}
