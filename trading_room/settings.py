@@ -1,6 +1,7 @@
 """Django settings. Everything an owner may change comes from the environment: see docs/operations.md."""
 
 from datetime import timedelta
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -89,6 +90,10 @@ SERVESTATIC_USE_FINDERS = True
 # The demo never touches the owner's real database, whatever the environment says.
 DATABASE_URL = "" if DEMO else env.str("DATABASE_URL", default="")
 REDIS_URL = "" if DEMO else env.str("REDIS_URL", default="")
+if (DATABASE_URL.startswith("postgres") or REDIS_URL) and not (find_spec("psycopg") and find_spec("redis")):
+    raise ImproperlyConfigured(
+        "PostgreSQL과 Redis를 쓰려면 server 옵션으로 설치하세요: pip install '.[server]'"
+    )
 
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 DATABASES: dict[str, dict[str, Any]] = {
@@ -96,6 +101,8 @@ DATABASES: dict[str, dict[str, Any]] = {
     if DATABASE_URL
     else {"ENGINE": "django.db.backends.sqlite3", "NAME": HOME / "trading-room.sqlite3"}
 }
+if not DATABASES["default"].get("ENGINE", "").endswith(("sqlite3", "postgresql")):
+    raise ImproperlyConfigured("DATABASE_URL은 postgres://사용자:비밀번호@호스트/이름 꼴이어야 합니다.")
 if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
     DATABASES["default"]["OPTIONS"] = {
         # Writers queue at BEGIN instead of failing halfway through.

@@ -2,14 +2,22 @@
 
 import errno
 import socket
+from argparse import ArgumentParser
 from functools import cache
-
-import uvicorn
+from typing import TYPE_CHECKING
 
 from installation.problems import Problem
 
+if TYPE_CHECKING:
+    import uvicorn
+
 LOOPBACK = "127.0.0.1"
 DEFAULT_PORT = 8000
+
+
+def add_address_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("--port", type=int, default=DEFAULT_PORT)
+    parser.add_argument("--host", default=LOOPBACK, help="기본값으로는 이 컴퓨터에서만 접속됩니다.")
 
 
 @cache
@@ -27,7 +35,9 @@ def listen(host: str, port: int) -> socket.socket:
     return listener
 
 
-def web_server() -> uvicorn.Server:
+def web_server() -> "uvicorn.Server":
+    import uvicorn
+
     config = uvicorn.Config(
         "trading_room.asgi:application",
         lifespan="off",

@@ -1,9 +1,10 @@
 from argparse import ArgumentParser
 from typing import Any
 
+from django.conf import settings
 from django.core.management import BaseCommand
 
-from trading_room.running.web import DEFAULT_PORT, LOOPBACK
+from trading_room.running.web import add_address_arguments
 
 
 class Command(BaseCommand):
@@ -11,12 +12,14 @@ class Command(BaseCommand):
     needs_database = False  # migrated below, once it is certain that nobody else is using it
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("--port", type=int, default=DEFAULT_PORT)
-        parser.add_argument("--host", default=LOOPBACK, help="기본값은 이 컴퓨터에서만 접속됩니다.")
+        add_address_arguments(parser)
 
     def handle(self, *args: Any, port: int, host: str, **options: Any) -> None:
-        from trading_room.running import database, server
+        from trading_room.running import database, parts, server
 
-        server.reserve(port, host)
-        database.migrate()
-        server.serve(port, host)
+        if settings.REDIS_URL:
+            parts.supervise(port, host)
+        else:
+            server.reserve(port, host)
+            database.migrate()
+            server.serve(port, host)

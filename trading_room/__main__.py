@@ -1,0 +1,3 @@
+from trading_room.cli import main
+
+main()

@@ -1,0 +1,104 @@
+"""The backup file: a zip of one JSON-lines file per table, the same from SQLite and from PostgreSQL.
+
+Tables are read and written through the models of the migrations named in the manifest, not through
+today's, so a backup can be taken before an upgrade and restored after one.
+"""
+
+import base64
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import islice
+from pathlib import Path
+from typing import Any
+from zipfile import ZIP_DEFLATED, ZipFile
+
+from django.core.management.color import no_style
+from django.db import connection, models
+from django.db.migrations.loader import MigrationLoader
+
+MANIFEST = "manifest.json"
+SIGN_IN_APPS = {"auth", "axes", "contenttypes", "sessions"}  # hold secrets, and stay with the machine
+TRANSIENT_TABLES = {"installation_job", "installation_lease"}
+BATCH = 1000
+
+Migration = tuple[str, str]
+Table = type[models.Model]
+
+
+def applied_migrations() -> list[Migration]:
+    loader = MigrationLoader(connection)
+    applied = loader.applied_migrations.keys() & loader.graph.nodes.keys()
+    return sorted(key for key in applied if key[0] not in SIGN_IN_APPS)
+
+
+def tables_after(migrations: list[Migration]) -> dict[str, Table]:
+    then = MigrationLoader(None).graph.make_state(migrations).apps  # type: ignore[arg-type]
+    return {
+        model._meta.db_table: model
+        for model in then.get_models(include_auto_created=True)
+        if model._meta.app_label not in SIGN_IN_APPS and not model._meta.proxy
+    }
+
+
+def write(path: Path) -> None:
+    migrations = applied_migrations()
+    tables = {name: table for name, table in tables_after(migrations).items() if name not in TRANSIENT_TABLES}
+    with ZipFile(path, "w", ZIP_DEFLATED, compresslevel=3) as archive, _one_moment():
+        rows = {name: _write_table(archive, name, table) for name, table in tables.items()}
+        archive.writestr(MANIFEST, json.dumps({"migrations": migrations, "rows": rows}, indent=1))
+
+
+def migrations_of(archive: ZipFile) -> list[Migration]:
+    return [(app, name) for app, name in json.loads(archive.read(MANIFEST))["migrations"]]
+
+
+def replace_tables(archive: ZipFile, tables: dict[str, Table]) -> None:
+    """Call inside a transaction, with the append-only triggers off."""
+    with connection.cursor() as cursor:
+        for statement in connection.ops.sql_flush(no_style(), list(tables), reset_sequences=True):
+            cursor.execute(statement)
+        for name in tables.keys() - TRANSIENT_TABLES:
+            _read_table(archive, name, tables[name])
+        for statement in connection.ops.sequence_reset_sql(no_style(), list(tables.values())):
+            cursor.execute(statement)
+    connection.check_constraints()
+
+
+@contextmanager
+def _one_moment() -> Iterator[None]:
+    """A read-only snapshot. `atomic()` would take SQLite's write lock and hold up approvals."""
+    on_postgresql = connection.vendor == "postgresql"
+    with connection.cursor() as cursor:
+        cursor.execute("BEGIN ISOLATION LEVEL REPEATABLE READ" if on_postgresql else "BEGIN DEFERRED")
+        try:
+            yield
+        finally:
+            cursor.execute("ROLLBACK")
+
+
+def _write_table(archive: ZipFile, name: str, table: Table) -> int:
+    count = 0
+    with archive.open(f"{name}.jsonl", "w", force_zip64=True) as file:
+        for row in table._base_manager.order_by("pk").values().iterator(BATCH):
+            file.write(json.dumps(row, default=_as_text, ensure_ascii=False).encode() + b"\n")
+            count += 1
+    return count
+
+
+def _as_text(value: Any) -> str:
+    """The spelling that each field's `to_python` reads back without loss."""
+    return base64.b64encode(value).decode() if isinstance(value, bytes | memoryview) else str(value)
+
+
+def _read_table(archive: ZipFile, name: str, table: Table) -> None:
+    fields: dict[str, Any] = {field.attname: field for field in table._meta.concrete_fields}
+    for field in fields.values():
+        field.auto_now = field.auto_now_add = False  # keep the saved times
+    with archive.open(f"{name}.jsonl") as file:
+        rows = (
+            table(**{column: fields[column].to_python(value) for column, value in json.loads(line).items()})
+            for line in file
+        )
+        while batch := list(islice(rows, BATCH)):
+            table._base_manager.bulk_create(batch)
