@@ -1,0 +1,60 @@
+"""Sends and cancels orders. KIS has no idempotency key, so whoever calls `place` calls it once.
+
+Both raise NotSent (nothing reached the broker), Rejected (it said no) or NoAnswer (the order may exist).
+"""
+
+from dataclasses import dataclass
+
+from ledger.brokers import switch
+from ledger.brokers.reading import TRADING, order_number
+from market import codes, ticks
+from market.kis.client import Client
+from market.kis.errors import NoAnswer, NotSent
+
+TR_IDS = {"buy": "TTTC0012U", "sell": "TTTC0011U"}
+LIMIT_ORDER = {"ORD_DVSN": "00", "EXCG_ID_DVSN_CD": "KRX"}
+
+
+@dataclass(frozen=True)
+class Receipt:
+    number: str
+    branch: str
+
+
+def place(client: Client, ticker: str, side: str, quantity: int, price: int, *, etf: bool = False) -> Receipt:
+    if client.is_live and not switch.live_trading_enabled():
+        raise NotSent(f"실전 주문이 꺼져 있습니다 ({switch.VARIABLE}=1 필요)")
+    if not codes.is_krx(ticker):
+        raise NotSent("증권사 주문은 국내 종목만 낼 수 있습니다")
+    if quantity < 1 or price < 1 or price % ticks.tick_size(price, etf):
+        raise NotSent("수량이나 호가 단위가 맞지 않습니다")
+    fields = {
+        **client.account,
+        **LIMIT_ORDER,
+        "PDNO": ticker,
+        "ORD_QTY": str(quantity),
+        "ORD_UNPR": str(price),
+    }
+    reply = client.call("POST", TRADING + "order-cash", TR_IDS[side], json=fields)
+    try:
+        output = {name.upper(): value for name, value in reply.body["output"].items()}
+        if number := order_number(output["ODNO"]):
+            return Receipt(number, output["KRX_FWDG_ORD_ORGNO"].strip())
+    except (KeyError, AttributeError):
+        pass
+    raise NoAnswer("주문이 접수됐다는 응답에 주문번호가 없습니다")
+
+
+def cancel(client: Client, number: str, branch: str) -> None:
+    """Ask to cancel whatever is left. It is safe to repeat, and only the order list says what came of it."""
+    fields = {
+        **client.account,
+        **LIMIT_ORDER,
+        "KRX_FWDG_ORD_ORGNO": branch,
+        "ORGN_ODNO": number.zfill(10),
+        "RVSE_CNCL_DVSN_CD": "02",
+        "ORD_QTY": "0",
+        "ORD_UNPR": "0",
+        "QTY_ALL_ORD_YN": "Y",
+    }
+    client.call("POST", TRADING + "order-rvsecncl", "TTTC0013U", json=fields)

@@ -1,0 +1,60 @@
+"""One access token for every process: KIS issues one a minute, and each one alerts the owner's phone.
+
+The token is kept with the other secrets, so it is left out of backups and redacted from errors.
+"""
+
+import time
+from datetime import datetime
+
+from installation import secrets
+from installation.clock import KST
+from market.kis import wire
+from market.kis.errors import KisError, NotSent
+from market.kis.keys import Keys, secret_name
+from market.kis.notes import Note
+
+ASKING_GAP_SECONDS = 62  # asking sooner than a minute restarts KIS's wait
+RENEW_EARLY_SECONDS = 600
+ADVICE = {
+    "EGW00103": "App Key가 맞지 않습니다",
+    "EGW00105": "App Secret이 맞지 않습니다",
+    "EGW00133": "접근 토큰은 1분에 한 번만 받을 수 있습니다",
+    "EGW02004": "모의투자 키와 실전투자 키가 서로 바뀐 것 같습니다",
+}
+
+
+def current(keys: Keys, timeout: float, *, spoiled: str = "") -> str:
+    """A usable token. `spoiled` is one that KIS has just turned down."""
+    name = secret_name(keys.mode, "TOKEN")
+    note = Note(f"{keys.mode}-token")
+    with note.locked() as facts:
+        known = facts if facts.get("keys") == keys.fingerprint else {}
+        token, now = secrets.get(name), time.time()
+        if token and token != spoiled and now < known.get("expires_at", 0) - RENEW_EARLY_SECONDS:
+            return token
+        if 0 <= (waited := now - known.get("asked_at", 0)) < ASKING_GAP_SECONDS:
+            cause = known.get("failure", ADVICE["EGW00133"])
+            raise NotSent(f"{cause}. {ASKING_GAP_SECONDS - int(waited)}초 뒤에 다시 시도할 수 있습니다")
+        note.write(keys=keys.fingerprint, asked_at=now)
+        try:
+            token, expires_at = _issue(keys, timeout)
+        except KisError as error:
+            note.write(keys=keys.fingerprint, asked_at=now, failure=str(error))
+            raise NotSent(str(error)) from None
+        secrets.put(name, token)
+        note.write(keys=keys.fingerprint, asked_at=now, expires_at=expires_at)
+        return token
+
+
+def _issue(keys: Keys, timeout: float) -> tuple[str, float]:
+    request = {"grant_type": "client_credentials", "appkey": keys.app_key, "appsecret": keys.app_secret}
+    reply = wire.exchange(keys, "POST", "/oauth2/tokenP", timeout, json=request)
+    try:
+        # Asked again within six hours KIS returns the old token, so the date counts and `expires_in` does not.
+        expires = datetime.fromisoformat(reply.body["access_token_token_expired"]).replace(tzinfo=KST)
+        if token := reply.body["access_token"].strip():
+            return token, expires.timestamp()
+    except (KeyError, TypeError, ValueError, AttributeError):
+        pass
+    cause = ADVICE.get(reply.code) or reply.message or "접근 토큰을 받지 못했습니다"
+    raise NotSent(f"{cause} ({reply.code or f'HTTP {reply.status}'})")
