@@ -92,7 +92,7 @@ DATABASE_URL = "" if DEMO else env.str("DATABASE_URL", default="")
 REDIS_URL = "" if DEMO else env.str("REDIS_URL", default="")
 if (DATABASE_URL.startswith("postgres") or REDIS_URL) and not (find_spec("psycopg") and find_spec("redis")):
     raise ImproperlyConfigured(
-        "PostgreSQL과 Redis를 쓰려면 server 옵션으로 설치하세요: pip install '.[server]'"
+        "서버 모드용 패키지가 없습니다: pip install '.[server]'"
     )
 
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"

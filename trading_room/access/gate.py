@@ -11,7 +11,10 @@ from django.shortcuts import redirect
 from django.utils.deprecation import MiddlewareMixin
 from django_htmx.http import HttpResponseClientRedirect
 
+from ledger.records import load_account
+
 OPEN_WITHOUT_PASSWORD = {"password", "sign_out"}
+OPEN_WITHOUT_ACCOUNT = ("/setup/", "/settings/broker/", "/settings/models/", "/status/", "/frame/")
 
 
 class OwnerOnlyMiddleware(MiddlewareMixin):
@@ -37,4 +40,6 @@ def _detour(request: HttpRequest) -> HttpResponse | None:
         return None
     if not settings.DEMO and not request.user.has_usable_password():
         return redirect("password")
+    if not request.path.startswith(OPEN_WITHOUT_ACCOUNT) and load_account() is None:
+        return redirect("/setup/")
     return None

@@ -16,7 +16,11 @@ LINK_USED_AT = "link_used_at"
 
 
 class SignInForm(forms.Form):
-    password = forms.CharField(label="비밀번호", strip=False, max_length=1000)
+    password = forms.CharField(
+        label="비밀번호",
+        strip=False,
+        widget=forms.PasswordInput({"autocomplete": "current-password", "autofocus": True}),
+    )
 
     def __init__(self, request: HttpRequest, **options: Any) -> None:
         super().__init__(**options)
@@ -53,6 +57,8 @@ def password(request: HttpRequest) -> HttpResponse:
     is_first = not owner.has_usable_password()
     by_link = time.time() - request.session.get(LINK_USED_AT, 0) < links.LIFETIME.total_seconds()
     form = (SetPasswordForm if is_first or by_link else PasswordChangeForm)(owner, request.POST or None)
+    form.fields["new_password1"].help_text = "10자 이상. 흔한 비밀번호나 숫자만으로는 안 됩니다."
+    form.fields["new_password2"].help_text = ""
     if form.is_valid():
         request.user = form.save()
         update_session_auth_hash(request, owner)
