@@ -30,7 +30,7 @@ class BarDay(models.Model):
 
 
 class DailyBar(models.Model):
-    """A finished session. `close` is the official close, never an after-market price; a halt has volume 0."""
+    """A finished session; a halt has volume 0."""
 
     ticker = models.CharField(max_length=12)
     day = models.DateField(db_index=True)
@@ -39,6 +39,7 @@ class DailyBar(models.Model):
     low = models.BigIntegerField()
     close = models.BigIntegerField()
     volume = models.BigIntegerField()
+    official = models.BooleanField(default=True)  # False: `close` may be a vendor's last after-market trade
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["ticker", "day"], name="one_daily_bar")]

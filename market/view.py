@@ -1,4 +1,4 @@
-"""Stored market data as it was known at one moment. Nothing here returns anything later, or uses the network."""
+"""Stored market data as it was known at one moment. Nothing here returns later data or uses the network."""
 
 from collections import defaultdict
 from collections.abc import Collection

@@ -1,7 +1,10 @@
 """GET with a deadline and a size limit. Every failure is an `Outage` that is safe to show and store."""
 
+import io
 import json
 import time
+import zipfile
+import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import cache
@@ -74,7 +77,7 @@ def fetch(
                 if time.monotonic() > deadline:
                     raise requests.Timeout
             return bytes(body)
-    except (requests.Timeout, urllib3.exceptions.TimeoutError):
+    except (requests.Timeout, urllib3.exceptions.ReadTimeoutError):
         raise Unreachable(f"{timeout:g}초 안에 응답이 없습니다") from None
     except (requests.RequestException, urllib3.exceptions.HTTPError):
         raise Unreachable("서버에 연결할 수 없습니다") from None
@@ -86,6 +89,17 @@ def fetch_json(url: str, params: Params | None = None, *, timeout: float = TIMEO
         return json.loads(body)
     except ValueError:
         raise ChangedReply("JSON이 아님" if body.strip() else "빈 응답") from None
+
+
+def unzipped(archive: bytes) -> bytes:
+    """The one file in a zipped reply."""
+    try:
+        with zipfile.ZipFile(io.BytesIO(archive)) as opened:
+            if opened.infolist()[0].file_size > 10 * MAX_BYTES:
+                raise ChangedReply("압축을 푼 크기가 너무 큼")
+            return opened.read(opened.infolist()[0])
+    except (zipfile.BadZipFile, zlib.error, IndexError):
+        raise ChangedReply("압축 파일이 아님") from None
 
 
 @contextmanager

@@ -41,6 +41,5 @@ def archive(name, stocks):
         "kospi_code": [fund + "0" * 225] + [_record(s, sectors) for s in stocks if s.market == "KOSPI"],
         "kosdaq_code": [fund + "0" * 219] + [_record(s, sectors) for s in stocks if s.market == "KOSDAQ"],
         "idxcode": [f"0{number:04}{_padded(sector, 40)}" for number, sector in enumerate(sectors, 1)],
-        "theme_code": [f"001{_padded(theme, 40)}{s.code:<9}" for s in stocks for theme in s.themes],
     }[name]
     return zipped(f"{name}.mst", "".join(f"{line}\n" for line in lines).encode("cp949"))

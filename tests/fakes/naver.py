@@ -18,6 +18,7 @@ from datetime import datetime, timedelta
 from datetime import time as daytime
 from functools import cache
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from itertools import groupby
 from urllib.parse import parse_qsl, urlsplit
 from zoneinfo import ZoneInfo
 
@@ -30,7 +31,10 @@ KST = ZoneInfo("Asia/Seoul")
 CODE = "([0-9A-Z]{6})"
 CLOSED_PORT = "http://127.0.0.1:9"
 URL_NAMES = ("NAVER_POLLING", "NAVER_CHART", "NAVER_MOBILE", "MASTER", "DART")
-ALL_DOWN = {f"TRADING_ROOM_{name}_URL": CLOSED_PORT for name in URL_NAMES} | {"TRADING_ROOM_YFINANCE": "off"}
+NO_YAHOO = {"TRADING_ROOM_YFINANCE": "off"}
+ALL_DOWN = NO_YAHOO | {
+    f"TRADING_ROOM_{name}_URL": CLOSED_PORT for name in (*URL_NAMES, "KIS_MOCK", "KIS_LIVE")
+}
 
 
 @dataclass
@@ -42,7 +46,6 @@ class Stock:
     market: str = "KOSPI"
     group: str = "ST"  # EF is an ETF
     sector: str = "전기·전자"
-    themes: tuple = ()
     halted: bool = False
     warning: str = "00"
     traded_at: datetime | None = None  # None: the latest moment the market was open
@@ -91,7 +94,7 @@ class FakeNaver:
         self._server.handle_error = lambda *_: None  # a client that timed out has hung up
         self._server.socket.listen(64)
         self.url = f"http://127.0.0.1:{self._server.server_port}"
-        self.env = ALL_DOWN | {f"TRADING_ROOM_{name}_URL": f"{self.url}/{name}" for name in URL_NAMES}
+        self.env = NO_YAHOO | {f"TRADING_ROOM_{name}_URL": f"{self.url}/{name}" for name in URL_NAMES}
 
     def __enter__(self):
         threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
@@ -119,9 +122,11 @@ class FakeNaver:
         path = ([closes[0]] * len(slots) + list(closes))[-len(slots) :]
         self.stocks[code].minutes = [(s, c, c, c, c, volume) for s, c in zip(slots, path, strict=True)]
         self.trade(code, closes[-1])
+        before = [close for slot, close in zip(slots, path, strict=True) if slot.date() < now.date()]
+        self.stocks[code].base = before[-1]
 
     def fail(self, how, on=""):
-        """Requests whose path contains `on` get: an HTTP status, "html", "empty", "renamed", "drop" or "hang"."""
+        """Paths containing `on` get an HTTP status, "html", "empty", "renamed", "drop" or "hang"."""
         self._faults[on] = how
 
     def recover(self):
@@ -138,17 +143,25 @@ class FakeNaver:
             (r"/NAVER_POLLING/api/realtime/domestic/stock/([0-9A-Z,]+)", "", self._quotes),
             (f"/NAVER_CHART/chart/domestic/item/{CODE}/minute", "startDateTime endDateTime", self._minutes),
             (f"/NAVER_CHART/chart/domestic/item/{CODE}/day", "startDateTime endDateTime", self._days),
-            ("/NAVER_CHART/chart/domestic/index/(KOSPI|KOSDAQ)/day", "startDateTime endDateTime", self._index_days),
+            (
+                "/NAVER_CHART/chart/domestic/index/(KOSPI|KOSDAQ)/day",
+                "startDateTime endDateTime",
+                self._index_days,
+            ),
             ("/NAVER_MOBILE/api/index/(KOSPI|KOSDAQ)/basic", "", self._index),
             (f"/NAVER_MOBILE/api/stock/{CODE}/trend", "pageSize", self._flows),
             (f"/NAVER_MOBILE/api/stock/{CODE}/integration", "", self._ratios),
-            (f"/NAVER_MOBILE/api/stock/{CODE}/finance/(annual|quarter)", "", self._statements),
+            (f"/NAVER_MOBILE/api/stock/{CODE}/finance/quarter", "", self._statements),
             (f"/NAVER_MOBILE/api/news/stock/{CODE}", "page pageSize", self._news),
-            ("/NAVER_MOBILE/front-api/marketIndex/prices", "category reutersCode page pageSize", self._usd_krw),
+            (
+                "/NAVER_MOBILE/front-api/marketIndex/prices",
+                "category reutersCode page pageSize",
+                self._usd_krw,
+            ),
             (r"/MASTER/(\w+)\.mst\.zip", "", lambda name: master_files.archive(name, self.stocks.values())),
             (r"/DART/corpCode\.xml", "crtfc_key", lambda **q: dart.companies(self.stocks, **q)),
             (r"/DART/list\.json", dart.LIST_PARAMETERS, lambda **q: dart.filings(self.stocks, **q)),
-        ):  # fmt: skip
+        ):
             if match := re.fullmatch(pattern, path):
                 if set(query) != set(required.split()):
                     return 400, b"wrong parameters"
@@ -219,7 +232,14 @@ class FakeNaver:
         ]
 
     def _days(self, code, startDateTime, endDateTime):
-        return self._daily(self.stocks[code].days, self.stocks[code].flat_at, startDateTime, endDateTime)
+        stock = self.stocks[code]
+        rows = stock.days
+        if rows is None and stock.minutes:
+            rows = []
+            for day, group in groupby(stock.minutes, lambda row: row[0].date()):
+                _, opens, highs, lows, closes, volumes = zip(*group, strict=True)
+                rows.append((day, opens[0], max(highs), min(lows), closes[-1], sum(volumes)))
+        return self._daily(rows, stock.flat_at, startDateTime, endDateTime)
 
     def _index_days(self, symbol, startDateTime, endDateTime):
         return self._daily(None, self.levels[symbol], startDateTime, endDateTime)
@@ -248,19 +268,17 @@ class FakeNaver:
 
     def _ratios(self, code):
         values = {"per": "14.20배", "eps": "5,000원", "pbr": "1.42배", "bps": "50,000원", "cnsPer": "N/A"}
-        values |= {"dividendYieldRatio": "2.10%", "marketValue": "423조 8,546억"}
+        values |= {"dividend": "1,446원", "marketValue": "423조 8,546억"}
         if self.stocks[code].group == "EF":
             return {"totalInfos": [{"code": "nav", "key": "NAV", "value": "10,000"}], "consensusInfo": None}
         infos = [{"code": name, "key": name.upper(), "value": value} for name, value in values.items()]
         return {"totalInfos": infos, "consensusInfo": {"priceTargetMean": "85,000"}}
 
-    def _statements(self, code, period):
+    def _statements(self, code):
         if self.stocks[code].group == "EF":
             return {"financeInfo": None}
         year = self.now().year - 1
         keys = [f"{year}{month:02}" for month in (6, 9, 12)] + [f"{year + 1}12"]
-        if period == "annual":
-            keys = [f"{year + offset}12" for offset in (-2, -1, 0, 1)]
         rows = {
             "매출액": ("1,234", "1,300", "1,410", "9,999"),
             "영업이익": ("-20", "150", "180", "999"),
@@ -326,7 +344,7 @@ class _Handler(BaseHTTPRequestHandler):
 
 @pytest.fixture
 def naver(monkeypatch):
-    """A running fake that the product is pointed at. It follows time-machine; set `.now` for another clock."""
+    """A running fake that the product is pointed at. Set `.now` for a clock other than the wall's."""
     with FakeNaver() as fake:
         for name, value in fake.env.items():
             monkeypatch.setenv(name, value)

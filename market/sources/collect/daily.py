@@ -1,0 +1,173 @@
+"""Daily bars: Naver's, else Yahoo's or KIS's, closed with the official close from the stored minutes."""
+
+from bisect import bisect_right
+from collections.abc import Callable, Collection
+from datetime import date, timedelta
+from itertools import pairwise
+
+from django.db import transaction
+from django.db.models import Max
+
+from installation import clock
+from market import store
+from market.calendar import Calendar, load_calendar
+from market.codes import is_krx, is_us
+from market.kis import prices as kis
+from market.models import BarDay, DailyBar, Instrument, Level
+from market.sources import health, yahoo
+from market.sources.collect import kis_fallback, levels, marks, minutes
+from market.sources.collect.batch import Batch
+from market.sources.collect.settling import krx_settled, us_settled
+from market.sources.http import Outage
+from market.sources.naver import prices
+from market.sources.naver.replies import CANARY
+from market.sources.preferences import DataPreferences
+from market.sources.splits import detection
+from market.view import stored_bars
+
+KIND = marks.HISTORY
+OVERLAP = timedelta(days=14)  # fetched again, to notice history that a split has rewritten
+
+
+def due(tickers: Collection[str]) -> list[str]:
+    """Those whose history lacks the latest close, in the order given."""
+    now = clock.now()
+    stale = marks.due(KIND, list(filter(is_krx, tickers)), krx_settled(load_calendar(), now))
+    if yahoo.enabled() and (symbols := list(filter(is_us, tickers))):
+        stale += marks.due(KIND, symbols, us_settled(now))
+    return sorted(stale, key={ticker: index for index, ticker in enumerate(tickers)}.__getitem__)
+
+
+def catch_up(tickers: Collection[str], seconds: float = 30) -> bool:
+    """Bring minute and daily bars that are behind up to the latest close. False if a source is down."""
+    if not (stale := due(tickers)):
+        return True
+    collection = _Collection(stale)
+    codes, symbols = list(filter(is_krx, stale)), list(filter(is_us, stale))
+    minutes.refresh(codes, seconds)
+    answered = collection.run(health.DAILY, collection.from_naver, codes, CANARY, seconds)
+    if not answered and yahoo.enabled():
+        answered = collection.run(health.YAHOO, collection.from_yahoo, due(codes), CANARY, seconds)
+    if not answered:
+        for code, bars in kis_fallback.each(collection.from_kis, due(codes)):
+            collection.save(code, bars)
+    if symbols:
+        rates = _usd_krw_history()
+        answered &= bool(rates) and collection.run(
+            health.YAHOO, lambda symbol: collection.in_won(symbol, rates), symbols, yahoo.CANARY, seconds
+        )
+    return answered
+
+
+class _Collection:
+    def __init__(self, tickers: Collection[str]) -> None:
+        self.now = clock.now()
+        self.calendar = load_calendar()
+        self.listed = Instrument.objects.in_bulk(tickers)
+        self.earliest = self.now.date() - timedelta(days=366 * DataPreferences.load().history_years)
+        # Bars that the owner imported may be on any scale: only our own are compared with the source's.
+        ours = DailyBar.objects.filter(ticker__in=marks.collected_at(KIND, tickers), volume__gt=0)
+        self.last_traded: dict[str, date] = dict(ours.values_list("ticker").annotate(Max("day")))
+
+    def run(
+        self,
+        source: health.Source,
+        fetch: Callable[[str], list[DailyBar]],
+        tickers: list[str],
+        canary: str,
+        seconds: float,
+    ) -> bool:
+        batch = Batch(source, fetch, tickers, canary)
+        for ticker, bars in batch.within(seconds):
+            self.save(ticker, bars)
+        marks.missed(KIND, batch.missing)
+        return not batch.outage
+
+    def since(self, ticker: str) -> date:
+        return self.last_traded[ticker] - OVERLAP if ticker in self.last_traded else self.earliest
+
+    def from_naver(self, code: str) -> list[DailyBar]:
+        bars = prices.daily(code, self.since(code))
+        if code in self.listed and self.listed[code].is_etf:  # they have no after-market
+            for bar in bars:
+                bar.official = True
+        return bars
+
+    def from_yahoo(self, code: str) -> list[DailyBar]:
+        symbol = yahoo.krx_symbol(code, self.listed[code].market if code in self.listed else "KOSPI")
+        return [_bar(code, candle, 1) for candle in yahoo.daily(symbol, self.since(code))]
+
+    def from_kis(self, code: str) -> list[DailyBar]:
+        return kis.daily_bars(code, self.since(code))
+
+    def in_won(self, ticker: str, rates: list[tuple[date, float]]) -> list[DailyBar]:
+        """Each day at its own rate; days before the first known rate are left out."""
+        return [
+            _bar(ticker, candle, rates[known - 1][1])
+            for candle in yahoo.daily(yahoo.us_symbol(ticker), self.since(ticker))
+            if (known := bisect_right(rates, candle.day, key=lambda rate: rate[0]))
+        ]
+
+    @transaction.atomic
+    def save(self, ticker: str, fetched: list[DailyBar]) -> None:
+        settled = krx_settled(self.calendar, self.now) if is_krx(ticker) else us_settled(self.now)
+        bars = sorted((bar for bar in fetched if bar.day <= settled.date()), key=lambda bar: bar.day)
+        stored: dict[date, DailyBar] = {}
+        if ticker in self.last_traded:
+            rows = DailyBar.objects.filter(ticker=ticker, day__gte=self.since(ticker)).order_by("day")
+            stored = {bar.day: bar for bar in rows}
+            detection.inspect_history(list(stored.values()), bars)
+        # Days before a break keep their scale until the owner has said what happened.
+        frozen = detection.last_day(ticker)
+        new = [
+            bar for bar in bars if bar.day > frozen and not (bar.day in stored and stored[bar.day].official)
+        ]
+        _close_officially(ticker, new, self.calendar)
+        _carry_through_halts(new, stored)
+        store.upsert(new, "ticker", "day")
+        if bars and bars[-1].day == settled.date():
+            marks.done(KIND, ticker, self.now)
+        else:
+            marks.done(KIND, ticker, settled - timedelta(seconds=1))
+            marks.missed(KIND, {ticker: Outage("최근 거래일의 일봉이 아직 없습니다")})
+
+
+def _close_officially(ticker: str, bars: list[DailyBar], calendar: Calendar) -> None:
+    """Replace a vendor's after-market high, low and close with the regular session's."""
+    by_day = {bar.day: bar for bar in bars if bar.volume}
+    if not by_day:
+        return
+    for run in stored_bars([ticker], max(min(by_day), max(by_day) - minutes.REACH), max(by_day)).values():
+        for day, session_bars in run.by_day():
+            if not (bar := by_day.get(day)) or not (session := calendar.session(day)):
+                continue
+            close = int(session_bars.close[-1])
+            if not bar.low <= close <= bar.high:
+                # Minutes from before a split, beside a day adjusted for it, would bend every average.
+                BarDay.objects.filter(ticker=ticker, day=day).delete()
+            elif session_bars.start[-1] >= session.closes.timestamp():
+                bar.high = max(bar.open, int(session_bars.high.max()))
+                bar.low = min(bar.open, int(session_bars.low.min()))
+                bar.close, bar.official = close, True
+
+
+def _carry_through_halts(new: list[DailyBar], stored: dict[date, DailyBar]) -> None:
+    """A halted day repeats the close before it, whatever scale the vendor has moved it to."""
+    every = sorted((stored | {bar.day: bar for bar in new}).values(), key=lambda bar: bar.day)
+    for before, bar in pairwise(every):
+        if not bar.volume:
+            bar.open = bar.high = bar.low = 0
+            bar.close, bar.official = before.close, before.official
+
+
+def _bar(ticker: str, candle: yahoo.Candle, rate: float) -> DailyBar:
+    opening, high, low, close = (round(price * rate) for price in candle[1:5])
+    return DailyBar(
+        ticker=ticker, day=candle.day, open=opening, high=high, low=low, close=close, volume=candle.volume
+    )
+
+
+def _usd_krw_history() -> list[tuple[date, float]]:
+    if levels.usd_krw() is None:
+        return []
+    return list(Level.objects.filter(symbol=levels.USD_KRW).order_by("day").values_list("day", "value"))

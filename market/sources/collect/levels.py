@@ -1,0 +1,78 @@
+"""KOSPI, KOSDAQ, USD/KRW and, with real KIS keys, VKOSPI."""
+
+from contextlib import suppress
+from datetime import date, timedelta
+from decimal import Decimal
+
+from installation import changes, clock, state
+from market import store
+from market.calendar import load_calendar
+from market.kis import prices as kis
+from market.models import Level
+from market.sources import health, yahoo
+from market.sources.http import Outage
+from market.sources.naver import prices
+from market.sources.preferences import DataPreferences
+
+INDICES = {"KOSPI": "^KS11", "KOSDAQ": "^KQ11"}  # with Yahoo's symbols
+USD_KRW = "USDKRW"
+OVERLAP = timedelta(days=14)
+OLDEST_USABLE_RATE = timedelta(days=10)  # longer than any run of Korean holidays
+
+
+def refresh() -> None:
+    with suppress(Outage), health.watching(*health.INDICES):
+        for symbol in INDICES:
+            _save(symbol, prices.index_now(symbol))
+        for symbol in INDICES:
+            _save_history(symbol, prices.index_history(symbol, _since(symbol)))
+    if health.INDICES.key in health.failing():
+        for symbol, at_yahoo in INDICES.items():
+            _from_yahoo(symbol, at_yahoo)
+    if kis.has_real_keys():
+        with suppress(Outage), health.watching(*health.KIS):
+            if volatility := kis.vkospi():
+                _save("VKOSPI", {load_calendar().latest_session(clock.now()).day: volatility})
+    refresh_usd_krw()
+    changes.announce("prices")
+
+
+def refresh_usd_krw() -> None:
+    try:
+        with health.watching(*health.USD_KRW):
+            _save_history(USD_KRW, prices.usd_krw(_since(USD_KRW)))
+    except Outage:
+        _from_yahoo(USD_KRW, yahoo.USD_KRW)
+
+
+def usd_krw() -> Decimal | None:
+    """The newest rate, unless it is too old to price anything with."""
+    recent = Level.objects.filter(symbol=USD_KRW, day__gte=clock.today() - OLDEST_USABLE_RATE).order_by("day")
+    if not recent.exists():
+        refresh_usd_krw()
+    return Decimal(f"{level.value:.4f}") if (level := recent.last()) else None
+
+
+def _from_yahoo(symbol: str, at_yahoo: str) -> None:
+    if yahoo.enabled():
+        with suppress(Outage), health.watching(*health.YAHOO):
+            _save_history(
+                symbol, {candle.day: candle.close for candle in yahoo.daily(at_yahoo, _since(symbol))}
+            )
+
+
+def _since(symbol: str) -> date:
+    if until := state.get(f"level_history:{symbol}"):
+        return date.fromisoformat(until) - OVERLAP
+    return clock.today() - timedelta(days=366 * DataPreferences.load().history_years)
+
+
+def _save_history(symbol: str, values: dict[date, float]) -> None:
+    _save(symbol, values)
+    state.put(f"level_history:{symbol}", max(values).isoformat())
+
+
+def _save(symbol: str, values: dict[date, float]) -> None:
+    store.upsert(
+        [Level(symbol=symbol, day=day, value=value) for day, value in values.items()], "symbol", "day"
+    )

@@ -1,0 +1,48 @@
+"""Loading history for many tickers, in steps short enough to show progress and let other work in."""
+
+import time
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from installation import changes, state
+from market.sources.collect import daily
+from market.sources.models import Collected
+
+PROGRESS = "warm_up"
+STEP = 24
+SECONDS = 40
+
+
+class Progress(NamedTuple):
+    """Of first loads only: the daily top-up is not worth the owner's attention."""
+
+    done: int
+    total: int
+
+
+def progress() -> Progress | None:
+    stored = state.get(PROGRESS)
+    return Progress(*stored) if stored else None
+
+
+def advance(tickers: Sequence[str]) -> bool:
+    """Load what is due, in the order given. True if it is worth calling again at once."""
+    deadline = time.monotonic() + SECONDS
+    waiting = daily.due(tickers)
+    _report(tickers, waiting)
+    while waiting and time.monotonic() < deadline:
+        step, waiting = waiting[:STEP], waiting[STEP:]
+        answered = daily.catch_up(step)
+        _report(tickers, waiting + daily.due(step))
+        if not answered:
+            return False
+    return bool(waiting)
+
+
+def _report(tickers: Sequence[str], waiting: Sequence[str]) -> None:
+    tried = Collected.objects.filter(kind=daily.KIND).values_list("ticker", flat=True)
+    left = len(set(waiting) - set(tried)) if waiting else 0
+    current = Progress(len(tickers) - left, len(tickers)) if left else None
+    if current != progress():
+        state.put(PROGRESS, current)
+        changes.announce("status", "prices")

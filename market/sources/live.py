@@ -1,0 +1,114 @@
+"""Today's market, as a `market.feed.Feed`."""
+
+import re
+from collections.abc import Collection
+from dataclasses import replace
+from decimal import Decimal
+
+from installation import clock
+from market import store
+from market.calendar import load_calendar
+from market.codes import is_krx, is_us
+from market.kis import prices as kis
+from market.models import Instrument
+from market.quotes import Quote
+from market.sources import health, yahoo
+from market.sources.collect import levels, minutes
+from market.sources.collect.batch import Batch
+from market.sources.http import Outage
+from market.sources.master import DELISTING_SALE
+from market.sources.naver import prices as naver
+from market.ticks import day_limits
+
+QUOTE_SECONDS = 15
+BAR_SECONDS = 120
+# KIS's rate limit is shared with orders, and mock keys get one call a second.
+KIS_FIRST_UP_TO = 5
+KIS_MOCK_FALLBACK_UP_TO = 20
+LEVERAGED = re.compile("레버리지|2X")
+
+
+class LiveFeed:
+    def quotes(self, tickers: Collection[str]) -> dict[str, Quote]:
+        found = _krx_quotes(sorted(set(filter(is_krx, tickers))))
+        found |= _us_quotes(sorted(set(filter(is_us, tickers))))
+        if found:
+            store.save_quotes(found.values())
+        return found
+
+    def refresh_bars(self, tickers: Collection[str]) -> None:
+        minutes.refresh(tickers, BAR_SECONDS)
+
+
+def _krx_quotes(codes: list[str]) -> dict[str, Quote]:
+    # KIS gives no trade time, which matters once the session is over.
+    use_kis = bool(codes) and kis.available() and load_calendar().is_open(clock.now())
+    if use_kis and len(codes) <= KIS_FIRST_UP_TO:
+        found = _from_kis(codes)
+        return found | _from_naver([code for code in codes if code not in found])
+    found = _from_naver(codes)
+    left = [code for code in codes if code not in found]
+    if use_kis and left and (kis.has_real_keys() or len(left) <= KIS_MOCK_FALLBACK_UP_TO):
+        found |= _from_kis(left)
+    return found
+
+
+def _from_kis(codes: list[str]) -> dict[str, Quote]:
+    try:
+        with health.watching(*health.KIS):
+            found = kis.quotes(codes)
+    except Outage:
+        return {}
+    if len(codes) > kis.ONE_BY_ONE:  # its reply for many tickers does not mention halts
+        for code in Instrument.objects.filter(code__in=found, halted=True).values_list("code", flat=True):
+            found[code] = replace(found[code], halted=True)
+    return found
+
+
+def _from_naver(codes: list[str]) -> dict[str, Quote]:
+    size = naver.QUOTES_PER_REQUEST
+    groups = [",".join(codes[first : first + size]) for first in range(0, len(codes), size)]
+    listed = Instrument.objects.in_bulk(codes)
+    batch = Batch(health.QUOTES, lambda group: naver.quotes(group.split(",")), groups, canary=None)
+    return {
+        code: _quote(listed.get(code) or Instrument(code=code), trade)
+        for _, trades in batch.within(QUOTE_SECONDS)
+        for code, trade in trades.items()
+    }
+
+
+def _quote(share: Instrument, trade: naver.LastTrade) -> Quote:
+    unbounded = DELISTING_SALE in share.warning or (share.is_etf and LEVERAGED.search(share.name))
+    lower, upper = (None, None) if unbounded else day_limits(trade.base_price, share.is_etf)
+    now = clock.now()
+    return Quote(
+        ticker=share.code,
+        price=trade.price,
+        at=min(trade.at, now),
+        fetched_at=now,
+        base_price=trade.base_price,
+        lower=lower,
+        upper=upper,
+        halted=share.halted if trade.halted is None else trade.halted,
+        is_etf=share.is_etf,
+    )
+
+
+def _us_quotes(symbols: list[str]) -> dict[str, Quote]:
+    if not (symbols and yahoo.enabled() and (rate := levels.usd_krw())):
+        return {}
+    batch = Batch(health.YAHOO, lambda symbol: yahoo.quote(yahoo.us_symbol(symbol)), symbols, yahoo.CANARY)
+    quotes = (_in_won(symbol, trade, rate) for symbol, trade in batch.within(QUOTE_SECONDS))
+    return {quote.ticker: quote for quote in quotes if quote.price}
+
+
+def _in_won(symbol: str, trade: yahoo.UsQuote, rate: Decimal) -> Quote:
+    return Quote(
+        ticker=symbol,
+        price=round(trade.price * rate),
+        at=trade.at.astimezone(clock.KST),
+        fetched_at=clock.now(),
+        base_price=round(trade.previous_close * rate) if trade.previous_close else None,
+        usd_price=trade.price,
+        usd_krw=rate,
+    )

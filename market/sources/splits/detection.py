@@ -1,0 +1,105 @@
+"""Noticing that a ticker's price scale has changed, as it does after a split."""
+
+from collections.abc import Sequence
+from datetime import date, datetime, time
+from fractions import Fraction
+
+from django.db.models import Max, OuterRef, Subquery
+
+from installation.clock import day_of
+from market.calendar import Calendar, load_calendar
+from market.codes import is_krx
+from market.models import DailyBar
+from market.quotes import Quote, Quotes
+from market.sources.collect.marks import HISTORY
+from market.sources.collect.settling import NEW_YORK, krx_settled, us_settled
+from market.sources.models import Collected, PriceBreak
+from market.sources.preferences import DataPreferences
+
+US_TOLERANCE = 0.15  # a US price in won also moves with the exchange rate
+USUAL_RATIOS = [Fraction(each) for each in (1.5, 2, 2.5, 3, 4, 5, 10, 15, 20, 25, 30, 50, 100)]
+# After a capital reduction the base price is set by an auction, and so only comes near the true ratio.
+EXACT, NEAR = 0.01, 0.12
+
+
+def inspect_quotes(quotes: Quotes) -> None:
+    """Record a break for each quote whose base price is not the last official close."""
+    calendar = load_calendar()
+    by_day: dict[date, list[str]] = {}
+    for ticker, quote in quotes.items():
+        if settled := _base_set_at(quote, calendar):
+            by_day.setdefault(settled.date(), []).append(ticker)
+    tolerance = DataPreferences.load().split_tolerance_pct / 100
+    for day, tickers in by_day.items():
+        for bar in _last_traded(tickers, day):
+            base = quotes[bar.ticker].base_price or bar.close
+            # Where the official close is not known, it was at least somewhere in the day's range.
+            expected = bar.close if bar.official else min(max(base, bar.low), bar.high)
+            if _differs(bar.ticker, base, expected, tolerance):
+                _record(bar, base)
+
+
+def _base_set_at(quote: Quote, calendar: Calendar) -> datetime | None:
+    """When the close behind this base price became known. None if that cannot be told, as before the open."""
+    if not quote.base_price:
+        return None
+    if not is_krx(quote.ticker):
+        return us_settled(datetime.combine(quote.at.astimezone(NEW_YORK).date(), time(), NEW_YORK))
+    session = calendar.session(day_of(quote.fetched_at))
+    if not session or quote.fetched_at < session.opens:
+        return None
+    if quote.at >= session.opens or (quote.halted and quote.price == quote.base_price):
+        return krx_settled(calendar, session.opens)
+    return None
+
+
+def _last_traded(tickers: list[str], until: date) -> list[DailyBar]:
+    """Each ticker's last day with trades, if the history we collected reaches `until`."""
+    traded = DailyBar.objects.filter(ticker=OuterRef("ticker"), day__lte=until, volume__gt=0).order_by("-day")
+    collected = Collected.objects.filter(kind=HISTORY, ticker__in=tickers).exclude(at=None).values("ticker")
+    current = DailyBar.objects.filter(ticker__in=collected, day=until)
+    return list(DailyBar.objects.filter(pk__in=current.values(bar=Subquery(traded.values("pk")[:1]))))
+
+
+def inspect_history(stored: Sequence[DailyBar], fetched: Sequence[DailyBar]) -> None:
+    """Record a break if the source has rescaled days we already hold: a split while nobody was watching.
+
+    Opens are compared, because a vendor's close may be an after-market price.
+    """
+    opens = {bar.day: bar.open for bar in fetched if bar.volume and bar.open}
+    both = [bar for bar in stored if bar.volume and bar.open and bar.day in opens]
+    tolerance = DataPreferences.load().split_tolerance_pct / 100
+    changed = [_differs(bar.ticker, opens[bar.day], bar.open, tolerance) for bar in both]
+    if changed and changed[0] and all(changed[: sum(changed)]):  # one odd day is a correction, not a split
+        last = both[sum(changed) - 1]
+        if last.day > last_day(last.ticker):
+            _record(last, max(1, round(last.close * opens[last.day] / last.open)))
+
+
+def _differs(ticker: str, price: int, expected: int, tolerance: float) -> bool:
+    return abs(price - expected) > max(1, expected * (tolerance if is_krx(ticker) else US_TOLERANCE))
+
+
+def _record(last: DailyBar, base_price: int) -> None:
+    PriceBreak.objects.get_or_create(
+        ticker=last.ticker, last_day=last.day, defaults={"last_close": last.close, "base_price": base_price}
+    )
+
+
+def last_day(ticker: str) -> date:
+    """The last day before the ticker's newest break."""
+    return PriceBreak.objects.filter(ticker=ticker).aggregate(day=Max("last_day"))["day"] or date.min
+
+
+def likely_ratio(last_close: int, base_price: int) -> Fraction:
+    """New shares for each old one."""
+    measured = Fraction(last_close, base_price)
+    size = max(measured, 1 / measured)
+    usual = min(USUAL_RATIOS, key=lambda ratio: abs(size / ratio - 1))
+    if round(size) > 1 and abs(size / round(size) - 1) <= EXACT:
+        size = Fraction(round(size))
+    elif abs(size / usual - 1) <= (NEAR if usual >= 2 else EXACT):
+        size = usual
+    else:
+        size = round(size, 2)
+    return size if measured > 1 else 1 / size
