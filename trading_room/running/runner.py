@@ -9,7 +9,7 @@ from threading import Event
 from django.db import connection
 from django.utils import timezone
 
-from installation import jobs
+from installation import changes, jobs
 from installation.models import Job
 from installation.problems import Problem
 from trading_room.work.registry import Queue, known_work, queue_of
@@ -47,6 +47,7 @@ def run(job_id: int, *, reraise: bool = False) -> bool:
         jobs.finish(job)
     finally:
         _running.discard(job_id)
+    changes.announce(f"job.{job.kind}")
     return True
 
 

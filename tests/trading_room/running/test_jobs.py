@@ -1,0 +1,110 @@
+import logging
+from datetime import UTC, datetime, timedelta
+
+import pytest
+import time_machine
+from django.utils import timezone
+
+from installation import jobs, secrets
+from installation.models import Job
+from trading_room.celery import beat_schedule, on_multiples_of
+from trading_room.running import runner
+from trading_room.running.logs import RedactingFormatter
+from trading_room.work import heartbeat, registry
+
+pytestmark = pytest.mark.django_db
+
+
+@pytest.fixture
+def register(monkeypatch):
+    def register(kind, run, queue="data"):
+        monkeypatch.setitem(registry.known_work(), kind, registry.Work(kind, run, queue))
+
+    return register
+
+
+def test_equal_requests_run_once_and_follow_ups_run_too(register):
+    ran = []
+    register("first", lambda n: jobs.enqueue("second", n=n + 1))
+    register("second", lambda n: ran.append(n))
+    register("slow", lambda: ran.append("slow"), queue="models")
+    for _ in range(3):
+        jobs.enqueue("first", n=1)
+    jobs.enqueue("slow")
+    assert registry.run_pending(["data"]) == 2
+    assert ran == [2]
+    assert [job.kind for job in Job.objects.all()] == ["slow"]
+
+
+def test_a_job_woken_twice_runs_once(register):
+    again = []
+    register("work", lambda: again.append(runner.run(job_id)))
+    jobs.enqueue("work")
+    job_id = Job.objects.get().pk
+    assert runner.run(job_id)
+    assert again == [False]
+
+
+def test_a_failure_is_kept_and_logged_without_its_secret(register, caplog):
+    secrets.put("DART_API_KEY", "0123-very-secret")
+
+    def fail():
+        raise ValueError("key 0123-very-secret was refused")
+
+    register("work", fail)
+    jobs.enqueue("work")
+    runner.run(Job.objects.get().pk)
+    assert Job.objects.get(state="failed").error == "ValueError: key [secret] was refused"
+    assert "ValueError: key [secret] was refused" in RedactingFormatter().format(caplog.records[-1])
+
+
+def test_logs_hide_database_passwords_and_sign_in_tokens():
+    record = logging.makeLogRecord({"msg": "postgres://room:hunter2@db/room /sign-in/?token=abc:def"})
+    assert RedactingFormatter().format(record).endswith("room:[secret]@db/room /sign-in/?token=[secret]")
+
+
+def test_the_sweep_retakes_a_dead_workers_job_but_not_a_slow_one(register):
+    def slow():
+        with time_machine.travel(timezone.now() + timedelta(hours=1)):
+            runner.sweep()
+        states.update(Job.objects.values_list("kind", "state"))
+
+    states = {}
+    register("slow", slow)
+    jobs.enqueue("orphan")
+    jobs.claim(Job.objects.get().pk)
+    jobs.enqueue("slow")
+    runner.run(Job.objects.get(kind="slow").pk)
+    assert states == {"orphan": "pending", "slow": "running"}
+
+
+def test_a_job_that_keeps_killing_its_worker_is_given_up():
+    jobs.enqueue("fatal")
+    for _ in range(jobs.MOST_ATTEMPTS):
+        assert jobs.claim(Job.objects.get().pk)
+        jobs.sweep(timedelta(0))
+    assert Job.objects.get().state == "failed"
+
+
+def test_every_routine_is_scheduled_at_even_intervals():
+    schedule = beat_schedule()
+    for work in registry.routines():
+        times = schedule[work.kind]["schedule"]
+        minutes_of_day = sorted(hour * 60 + minute for hour in times.hour for minute in times.minute)
+        assert minutes_of_day == list(range(0, 24 * 60, work.minutes)), work.kind
+
+
+def test_a_routine_fires_on_the_clocks_multiple():
+    last_run = datetime(2026, 3, 3, 0, 3, 20, tzinfo=UTC)
+    with time_machine.travel(last_run + timedelta(seconds=10), tick=False):
+        assert on_multiples_of(5).is_due(last_run) == (False, 90)
+
+
+def test_health_follows_the_heartbeat(client):
+    assert client.get("/health/").status_code == 503
+    for queue in heartbeat.WATCHED:
+        heartbeat.record_heartbeat(queue)
+    assert client.get("/health/").json() == {"status": "ok"}
+    with time_machine.travel(timezone.now() + heartbeat.SILENT_AFTER):
+        heartbeat.record_heartbeat("market")
+        assert client.get("/health/").json() == {"status": "scheduler silent"}
