@@ -33,7 +33,9 @@ def parse_page(html: str | bytes) -> Page:
         if (found := _POST_ID.fullmatch(str(block["data-post"])))
     }
     if not blocks and not soup.select_one(".tgme_channel_history, .tme_no_messages_found"):
-        raise Unavailable("채널 피드가 없는 페이지입니다 (없는 채널이거나, 비공개이거나, 미리보기가 꺼져 있습니다)")
+        raise Unavailable(
+            "채널 피드가 없는 페이지입니다 (없는 채널이거나, 비공개이거나, 미리보기가 꺼져 있습니다)"
+        )
     posts = [
         _post(channel, number, block)
         for (channel, number), block in blocks.items()

@@ -1,0 +1,1 @@
+"""What a post is worth. Pure functions: no database, clock or network."""

@@ -1,0 +1,72 @@
+"""Recognise a story that has been told before, so that it is verified and counted once."""
+
+import re
+from collections import defaultdict
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Generic, TypeVar
+from urllib.parse import urlsplit
+
+Key = TypeVar("Key")
+
+MEMORY = timedelta(days=3)
+_SHINGLE = 5
+_SAME_WORDS = 0.8
+_FIGURE = re.compile(r"\d[\d,]*(?:\.\d+)?(?=\s?(?:%|[조억만원배]|달러))")
+_TRACKING = re.compile(r"utm_|fbclid|gclid|ref=|sid=|from=")
+
+
+def figures(folded: str) -> frozenset[str]:
+    """The amounts and percentages in a text."""
+    return frozenset(figure.replace(",", "") for figure in _FIGURE.findall(folded))
+
+
+@dataclass(frozen=True)
+class Story:
+    at: datetime
+    tickers: frozenset[str]
+    shingles: frozenset[str]
+    figures: frozenset[str]
+    articles: frozenset[str]
+
+    @classmethod
+    def of(cls, at: datetime, tickers: list[str], folded: str, links: list[str]) -> "Story":
+        letters = re.sub(r"\W", "", folded)
+        shingles = frozenset(letters[i : i + _SHINGLE] for i in range(max(1, len(letters) - _SHINGLE + 1)))
+        return cls(at, frozenset(tickers), shingles, figures(folded), frozenset(map(_article, links[:1])))
+
+    def repeats(self, earlier: "Story") -> bool:
+        """The same link or nearly the same words. A new figure or company makes it a new claim to check."""
+        if (
+            abs(self.at - earlier.at) > MEMORY
+            or self.tickers - earlier.tickers
+            or self.figures - earlier.figures
+        ):
+            return False
+        shared = len(self.shingles & earlier.shingles) / min(len(self.shingles), len(earlier.shingles))
+        return shared >= _SAME_WORDS or bool(self.articles & earlier.articles)
+
+
+class Stories(Generic[Key]):
+    """Recent stories, each under the key of the post that told it first."""
+
+    def __init__(self) -> None:
+        self._by_ticker: dict[str, list[tuple[Key, Story]]] = defaultdict(list)
+
+    def original_of(self, story: Story) -> Key | None:
+        told = self._by_ticker[min(story.tickers)]
+        return next((key for key, earlier in told if story.repeats(earlier)), None)
+
+    def add(self, key: Key, story: Story) -> None:
+        for ticker in story.tickers:
+            recent = [told for told in self._by_ticker[ticker] if story.at - told[1].at <= MEMORY]
+            self._by_ticker[ticker] = [*recent, (key, story)]
+
+
+def _article(link: str) -> str:
+    try:
+        parts = urlsplit(link)
+    except ValueError:
+        return link
+    query = sorted(pair for pair in parts.query.split("&") if not _TRACKING.match(pair))
+    return f"{parts.netloc.lower().removeprefix('www.')}{parts.path.rstrip('/')}?{'&'.join(query)}"
