@@ -1,6 +1,7 @@
 from django.db import models
 
 from agents.llm.outcomes import Outcome
+from agents.llm.routing import AGENTS
 
 
 class ModelCall(models.Model):
@@ -9,6 +10,8 @@ class ModelCall(models.Model):
     class Mode(models.TextChoices):
         REAL = "real", "운용"
         REPLAY = "replay", "리플레이"
+
+    LONG_FIELDS = ("system", "prompt", "answer", "lookups", "urls")
 
     at = models.DateTimeField()
     # Caps follow the wall clock: money and quota are real even when the market's time is simulated.
@@ -37,6 +40,14 @@ class ModelCall(models.Model):
 
     class Meta:
         indexes = [models.Index(fields=["provider", "-id"])]
+
+    @property
+    def agent_label(self) -> str:
+        return AGENTS.get(self.agent, "테스트")
+
+    @property
+    def tone(self) -> str:
+        return {Outcome.ANSWERED: "ok", Outcome.RUNNING: "info"}.get(Outcome(self.outcome), "danger")
 
 
 class Rest(models.Model):

@@ -42,7 +42,7 @@ def read_flags(arguments, switches, valued, optional=()):
     for flag in rest:
         require(flag in (*switches, *valued, *optional), f"unknown flag {flag}")
         flags.setdefault(flag, []).append(True if flag in switches else next(rest))
-    require(set(flags) >= {*switches, *valued}, f"missing {({*switches, *valued} - set(flags))}")
+    require(set(flags) >= {*switches, *valued}, f"missing { ({*switches, *valued} - set(flags)) }")
     return flags
 
 
@@ -114,14 +114,24 @@ class Claude:
 class Codex:
     def read(self, arguments):
         require(arguments[0] == "exec" and arguments[-1] == "-", "exec ... -")
-        switches = ["--json", "--skip-git-repo-check", "--ephemeral", "--ignore-user-config", "--ignore-rules"]
-        flags = read_flags(arguments[1:-1], switches, ["-m", "--output-schema", "-C", "-s", "--disable", "-c"])
+        switches = [
+            "--json",
+            "--skip-git-repo-check",
+            "--ephemeral",
+            "--ignore-user-config",
+            "--ignore-rules",
+        ]
+        flags = read_flags(
+            arguments[1:-1], switches, ["-m", "--output-schema", "-C", "-s", "--disable", "-c"]
+        )
         tools = {"shell_tool", "unified_exec", "view_image", "multi_agent", "image_generation", "hooks"}
         require(tools <= set(flags["--disable"]) and flags["-s"] == ["read-only"], "tools are on")
         require(not schema_fault(json.loads(Path(flags["--output-schema"][0]).read_text())), "invalid schema")
         require(Path(os.environ["CODEX_HOME"]).is_dir(), "config home")
         config = {key: json.loads(value) for key, value in (pair.split("=", 1) for pair in flags["-c"])}
-        require(config["web_search"] in ("live", "disabled") and not config["project_doc_max_bytes"], "config")
+        require(
+            config["web_search"] in ("live", "disabled") and not config["project_doc_max_bytes"], "config"
+        )
         return {
             "model": flags["-m"][0],
             "system": Path(config["model_instructions_file"]).read_text(),
@@ -142,13 +152,17 @@ class Codex:
             emit({"type": "turn.failed", "error": {"message": failures[scene]}})
             sys.exit(1)
         if scene != "stops after progress":
-            emit({"type": "item.completed", "item": {"type": "agent_message", "text": text_of(scene, answer)}})
+            emit(
+                {"type": "item.completed", "item": {"type": "agent_message", "text": text_of(scene, answer)}}
+            )
             emit({"type": "turn.completed", "usage": {"input_tokens": 900, "output_tokens": 40}})
 
 
 class Gemini:
     def read(self, arguments):
-        flags = read_flags(arguments, ["--skip-trust"], ["-m", "-o", "-e", "--allowed-mcp-server-names", "-p"])
+        flags = read_flags(
+            arguments, ["--skip-trust"], ["-m", "-o", "-e", "--allowed-mcp-server-names", "-p"]
+        )
         require(flags["-o"] == ["json"], "format")
         require(flags["-e"] == flags["--allowed-mcp-server-names"] == ["none"], "extensions are on")
         home = Path(os.environ["GEMINI_CLI_HOME"]) / ".gemini"

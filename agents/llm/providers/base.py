@@ -62,7 +62,9 @@ class Failure(Exception):
 class Provider(ABC):
     name: str
     label: str
+    summary: str
     default_model: str
+    secret_name = ""
     metered = False
     searches_web = True
 

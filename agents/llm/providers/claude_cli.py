@@ -29,6 +29,8 @@ URL = re.compile(r"https?://[^\s\"'\\<>]+")
 class ClaudeCli(CliProvider):
     name = "claude_cli"
     label = "Claude Code"
+    summary = "Claude 구독으로 씁니다."
+    secret_name = SUBSCRIPTION_TOKEN
     default_model = "sonnet"
     program = "claude"
     home_variable = "CLAUDE_CONFIG_DIR"

@@ -32,6 +32,8 @@ TYPICAL_SEARCH_TOKENS = 20_000
 class ClaudeSdk(Provider):
     name = "claude_sdk"
     label = "Anthropic API"
+    summary = "쓴 만큼 요금이 나갑니다."
+    secret_name = API_KEY
     default_model = "claude-sonnet-5-6"
     metered = True
 

@@ -23,6 +23,7 @@ FAILURE_PHRASES = {
 class CodexCli(CliProvider):
     name = "codex_cli"
     label = "Codex"
+    summary = "ChatGPT 구독으로 씁니다."
     default_model = "gpt-6.2-sol"
     program = "codex"
     home_variable = "CODEX_HOME"

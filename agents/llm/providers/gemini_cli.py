@@ -14,6 +14,7 @@ EXIT_CODES = {41: Outcome.LOGGED_OUT, 401 % 256: Outcome.LOGGED_OUT, 429 % 256: 
 class GeminiCli(CliProvider):
     name = "gemini_cli"
     label = "Gemini CLI"
+    summary = "Gemini Code Assist Standard·Enterprise 계정으로 씁니다."
     default_model = "flash"
     program = "gemini"
     home_variable = "GEMINI_CLI_HOME"

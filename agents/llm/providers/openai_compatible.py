@@ -10,6 +10,8 @@ MAX_TOKENS = 4_096
 class OpenAiCompatible(Provider):
     name = "openai_compatible"
     label = "로컬 모델 서버"
+    summary = "Ollama, llama.cpp 같은 OpenAI 호환 서버. 구독이 없어도 됩니다."
+    secret_name = API_KEY
     default_model = "default"
     searches_web = False
 

@@ -1,0 +1,11 @@
+from contextlib import suppress
+
+from agents.llm import gateway
+from agents.llm.providers.base import Failure
+from trading_room.work.registry import job
+
+
+@job("test_model", queue="models")
+def test_model(provider: str) -> None:
+    with suppress(Failure):  # the settings page shows the outcome from the call's record
+        gateway.try_out(provider)
