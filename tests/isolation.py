@@ -9,6 +9,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 PACKAGES = ("trading_room", "agents", "approvals", "ledger", "market", "installation")
+UNISOLATED_ENVIRONMENT = dict(os.environ)
 CLOSED_PORT = "http://127.0.0.1:9"
 MODEL_CLIS = {"claude", "codex", "gemini"}
 OWNER_VARIABLES = re.compile(

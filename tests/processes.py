@@ -15,9 +15,10 @@ PASSWORD = "correct horse battery"
 
 
 class Installation:
-    def __init__(self, folder, **variables):
+    def __init__(self, folder, program=(sys.executable, ROOT / "manage.py"), **variables):
         folder.mkdir(parents=True, exist_ok=True)
         self.folder = folder
+        self.program = program
         self.home = folder / "home"
         inherited = {
             k: v for k, v in os.environ.items() if k not in ("DJANGO_SETTINGS_MODULE", "DATABASE_URL")
@@ -28,6 +29,7 @@ class Installation:
         return subprocess.run(
             self._command(arguments),
             env=self.environment,
+            cwd=self.folder,
             capture_output=True,
             text=True,
             timeout=PATIENCE_SECONDS,
@@ -39,7 +41,7 @@ class Installation:
         log = self.folder / "server.log"
         with log.open("w") as output:
             process = subprocess.Popen(
-                self._command(arguments), env=self.environment, stdout=output, stderr=output
+                self._command(arguments), env=self.environment, cwd=self.folder, stdout=output, stderr=output
             )
 
         def printed_link():
@@ -55,7 +57,7 @@ class Installation:
             print(log.read_text())
 
     def _command(self, arguments):
-        return [sys.executable, str(ROOT / "manage.py"), *map(str, arguments)]
+        return [str(word) for word in (*self.program, *arguments)]
 
 
 class Owner(requests.Session):
