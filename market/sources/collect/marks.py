@@ -7,7 +7,7 @@ from django.db.models import Q
 
 from installation import clock
 from market import store
-from market.sources.http import Outage
+from market.sources.http import Outage, Unreachable
 from market.sources.models import Collected
 
 HISTORY = "history"  # the kind for daily bars; other kinds are their source's key
@@ -34,5 +34,7 @@ def done(kind: str, ticker: str, at: datetime) -> None:
 
 def missed(kind: str, failures: Mapping[str, Outage]) -> None:
     for ticker, failure in failures.items():
+        if isinstance(failure, Unreachable):
+            continue  # says nothing about the ticker, so the next run asks again
         mark = {"failed_at": clock.now(), "error": str(failure)[:300]}
         Collected.objects.update_or_create(kind=kind, ticker=ticker, defaults=mark)

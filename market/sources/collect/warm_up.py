@@ -39,9 +39,13 @@ def advance(tickers: Sequence[str]) -> bool:
     return bool(waiting)
 
 
+def untried(tickers: Sequence[str]) -> set[str]:
+    tried = Collected.objects.filter(kind=daily.KIND, ticker__in=tickers).values_list("ticker", flat=True)
+    return set(tickers) - set(tried)
+
+
 def _report(tickers: Sequence[str], waiting: Sequence[str]) -> None:
-    tried = Collected.objects.filter(kind=daily.KIND).values_list("ticker", flat=True)
-    left = len(set(waiting) - set(tried)) if waiting else 0
+    left = len(untried(waiting))
     current = Progress(len(tickers) - left, len(tickers)) if left else None
     if current != progress():
         state.put(PROGRESS, current)

@@ -4,51 +4,69 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     initial = True
 
-    dependencies = [
-    ]
+    dependencies = []
 
     operations = [
         migrations.CreateModel(
-            name='SourceHealth',
+            name="SourceHealth",
             fields=[
-                ('key', models.CharField(max_length=60, primary_key=True, serialize=False)),
-                ('name', models.CharField(max_length=100)),
-                ('succeeded_at', models.DateTimeField(null=True)),
-                ('failing_since', models.DateTimeField(null=True)),
-                ('error', models.CharField(default='', max_length=300)),
+                ("key", models.CharField(max_length=60, primary_key=True, serialize=False)),
+                ("name", models.CharField(max_length=100)),
+                ("succeeded_at", models.DateTimeField(null=True)),
+                ("failing_since", models.DateTimeField(null=True)),
+                ("error", models.CharField(default="", max_length=300)),
             ],
         ),
         migrations.CreateModel(
-            name='Collected',
+            name="Collected",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('kind', models.CharField(max_length=20)),
-                ('ticker', models.CharField(max_length=12)),
-                ('at', models.DateTimeField(null=True)),
-                ('failed_at', models.DateTimeField(null=True)),
-                ('error', models.CharField(default='', max_length=300)),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("kind", models.CharField(max_length=20)),
+                ("ticker", models.CharField(max_length=12)),
+                ("at", models.DateTimeField(null=True)),
+                ("failed_at", models.DateTimeField(null=True)),
+                ("error", models.CharField(default="", max_length=300)),
             ],
             options={
-                'constraints': [models.UniqueConstraint(fields=('kind', 'ticker'), name='one_collected')],
+                "constraints": [models.UniqueConstraint(fields=("kind", "ticker"), name="one_collected")],
             },
         ),
         migrations.CreateModel(
-            name='PriceBreak',
+            name="PriceBreak",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('ticker', models.CharField(max_length=12)),
-                ('last_day', models.DateField()),
-                ('last_close', models.BigIntegerField()),
-                ('base_price', models.BigIntegerField()),
-                ('state', models.CharField(choices=[('open', 'Open'), ('rescaled', 'Rescaled'), ('dismissed', 'Dismissed')], db_index=True, default='open', max_length=10)),
-                ('ratio', models.CharField(default='', max_length=20)),
-                ('card_number', models.PositiveIntegerField(null=True)),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("ticker", models.CharField(max_length=12)),
+                ("last_day", models.DateField()),
+                ("last_close", models.BigIntegerField()),
+                ("base_price", models.BigIntegerField()),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[("open", "Open"), ("rescaled", "Rescaled"), ("dismissed", "Dismissed")],
+                        db_index=True,
+                        default="open",
+                        max_length=10,
+                    ),
+                ),
+                ("ratio", models.CharField(default="", max_length=20)),
+                ("card_number", models.PositiveIntegerField(null=True)),
             ],
             options={
-                'constraints': [models.UniqueConstraint(fields=('ticker', 'last_day'), name='one_price_break')],
+                "constraints": [
+                    models.UniqueConstraint(fields=("ticker", "last_day"), name="one_price_break")
+                ],
             },
         ),
     ]
