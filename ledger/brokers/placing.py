@@ -5,13 +5,14 @@ Both raise NotSent (nothing reached the broker), Rejected (it said no) or NoAnsw
 
 from dataclasses import dataclass
 
-from ledger.brokers import switch
 from ledger.brokers.reading import TRADING, order_number
+from ledger.standing import live_enabled
+from ledger.terms import Side
 from market import codes, ticks
 from market.kis.client import Client
 from market.kis.errors import NoAnswer, NotSent
 
-TR_IDS = {"buy": "TTTC0012U", "sell": "TTTC0011U"}
+TR_IDS = {Side.BUY: "TTTC0012U", Side.SELL: "TTTC0011U"}
 LIMIT_ORDER = {"ORD_DVSN": "00", "EXCG_ID_DVSN_CD": "KRX"}
 
 
@@ -21,9 +22,11 @@ class Receipt:
     branch: str
 
 
-def place(client: Client, ticker: str, side: str, quantity: int, price: int, *, etf: bool = False) -> Receipt:
-    if client.is_live and not switch.live_trading_enabled():
-        raise NotSent(f"실전 주문이 꺼져 있습니다 ({switch.VARIABLE}=1 필요)")
+def place(
+    client: Client, ticker: str, side: Side, quantity: int, price: int, *, etf: bool = False
+) -> Receipt:
+    if client.is_live and not live_enabled():
+        raise NotSent("실전 주문이 꺼져 있습니다 (TRADING_ROOM_LIVE=1 필요)")
     if not codes.is_krx(ticker):
         raise NotSent("증권사 주문은 국내 종목만 낼 수 있습니다")
     if quantity < 1 or price < 1 or price % ticks.tick_size(price, etf):

@@ -1,16 +1,17 @@
-"""What the broker says is held, ordered and affordable. An error is raised, never read as an empty account."""
+"""What the broker says is held, ordered and affordable. An error never reads as an empty account."""
 
 from dataclasses import dataclass
 from datetime import date, datetime
 from decimal import Decimal
 from typing import Any
 
+from ledger.terms import Side
 from market.kis.client import Client, whole
 from market.kis.errors import NoAnswer
 from market.sources.http import expecting
 
 TRADING = "/uapi/domestic-stock/v1/trading/"
-SIDES = {"01": "sell", "02": "buy"}
+SIDES = {"01": Side.SELL, "02": Side.BUY}
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,7 @@ class BrokerOrder:
     branch: str
     placed_at: datetime
     ticker: str
-    side: str
+    side: Side
     quantity: int
     price: int
     filled: int

@@ -42,7 +42,7 @@ class Keys:
         return f"••••{self.account[-4:]}-{self.product}"
 
     def tr_id(self, live_id: str) -> str:
-        """Account and order ids start with T on the real service and V on the mock; market data has one id."""
+        """Account and order ids start with T, or V on the mock service. Market data has one id for both."""
         return f"V{live_id[1:]}" if self.mode == MOCK and live_id.startswith("T") else live_id
 
 

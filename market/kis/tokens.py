@@ -50,7 +50,7 @@ def _issue(keys: Keys, timeout: float) -> tuple[str, float]:
     request = {"grant_type": "client_credentials", "appkey": keys.app_key, "appsecret": keys.app_secret}
     reply = wire.exchange(keys, "POST", "/oauth2/tokenP", timeout, json=request)
     try:
-        # Asked again within six hours KIS returns the old token, so the date counts and `expires_in` does not.
+        # Asked again within six hours KIS returns the old token, so go by the date, not `expires_in`.
         expires = datetime.fromisoformat(reply.body["access_token_token_expired"]).replace(tzinfo=KST)
         if token := reply.body["access_token"].strip():
             return token, expires.timestamp()

@@ -1,7 +1,7 @@
 """A strict, stateful KIS Open API on loopback.
 
     with FakeKis("kis_mock", now=clock.now) as kis:     # or the `kis` and `live_kis` fixtures
-        os.environ.update(kis.env)                      # its address and keys; `kis.url_env` is the address alone
+        os.environ.update(kis.env)                      # address and keys; `kis.url_env` has no keys
         kis.add("005930", "삼성전자", 71_000, held=21, depth=4)
         kis.fail("order-cash", "drop")                  # carried out, but never answered
 
@@ -18,6 +18,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, urlsplit
 
 import pytest
+import time_machine
 
 from tests.fakes.kis_account import BRANCH, Account, Refusal
 from tests.fakes.naver import KST, session_minutes, trading_days
@@ -33,11 +34,13 @@ REAL_ONLY = {"FHKST11300006", "FHKST03010230", "FHPUP02100000", "TTTC8408R"}
 ROUTES = {
     "FHKST01010100": ("quotations/inquire-price", "_price", STOCK),
     "FHKST11300006": ("quotations/intstock-multprice", "_prices", None),
-    "FHKST03010200": ("quotations/inquire-time-itemchartprice", "_minutes", MINUTES | {"FID_ETC_CLS_CODE": ""}),
+    "FHKST03010200": ("quotations/inquire-time-itemchartprice", "_minutes",
+                      MINUTES | {"FID_ETC_CLS_CODE": ""}),
     "FHKST03010230": ("quotations/inquire-time-dailychartprice", "_minutes",
                       MINUTES | {"FID_INPUT_DATE_1": DAY, "FID_FAKE_TICK_INCU_YN": ""}),
     "FHKST03010100": ("quotations/inquire-daily-itemchartprice", "_days", STOCK | {
-        "FID_INPUT_DATE_1": DAY, "FID_INPUT_DATE_2": DAY, "FID_PERIOD_DIV_CODE": "D", "FID_ORG_ADJ_PRC": "0"}),
+        "FID_INPUT_DATE_1": DAY, "FID_INPUT_DATE_2": DAY, "FID_PERIOD_DIV_CODE": "D",
+        "FID_ORG_ADJ_PRC": "0"}),
     "FHKST01010900": ("quotations/inquire-investor", "_flows", STOCK),
     "FHPUP02100000": ("quotations/inquire-index-price", "_index",
                       {"FID_COND_MRKT_DIV_CODE": "U", "FID_INPUT_ISCD": "0503"}),
@@ -47,14 +50,15 @@ ROUTES = {
         "KRX_FWDG_ORD_ORGNO": BRANCH, "ORGN_ODNO": r"\d{1,10}", "RVSE_CNCL_DVSN_CD": "02", "ORD_QTY": "0",
         "ORD_UNPR": "0", "QTY_ALL_ORD_YN": "Y"}),
     "TTTC0081R": ("trading/inquire-daily-ccld", "_fills", PAGED | {
-        "INQR_STRT_DT": DAY, "INQR_END_DT": DAY, "SLL_BUY_DVSN_CD": "00", "CCLD_DVSN": "00", "INQR_DVSN": "01",
-        "INQR_DVSN_3": "00", "EXCG_ID_DVSN_CD": "KRX", "PDNO": "", "ODNO": "", "ORD_GNO_BRNO": "",
-        "INQR_DVSN_1": ""}),
+        "INQR_STRT_DT": DAY, "INQR_END_DT": DAY, "SLL_BUY_DVSN_CD": "00", "CCLD_DVSN": "00",
+        "INQR_DVSN": "01", "INQR_DVSN_3": "00", "EXCG_ID_DVSN_CD": "KRX", "PDNO": "", "ODNO": "",
+        "ORD_GNO_BRNO": "", "INQR_DVSN_1": ""}),
     "TTTC8434R": ("trading/inquire-balance", "_balance", PAGED | {
         "AFHR_FLPR_YN": "N", "OFL_YN": "", "INQR_DVSN": "01", "UNPR_DVSN": "01", "FUND_STTL_ICLD_YN": "N",
         "FNCG_AMT_AUTO_RDPT_YN": "N", "PRCS_DVSN": "00"}),
     "TTTC8908R": ("trading/inquire-psbl-order", "_buyable", {
-        "PDNO": CODE, "ORD_UNPR": r"\d+", "ORD_DVSN": "01", "CMA_EVLU_AMT_ICLD_YN": "N", "OVRS_ICLD_YN": "N"}),
+        "PDNO": CODE, "ORD_UNPR": r"\d+", "ORD_DVSN": "01", "CMA_EVLU_AMT_ICLD_YN": "N",
+        "OVRS_ICLD_YN": "N"}),
     "TTTC8408R": ("trading/inquire-psbl-sell", "_sellable", {"PDNO": CODE}),
 }  # fmt: skip
 BAD_FIELD = Refusal("OPSQ2001", "ERROR : INPUT_FIELD_NAME", rt_cd="2")
@@ -358,6 +362,13 @@ class _Handler(BaseHTTPRequestHandler):
         pass
 
 
+@pytest.fixture
+def market_hours():
+    """10:05 on a trading day, and ticking. `.shift(timedelta)` and `.move_to(moment)` move it."""
+    with time_machine.travel(datetime(2026, 12, 22, 10, 5, tzinfo=KST).timestamp()) as traveller:
+        yield traveller
+
+
 def _running(mode, monkeypatch):
     from installation import clock
     from market.kis.preferences import KisPreferences
@@ -371,11 +382,11 @@ def _running(mode, monkeypatch):
 
 
 @pytest.fixture
-def kis(db, monkeypatch):
-    """A mock service whose keys the product has, with both sides set to a fast rate. It follows the clock."""
+def kis(db, monkeypatch, market_hours):
+    """A mock service whose keys the product has, set to a fast rate. Import `market_hours` with it."""
     yield from _running("kis_mock", monkeypatch)
 
 
 @pytest.fixture
-def live_kis(db, monkeypatch):
+def live_kis(db, monkeypatch, market_hours):
     yield from _running("kis_live", monkeypatch)

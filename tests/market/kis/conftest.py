@@ -1,0 +1,1 @@
+from tests.fakes.kis import kis, live_kis, market_hours  # noqa: F401
