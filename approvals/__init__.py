@@ -1,0 +1,1 @@
+"""Who decides: cards, the owner's commands, execution and the chat room."""

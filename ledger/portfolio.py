@@ -28,6 +28,9 @@ class Portfolio:
     prices: Mapping[str, int] = field(default_factory=dict)
     universe: Collection[str] = ()
     reservations: tuple[Reservation, ...] = ()
+    sale_caps: Mapping[str, int] = field(
+        default_factory=dict
+    )  # where the broker holds fewer shares than the book
 
     @cached_property
     def equity(self) -> int:
@@ -57,6 +60,10 @@ class Portfolio:
         return sum(
             [each.quantity for each in self.reservations if each.ticker == ticker and each.side is side]
         )
+
+    def sellable(self, ticker: str) -> int:
+        held = self.held(ticker)
+        return min(held, self.sale_caps.get(ticker, held)) - self.on_order(ticker, Side.SELL)
 
     def value(self, ticker: str) -> int:
         position = self.book.position(ticker)

@@ -90,12 +90,14 @@ def size(
     """
     portfolio, legs = purse.portfolio, []
     for intent in sorted(intents, key=lambda each: each.side is Side.BUY):
-        ticker, quote = intent.ticker, quotes[intent.ticker]
+        ticker, quote = intent.ticker, quotes.get(intent.ticker)
+        if quote is None:
+            continue
         if intent.side is Side.BUY:
             anchor = anchors[ticker] if anchors and ticker in anchors else portfolio.anchor(ticker)
             quantity = min(_to_buy(intent, purse, quote.price, anchor), purse.most_shares(quote))
         else:
-            quantity = _to_sell(intent, portfolio, quote.price)
+            quantity = min(_to_sell(intent, portfolio, quote.price), portfolio.sellable(ticker))
         if quantity < 1:
             continue
         purse.trade(quote, intent.side, quantity)
@@ -118,7 +120,7 @@ def _to_buy(intent: Intent, purse: Purse, price: int, anchor: Decimal) -> int:
 def _to_sell(intent: Intent, portfolio: Portfolio, price: int) -> int:
     free = portfolio.held(intent.ticker) - portfolio.on_order(intent.ticker, Side.SELL)
     if intent.by is By.SHARES:
-        return min(free, int(intent.amount))
+        return int(intent.amount)
     if intent.by is By.WEIGHT:
         return free - shares_at(intent.amount, portfolio.equity, price)
     return int(free * min(1, intent.amount))

@@ -1,0 +1,50 @@
+"""The room's account of what happened at the desk."""
+
+from approvals.chat import describe, messages
+from approvals.chat.describe import Names
+from approvals.core.cards import Status
+from approvals.core.events import Action, BlockEvent, CardEvent, EntryEvent, Event
+from approvals.models import Message
+from installation.clock import day_of
+from ledger.guard import LAYER_NAMES
+
+ASKS = (Action.RAISED, Action.REPRICED, Action.REMINDED)
+WENT_WRONG = (Status.UNKNOWN, Status.REFUSED, Status.UNFILLED, Status.PARTIAL)
+
+
+def announce(event: Event, names: Names) -> None:
+    match event:
+        case CardEvent():
+            _card(event, names)
+        case EntryEvent(entry, _, number, order) if order:
+            text = describe.fill_report(entry, order, names)
+            messages.post(Message.Role.SYSTEM, Message.Kind.FILL, text, proposal_id=number, at=entry.at)
+        case BlockEvent(at, block, _):
+            what = f"{names.get(block.ticker, block.ticker)} {block.side.label}"
+            text = f"안전장치({block.layer} {LAYER_NAMES[block.layer]})가 {what}를 막았습니다. {block.reason}"
+            messages.fault(
+                text, key=f"block:{block.ticker}:{block.layer}:{day_of(at)}", link="/blocks/", at=at
+            )
+
+
+def _card(event: CardEvent, names: Names) -> None:
+    card, action = event.card, event.action
+    about = f"{card.number}번 {describe.headline(card, names)}"
+    if action in ASKS:
+        kind, text = (
+            Message.Kind.CARD,
+            about + (" · 아직 결정을 기다립니다" if action is Action.REMINDED else ""),
+        )
+    elif action is Action.APPLIED and card.status is Status.APPLIED:
+        kind, text = Message.Kind.FILL, f"{about} · 반영 완료"
+    elif action is Action.PROGRESSED and card.status in WENT_WRONG:
+        kind, text = Message.Kind.FAULT, f"{about} · {card.status.label}\n{card.note}"
+    elif (action is Action.PROGRESSED and card.status is Status.WAITING) or (
+        action in (Action.EXPIRED, Action.WITHDRAWN) and not event.channel
+    ):
+        kind, text = Message.Kind.NOTE, f"{about} · {card.status.label}\n{card.note}"
+    else:
+        return
+    messages.post(
+        Message.Role.SYSTEM, kind, text.strip(), proposal_id=card.number, revision=card.revision, at=event.at
+    )

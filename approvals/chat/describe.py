@@ -1,0 +1,85 @@
+"""Cards, entries and the account in a line or a few, for every place that shows them."""
+
+from collections.abc import Mapping
+
+from approvals.core.cards import Card
+from approvals.core.desk import Desk
+from approvals.core.orders import Order
+from installation.wording import percent, signed_percent, signed_won, span, won
+from ledger.book import Entry, EntryKind
+
+Names = Mapping[str, str]
+
+HELP = (
+    "결정은 코드가 읽습니다.\n"
+    "· 3번 승인 / 3번, 4번 승인\n· 3번 반려 (이유)\n· 3번 수정: (바라는 점)\n· 3번 철회\n"
+    "· 현황 / 안건 / 거래 중지"
+)
+
+
+def headline(card: Card, names: Names) -> str:
+    """What the card does: 삼성전자 10주 매수 외 1건."""
+    preview = card.preview
+    if card.draft.title:
+        return card.draft.title
+    if card.draft.principles:
+        return "투자 원칙 변경"
+    parts = (
+        [f"{names.get(leg.ticker, leg.ticker)} {leg.quantity:,}주 {leg.side.label}" for leg in preview.legs]
+        or [entry_line(entry, names) for entry in preview.entries]
+        or [
+            f"{names.get(each.ticker, each.ticker)} 목표 비중 {percent(each.before)} → {percent(each.after)}"
+            for each in preview.anchors
+        ]
+    )
+    return ", ".join(parts) if len(parts) <= 2 else f"{parts[0]} 외 {len(parts) - 1}건"
+
+
+def entry_line(entry: Entry, names: Names) -> str:
+    label = f"{entry.kind.label} 취소" if entry.reverses else entry.kind.label
+    if entry.kind is EntryKind.HOLDING and not entry.reverses:
+        label = "입고" if entry.quantity > 0 else "출고"
+    shares = f"{entry.quantity:+,}주" if entry.quantity else ""
+    cash = signed_won(entry.cash) if entry.cash else ""
+    return " ".join(filter(None, [names.get(entry.ticker, entry.ticker), label, shares, cash]))
+
+
+def fill_report(entry: Entry, order: Order, names: Names) -> str:
+    lines = [
+        f"{names.get(entry.ticker, entry.ticker)} {abs(entry.quantity):,}주 {order.side.label} 체결 · {won(entry.price)}",
+        f"현금 {signed_won(entry.cash)} (수수료 {won(entry.fee)}"
+        + (f", 세금 {won(entry.tax)})" if entry.tax else ")"),
+    ]
+    if entry.kind is EntryKind.SELL:
+        lines.append(f"실현 손익 {signed_won(entry.realised)}")
+    if order.filled < order.quantity:
+        lines.append(f"주문 {order.quantity:,}주 중 {order.filled:,}주 체결")
+    if order.out_of_hours:
+        lines.append("장이 닫혀 있어 마지막 가격으로 체결했습니다.")
+    return "\n".join(filter(None, [*lines, order.note]))
+
+
+def status(desk: Desk) -> str:
+    portfolio = desk.portfolio()
+    lines = [
+        desk.standing.mode.label + (" · 거래 중지 중" if desk.standing.paused else ""),
+        f"총자산 {won(portfolio.equity)}",
+        f"현금 {won(desk.book.cash)} ({percent(portfolio.share_of_equity(desk.book.cash))})",
+    ]
+    for ticker in sorted(desk.book.positions, key=portfolio.value, reverse=True):
+        quantity, cost = desk.book.position(ticker)
+        gain = f" · {signed_percent((portfolio.value(ticker) - cost) * 100 / cost)}" if cost else ""
+        quote = desk.market.quotes.get(ticker)
+        age = f"{span(desk.now - quote.at)} 전 가격" if quote else "현재가 없음"
+        lines.append(
+            f"· {desk.name(ticker)} {quantity:,}주 · 비중 {percent(portfolio.weight(ticker))}{gain} ({age})"
+        )
+    return "\n".join([*lines, f"승인 대기 {len(desk.open_cards())}건"])
+
+
+def live_cards(desk: Desk) -> str:
+    lines = [
+        f"{card.number}번 {headline(card, desk.names)} · {card.status.label} · {span(card.expires_at - desk.now)} 남음"
+        for card in desk.cards.values()
+    ]
+    return "\n".join(lines) or "기다리는 안건이 없습니다."

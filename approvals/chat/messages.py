@@ -1,0 +1,43 @@
+"""Writing to the room."""
+
+from datetime import datetime
+from typing import Any
+
+from approvals.models import Message
+from installation import changes, clock, secrets
+
+
+def post(
+    role: Message.Role, kind: Message.Kind, text: str, key: str | None = None, **rest: Any
+) -> Message | None:
+    """None if a message with this key was posted before."""
+    values = {"role": role, "kind": kind, "text": secrets.redact(text), "at": clock.now()} | rest
+    if key is None:
+        message = Message.objects.create(**values)
+    else:
+        message, created = Message.objects.get_or_create(key=key, defaults=values)
+        if not created:
+            return None
+    changes.announce("chat")
+    return message
+
+
+def note(text: str, *, key: str | None = None, link: str = "", at: datetime | None = None) -> Message | None:
+    """A quiet line from code."""
+    return post(Message.Role.SYSTEM, Message.Kind.NOTE, text, key, link=link, at=at or clock.now())
+
+
+def fault(text: str, *, key: str | None = None, link: str = "", at: datetime | None = None) -> Message | None:
+    """Something is wrong. It rings the phone, so give it a key that holds the day or the incident."""
+    return post(Message.Role.SYSTEM, Message.Kind.FAULT, text, key, link=link, at=at or clock.now())
+
+
+def report(text: str, *, link: str, key: str | None = None) -> Message | None:
+    return post(Message.Role.SYSTEM, Message.Kind.REPORT, text, key, link=link)
+
+
+def say(
+    speaker: str, text: str, *, model: str = "", key: str | None = None, link: str = ""
+) -> Message | None:
+    """An agent's words. They are never read as a command."""
+    return post(Message.Role.AGENT, Message.Kind.TEXT, text, key, speaker=speaker, model=model, link=link)

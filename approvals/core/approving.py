@@ -1,0 +1,180 @@
+"""The owner's approval: checked as a whole, then turned into orders."""
+
+from collections.abc import Mapping
+from datetime import datetime, timedelta
+from typing import NamedTuple
+
+from approvals.core import raising, release, stops, upkeep
+from approvals.core.cards import Card, Status
+from approvals.core.checks import price_moved
+from approvals.core.desk import Desk
+from approvals.core.events import Action
+from approvals.core.orders import Order
+from approvals.core.preview import check_universe, with_terms
+from installation.problems import Problem
+from ledger.guard import Trade
+from ledger.portfolio import Portfolio
+from ledger.pricing import paper_price
+from ledger.sizing import Leg, Purse
+from ledger.terms import Side
+from market.codes import is_us
+
+# A move inside the price band trims a buy a little. A larger cut is no longer the card the owner saw.
+SMALLEST_TRIM = 0.9
+NOT_OPEN = "승인을 기다리는 안건이 아닙니다."
+
+
+class Outcome(NamedTuple):
+    number: int
+    done: bool
+    text: str
+
+
+class Fault(NamedTuple):
+    text: str
+    ask_again: bool = False
+
+
+def approve(desk: Desk, seen: Mapping[int, int], channel: str) -> list[Outcome]:
+    """Approve cards, each at the revision the owner saw. Either all go ahead or none does."""
+    upkeep.tidy(desk)
+    portfolio = desk.portfolio()
+    failures: dict[int, str] = {}
+    passing: dict[int, dict[int, Leg]] = {}
+    for number, revision in seen.items():
+        try:
+            passing[number] = _check_alone(desk, number, revision, portfolio)
+        except Problem as problem:
+            failures[number] = str(problem)
+    if not failures and len(seen) > 1 and (clash := _check_together(desk, passing, portfolio)):
+        failures = dict.fromkeys(seen, f"{clash} 하나씩 승인해 주세요.")
+    if failures:
+        others = "함께 승인한 안건에 문제가 있어 실행하지 않았습니다."
+        return [Outcome(number, False, failures.get(number, others)) for number in seen]
+    outcomes = [_accept(desk, desk.cards[number], legs, channel) for number, legs in passing.items()]
+    release.advance(desk)
+    return outcomes
+
+
+def _check_alone(desk: Desk, number: int, revision: int, portfolio: Portfolio) -> dict[int, Leg]:
+    """The legs that may go, by their place on the card. Only a stop card's can go without the others."""
+    card = desk.cards.get(number)
+    if card is None or card.status not in (Status.OPEN, Status.VOID):
+        raise Problem(NOT_OPEN)
+    if card.status is Status.VOID:
+        raise Problem(raising.succeed(desk, card))
+    if card.revision != revision:
+        raise Problem(
+            "보신 뒤에 안건이 다시 계산되어 실행하지 않았습니다. 새 내용을 확인하고 다시 승인해 주세요."
+        )
+    faults = {
+        index: fault
+        for index, leg in enumerate(card.legs)
+        if (fault := _leg_fault(desk, card, leg, portfolio))
+    }
+    going = {index: leg for index, leg in enumerate(card.legs) if index not in faults}
+    if card.is_stop and going:
+        return going
+    fault = (
+        min(faults.values(), key=lambda each: each.ask_again)
+        if faults
+        else _terms_fault(desk, card, portfolio)
+    )
+    if fault is None:
+        return going
+    if not fault.ask_again:
+        raise Problem(desk.change_card(card, Action.HELD, note=f"실행하지 않았습니다. {fault.text}").note)
+    if card.is_stop:
+        raise Problem(stops.revise(desk, card, [leg.ticker for leg in card.legs], fault.text).note)
+    raise Problem(raising.reprice(desk, card, fault.text).note)
+
+
+def _leg_fault(desk: Desk, card: Card, leg: Leg, portfolio: Portfolio) -> Fault | None:
+    if block := desk.blocked(
+        Trade(leg.ticker, leg.side, leg.quantity, card.mode, card.draft.rule_timed), portfolio
+    ):
+        fewer_left = block.layer == "L3" and 0 < portfolio.sellable(leg.ticker) < leg.quantity
+        return Fault(desk.record_block(block, card.number), ask_again=fewer_left)
+    moved = price_moved(desk, card, leg.ticker, leg.price)
+    return Fault(moved, ask_again=True) if moved else None
+
+
+def _terms_fault(desk: Desk, card: Card, portfolio: Portfolio) -> Fault | None:
+    try:
+        check_universe(desk, card.draft)
+        after, _ = with_terms(desk, card.draft, card.preview.anchors, portfolio)
+    except Problem as problem:
+        return Fault(str(problem))
+    if cut := _short_buy(desk, Purse(after, desk.costs), list(card.legs)):
+        return Fault(
+            f"{desk.name(cut.ticker)}: 현금 하한과 종목 한도 안에서 {cut.quantity:,}주를 살 수 없게 됐습니다.",
+            True,
+        )
+    return None
+
+
+def _check_together(desk: Desk, passing: Mapping[int, Mapping[int, Leg]], portfolio: Portfolio) -> str | None:
+    cards = [desk.cards[number] for number in passing]
+    moved = [change.ticker for card in cards for change in card.preview.anchors]
+    if len(moved) > len(set(moved)) or sum(card.draft.principles is not None for card in cards) > 1:
+        return "같은 목표 비중이나 원칙을 서로 다르게 바꾸는 안건입니다."
+    legs = [leg for going in passing.values() for leg in going.values()]
+    if {leg.ticker for leg in legs} & {posting.ticker for card in cards for posting in card.draft.postings}:
+        return "같은 종목의 장부 기입과 매매는 함께 할 수 없습니다."
+    try:
+        for card in sorted(cards, key=lambda each: bool(each.legs)):
+            portfolio, _ = with_terms(desk, card.draft, card.preview.anchors, portfolio)
+    except Problem as problem:
+        return f"함께 적용할 수 없습니다. {problem}"
+    return (
+        "함께 사기에는 현금이 모자랍니다." if _short_buy(desk, Purse(portfolio, desk.costs), legs) else None
+    )
+
+
+def _short_buy(desk: Desk, purse: Purse, legs: list[Leg]) -> Leg | None:
+    for leg in sorted(legs, key=lambda each: each.side is Side.BUY):
+        quote, quantity = desk.market.quotes[leg.ticker], leg.quantity
+        if leg.side is Side.BUY:
+            quantity = min(quantity, purse.most_shares(quote))
+            if quantity < leg.quantity * SMALLEST_TRIM:
+                return leg
+        purse.trade(quote, leg.side, quantity)
+    return None
+
+
+def _accept(desk: Desk, card: Card, legs: Mapping[int, Leg], channel: str) -> Outcome:
+    if not card.legs:
+        card = desk.change_card(card, Action.APPROVED, channel=channel, note="")
+        release.apply_terms(desk, card, status=Status.APPLIED)
+        return Outcome(card.number, True, "승인했습니다.")
+    left = [leg.ticker for index, leg in enumerate(card.legs) if index not in legs]
+    card = desk.change_card(card, Action.APPROVED, channel=channel, status=Status.WAITING, note="")
+    for index, leg in legs.items():
+        quote = desk.market.quotes[leg.ticker]
+        sizes = (leg.quantity, leg.quantity, leg.price, paper_price(quote, leg.side))
+        desk.add_order(
+            Order(
+                card.number,
+                card.revision,
+                index,
+                leg.ticker,
+                leg.side,
+                *sizes,
+                _send_by(desk, leg),
+                quote.is_etf,
+            )
+        )
+    if left:
+        stops.revise(
+            desk, card, left, f"{', '.join(map(desk.name, left))}: 가격을 다시 확인해야 해서 팔지 않았습니다."
+        )
+    return Outcome(card.number, True, "승인했습니다.")
+
+
+def _send_by(desk: Desk, leg: Leg) -> datetime:
+    if is_us(leg.ticker):
+        return desk.now + timedelta(hours=desk.rules.expiry_hours)
+    start = (
+        desk.now if desk.market.is_trading(leg.ticker) else desk.market.calendar.next_session(desk.now).opens
+    )
+    return start + timedelta(minutes=desk.rules.lapse_minutes)

@@ -1,0 +1,202 @@
+"""Drafts, the cards they become, and which status may follow which."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from decimal import Decimal
+from enum import StrEnum
+
+from ledger.book import Entry
+from ledger.postings import Posting
+from ledger.sizing import Intent, Leg
+from ledger.terms import Mode, Plan, Principles, Side
+
+RULES_LABEL = "규칙 기반"
+
+
+class Kind(StrEnum):
+    TRADE = "trade"
+    STOP = "stop"
+    REBALANCE = "rebalance"
+    ROTATION = "rotation"
+    INCLUSION = "inclusion"
+    PRINCIPLES = "principles"
+    ENTRY = "entry"
+
+    @property
+    def label(self) -> str:
+        return _KIND_LABELS[self]
+
+
+_KIND_LABELS = dict(
+    zip(Kind, ("매매", "손절", "비중 조정", "종목 교체", "신규 편입", "원칙 변경", "장부 기입"), strict=True)
+)
+
+
+class Author(StrEnum):
+    OWNER = "owner"
+    SYSTEM = "system"  # stops, splits, reconciliation
+    TICKER = "ticker"
+    STRATEGY = "strategy"
+    MANAGER = "manager"
+
+    @property
+    def label(self) -> str:
+        return _AUTHOR_LABELS[self]
+
+    @property
+    def is_agent(self) -> bool:
+        return self not in (Author.OWNER, Author.SYSTEM)
+
+
+_AUTHOR_LABELS = dict(zip(Author, ("나", "시스템", "종목 에이전트", "전략 에이전트", "매니저"), strict=True))
+
+
+class Status(StrEnum):
+    OPEN = "open"
+    VOID = "void"  # approving it asks for a successor
+    REPLACED = "replaced"  # void, and already answered
+    EXPIRED = "expired"
+    REJECTED = "rejected"
+    REVISING = "revising"
+    WITHDRAWN = "withdrawn"
+    WAITING = "waiting"
+    WORKING = "working"
+    FILLING = "filling"
+    UNKNOWN = "unknown"
+    FILLED = "filled"
+    APPLIED = "applied"
+    PARTIAL = "partial"
+    UNFILLED = "unfilled"
+    REFUSED = "refused"
+
+    @property
+    def label(self) -> str:
+        return _STATUS_LABELS[self]
+
+
+_STATUS_LABELS = {
+    Status.OPEN: "승인 대기",
+    Status.VOID: "무효",
+    Status.REPLACED: "무효",
+    Status.EXPIRED: "만료",
+    Status.REJECTED: "반려",
+    Status.REVISING: "수정 요청",
+    Status.WITHDRAWN: "철회",
+    Status.WAITING: "승인 · 주문 대기",
+    Status.WORKING: "승인 · 주문 중",
+    Status.FILLING: "승인 · 일부 체결, 주문 중",
+    Status.UNKNOWN: "승인 · 결과 확인 중",
+    Status.FILLED: "승인 · 체결 완료",
+    Status.APPLIED: "승인 · 반영 완료",
+    Status.PARTIAL: "승인 · 일부 체결",
+    Status.UNFILLED: "승인 · 미체결",
+    Status.REFUSED: "승인 · 주문 거부",
+}
+
+UNDECIDED = frozenset({Status.OPEN, Status.VOID})
+EXECUTING = frozenset({Status.WAITING, Status.WORKING, Status.FILLING, Status.UNKNOWN})
+EXECUTED = frozenset({Status.FILLED, Status.PARTIAL, Status.UNFILLED, Status.REFUSED})
+APPROVED = EXECUTING | EXECUTED | {Status.APPLIED}
+LIVE = UNDECIDED | EXECUTING
+_DECLINED = frozenset({Status.REJECTED, Status.REVISING, Status.WITHDRAWN})
+
+TRANSITIONS: dict[Status, frozenset[Status]] = {
+    Status.OPEN: _DECLINED | UNDECIDED | {Status.REPLACED, Status.EXPIRED, Status.WAITING, Status.APPLIED},
+    Status.VOID: _DECLINED | {Status.VOID, Status.REPLACED, Status.EXPIRED},
+    # Nothing has been sent yet, so the approval can still be taken back or asked again.
+    Status.WAITING: _DECLINED | EXECUTING | EXECUTED | {Status.OPEN, Status.REPLACED},
+    Status.WORKING: EXECUTING | EXECUTED,
+    Status.FILLING: EXECUTING | EXECUTED,
+    Status.UNKNOWN: EXECUTING | EXECUTED,
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Evidence:
+    """A link to what a card rests on: a row of ours (`kind` and `id`), or an outside page (`url`)."""
+
+    kind: str  # signal, call, scout_signal, review, discovery, news...
+    label: str = ""
+    id: int | None = None
+    url: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Draft:
+    """What an author wants, before it is priced and numbered."""
+
+    kind: Kind
+    author: Author
+    reason: str
+    disproof: str = ""
+    intents: tuple[Intent, ...] = ()
+    anchors: dict[str, Decimal] = field(default_factory=dict)
+    plans: tuple[Plan, ...] = ()  # started on approval where there is none; their anchors come from `anchors`
+    principles: Principles | None = None
+    postings: tuple[Posting, ...] = ()
+    evidence: tuple[Evidence, ...] = ()
+    model: str = ""  # "provider/model", or RULES_LABEL
+    rule_timed: bool = False
+    parent: int | None = None  # the card this one revises or continues
+    title: str = ""  # when the legs do not say it best
+
+    @property
+    def tickers(self) -> set[str]:
+        return {*self.anchors, *(each.ticker for each in (*self.intents, *self.postings, *self.plans))} - {""}
+
+    @property
+    def counts_towards_limit(self) -> bool:
+        return (
+            self.author.is_agent and not self.parent and any(each.side is Side.BUY for each in self.intents)
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class AnchorChange:
+    ticker: str
+    before: Decimal
+    after: Decimal
+
+
+@dataclass(frozen=True, slots=True)
+class Preview:
+    """A draft worked out on one book at one set of prices."""
+
+    legs: tuple[Leg, ...]
+    anchors: tuple[AnchorChange, ...]
+    entries: tuple[Entry, ...]
+    cash_before: int
+    cash_after: int
+    equity: int
+    book_version: int
+    principles_version: int
+    anchors_seen: dict[str, Decimal]
+    warnings: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Card:
+    number: int
+    draft: Draft
+    preview: Preview
+    mode: Mode
+    raised_at: datetime
+    expires_at: datetime
+    asked_at: datetime  # when the owner was last rung about it
+    revision: int = 1
+    status: Status = Status.OPEN
+    note: str = ""  # why it is in this status
+    predecessor: int | None = None
+    successor: int | None = None
+    applied: bool = False  # its anchors, plans, principles and entries are in force
+
+    @property
+    def legs(self) -> tuple[Leg, ...]:
+        return self.preview.legs
+
+    @property
+    def is_stop(self) -> bool:
+        return self.draft.kind is Kind.STOP
+
+    def trades(self, ticker: str, side: Side) -> bool:
+        return any(leg.ticker == ticker and leg.side is side for leg in self.preview.legs)

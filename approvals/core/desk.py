@@ -1,0 +1,151 @@
+"""The working set that every rule reads and changes: the ledger, live cards and their orders."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from datetime import date, datetime
+from typing import Any
+
+from approvals.core import cards, orders
+from approvals.core.cards import Card, Status
+from approvals.core.events import Action, BlockEvent, CardEvent, EntryEvent, Event, OrderEvent
+from approvals.core.orders import Order, OrderKey
+from approvals.preferences import CardPreferences
+from installation.clock import day_of
+from ledger import guard
+from ledger.book import Book, Entry, EntryKind
+from ledger.costs import Costs
+from ledger.guard import Block, Standing, Trade
+from ledger.portfolio import Portfolio
+from ledger.preferences import TradingPreferences
+from ledger.terms import Plan, Principles, Side
+from market.conditions import Conditions
+
+
+@dataclass
+class Today:
+    """What the daily limits remember."""
+
+    day: date
+    buy_cards: int = 0
+    declined: set[tuple[str, Side]] = field(default_factory=set)
+    silenced_stops: set[str] = field(default_factory=set)
+    sold: set[str] = field(default_factory=set)
+    ordered_won: int = 0  # of buys sent to the broker
+
+    def remember_declined(self, card: Card) -> None:
+        self.declined |= {(leg.ticker, leg.side) for leg in card.legs}
+        if card.is_stop:
+            self.silenced_stops |= {leg.ticker for leg in card.legs}
+
+
+@dataclass
+class Desk:
+    market: Conditions
+    book: Book
+    prices: Mapping[str, int] = field(default_factory=dict)
+    plans: dict[str, Plan] = field(default_factory=dict)
+    principles: Principles = field(default_factory=Principles)
+    universe: set[str] = field(default_factory=set)
+    names: Mapping[str, str] = field(default_factory=dict)
+    standing: Standing = field(default_factory=Standing)
+    rules: CardPreferences = field(default_factory=CardPreferences)
+    trading: TradingPreferences = field(default_factory=TradingPreferences)
+    cards: dict[int, Card] = field(default_factory=dict)  # live, or with an order under way
+    orders: dict[OrderKey, Order] = field(default_factory=dict)  # of approvals that have not ended
+    next_number: int = 1
+    events: list[Event] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self._start_day()
+
+    def move_to(self, market: Conditions, prices: Mapping[str, int]) -> None:
+        """For a desk that outlives one moment."""
+        self.market, self.prices = market, prices
+        if day_of(market.now) != self.today.day:
+            self._start_day()
+
+    def _start_day(self) -> None:
+        self.today = Today(day_of(self.now))
+        self.costs = Costs.on(self.today.day, self.market.calendar, self.trading)
+
+    @property
+    def now(self) -> datetime:
+        return self.market.now
+
+    def name(self, ticker: str) -> str:
+        return self.names.get(ticker, ticker)
+
+    def active_orders(self) -> list[Order]:
+        return [order for order in self.orders.values() if order.state in orders.ACTIVE]
+
+    def orders_of(self, number: int, revision: int) -> list[Order]:
+        return [
+            order for order in self.orders.values() if order.number == number and order.revision == revision
+        ]
+
+    def portfolio(self, reserving: list[Order] | None = None) -> Portfolio:
+        """With cash and shares set aside for `reserving`: by default, every active order."""
+        reservations = [
+            order.reservation(self.costs.fee(order.ticker, order.quantity * order.price))
+            for order in (self.active_orders() if reserving is None else reserving)
+        ]
+        terms = (self.plans, self.principles, self.prices, self.universe)
+        return Portfolio(self.book, *terms, tuple(reservations), self.standing.disputed)
+
+    def open_cards(self) -> list[Card]:
+        return [
+            card for card in self.cards.values() if card.status is Status.OPEN and card.expires_at > self.now
+        ]
+
+    def blocked(self, trade: Trade, portfolio: Portfolio) -> Block | None:
+        return guard.check(guard.Case(trade, portfolio, self.standing, self.market, self.trading))
+
+    def record_block(self, block: Block, number: int | None = None) -> str:
+        """Keep the audit trail, and give the sentence for the owner."""
+        self.events.append(BlockEvent(self.now, block, number))
+        return f"{self.name(block.ticker)}: {block.reason}"
+
+    def add_card(self, card: Card) -> Card:
+        self.cards[card.number] = card
+        self.next_number = card.number + 1
+        self.events.append(CardEvent(self.now, card, Action.RAISED))
+        return card
+
+    def change_card(
+        self, card: Card, action: Action, words: str = "", channel: str = "", **changes: Any
+    ) -> Card:
+        changed = replace(card, **changes)
+        if changed.status not in cards.TRANSITIONS.get(self.cards[card.number].status, ()):
+            raise ValueError(f"card {card.number} cannot go from {card.status} to {changed.status}")
+        self.cards[card.number] = changed
+        self.events.append(CardEvent(self.now, changed, action, words, channel))
+        self.forget_if_over(card.number)
+        return changed
+
+    def forget_if_over(self, number: int) -> None:
+        if self.cards[number].status not in cards.LIVE and all(
+            order.number != number for order in self.active_orders()
+        ):
+            del self.cards[number]
+            self.orders = {key: order for key, order in self.orders.items() if order.number != number}
+
+    def add_order(self, order: Order) -> None:
+        self.orders[order.key] = order
+        self.events.append(OrderEvent(order))
+
+    def change_order(self, order: Order, **changes: Any) -> Order:
+        changed = replace(order, **changes)
+        if changed.state not in orders.TRANSITIONS.get(self.orders[order.key].state, ()):
+            raise ValueError(f"order {order.key} cannot go from {order.state} to {changed.state}")
+        self.add_order(changed)
+        return changed
+
+    def enter(self, entry: Entry, number: int, order: Order | None = None) -> None:
+        self.book = self.book.after(entry)
+        if entry.kind is EntryKind.SELL and not entry.reverses and day_of(entry.at) == self.today.day:
+            self.today.sold.add(entry.ticker)
+        self.events.append(EntryEvent(entry, self.book.version, number, order))
+
+    def take_events(self) -> list[Event]:
+        events, self.events = self.events, []
+        return events

@@ -1,0 +1,81 @@
+"""What happened at a desk, in order. Services save these; replay counts them."""
+
+from datetime import datetime
+from enum import StrEnum
+from typing import NamedTuple
+
+from approvals.core.cards import Card
+from approvals.core.orders import Order
+from ledger.book import Entry
+from ledger.guard import Block
+
+
+class Action(StrEnum):
+    RAISED = "raised"
+    REPRICED = "repriced"
+    REMINDED = "reminded"
+    HELD = "held"  # an approval that could not go ahead
+    APPROVED = "approved"
+    REJECTED = "rejected"
+    REVISING = "revising"
+    WITHDRAWN = "withdrawn"
+    EXPIRED = "expired"
+    VOIDED = "voided"
+    REPLACED = "replaced"
+    APPLIED = "applied"
+    PROGRESSED = "progressed"
+
+    @property
+    def label(self) -> str:
+        return _LABELS[self]
+
+
+_LABELS = dict(
+    zip(
+        Action,
+        (
+            "상정",
+            "다시 계산",
+            "재알림",
+            "승인 보류",
+            "승인",
+            "반려",
+            "수정 요청",
+            "철회",
+            "만료",
+            "무효",
+            "대체",
+            "반영",
+            "주문 경과",
+        ),
+        strict=True,
+    )
+)
+
+
+class CardEvent(NamedTuple):
+    at: datetime
+    card: Card
+    action: Action
+    words: str = ""  # the owner's own
+    channel: str = ""  # where the owner decided; blank when code did
+
+
+class OrderEvent(NamedTuple):
+    order: Order
+
+
+class EntryEvent(NamedTuple):
+    entry: Entry
+    version: int
+    number: int
+    order: Order | None
+
+
+class BlockEvent(NamedTuple):
+    at: datetime
+    block: Block
+    number: int | None
+
+
+Event = CardEvent | OrderEvent | EntryEvent | BlockEvent

@@ -1,0 +1,92 @@
+"""An approved leg on its way to the market."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from datetime import datetime
+from enum import StrEnum
+
+from approvals.core.cards import Status
+from ledger.portfolio import Reservation
+from ledger.terms import Side
+
+
+class State(StrEnum):
+    WAITING = "waiting"  # approved, not sent
+    SENDING = "sending"  # committed before the call to the broker
+    WORKING = "working"
+    UNKNOWN = "unknown"
+    FILLED = "filled"
+    CANCELLED = "cancelled"  # ended at the broker with shares unfilled
+    REFUSED = "refused"  # by the broker
+    DROPPED = "dropped"  # by us; it never reached the broker
+
+    @property
+    def label(self) -> str:
+        return _LABELS[self]
+
+
+_LABELS = dict(
+    zip(State, ("대기", "전송 중", "접수", "결과 확인 중", "체결", "취소", "거부", "주문 안 함"), strict=True)
+)
+
+SENT = frozenset({State.SENDING, State.WORKING, State.UNKNOWN})
+ACTIVE = SENT | {State.WAITING}
+_ENDED = frozenset({State.FILLED, State.CANCELLED, State.REFUSED})
+
+# Nothing leads back to WAITING or SENDING: an order is sent once.
+TRANSITIONS: dict[State, frozenset[State]] = {
+    State.WAITING: frozenset({State.WAITING, State.SENDING, State.DROPPED}),
+    State.SENDING: _ENDED | {State.WORKING, State.UNKNOWN, State.DROPPED},
+    State.UNKNOWN: _ENDED | {State.WORKING, State.UNKNOWN, State.DROPPED},
+    State.WORKING: _ENDED | {State.WORKING},
+}
+
+OrderKey = tuple[int, int, int]
+
+
+@dataclass(frozen=True, slots=True)
+class Order:
+    number: int  # of its card
+    revision: int
+    leg: int
+    ticker: str
+    side: Side
+    approved: int  # the card's quantity
+    quantity: int  # what is sent: never more
+    reference: int
+    price: int  # the limit once sent; before that, the price its cash is set aside at
+    send_by: datetime
+    is_etf: bool = False
+    state: State = State.WAITING
+    filled: int = 0
+    amount: int = 0  # of the fills so far, before costs
+    sent_at: datetime | None = None
+    broker_ref: str = ""
+    cancel_wanted: bool = False
+    out_of_hours: bool = False
+    note: str = ""
+
+    @property
+    def key(self) -> OrderKey:
+        return self.number, self.revision, self.leg
+
+    def reservation(self, fee: int) -> Reservation:
+        rest = self.quantity - self.filled
+        cash = rest * self.price + fee if self.side is Side.BUY else 0
+        return Reservation(self.ticker, self.side, rest, cash, self.state is State.UNKNOWN)
+
+
+def card_status(orders: Collection[Order]) -> Status:
+    states = {order.state for order in orders}
+    any_filled = any(order.filled for order in orders)
+    if State.UNKNOWN in states:
+        return Status.UNKNOWN
+    if states & ACTIVE:
+        if any_filled:
+            return Status.FILLING
+        return Status.WORKING if any(order.sent_at for order in orders) else Status.WAITING
+    if states == {State.FILLED}:
+        return Status.FILLED
+    if any_filled:
+        return Status.PARTIAL
+    return Status.REFUSED if State.REFUSED in states else Status.UNFILLED

@@ -1,0 +1,111 @@
+"""Turning drafts into cards, within the limits on the owner's attention."""
+
+from datetime import datetime, timedelta
+
+from approvals.core.cards import UNDECIDED, Author, Card, Draft, Preview, Status
+from approvals.core.desk import Desk
+from approvals.core.events import Action
+from approvals.core.preview import preview_of
+from installation.problems import Problem
+from ledger.guard import Trade
+from ledger.portfolio import Portfolio
+from ledger.sizing import By
+from ledger.terms import Side
+
+
+class Blocked(Problem):
+    """The guard's refusal. Unlike a principle's, it may pass by itself."""
+
+
+def screen(desk: Desk, ticker: str, side: Side, rule_timed: bool = True, counted: bool = True) -> str | None:
+    """Why no card for this trade could be raised now. Cheap enough to ask before a model is."""
+    for card in desk.open_cards():
+        if card.trades(ticker, side) or (card.is_stop and card.trades(ticker, Side.SELL)):
+            return f"{desk.name(ticker)}: {card.number}번 안건이 이미 승인을 기다리고 있습니다."
+    if rule_timed and (ticker, side) in desk.today.declined:
+        return "오늘 이미 반려한 거래입니다."
+    if side is Side.BUY and rule_timed and ticker in desk.today.sold:
+        return "오늘 판 종목은 다시 사지 않습니다."
+    if side is Side.BUY and counted and desk.today.buy_cards >= desk.rules.daily_card_limit:
+        return f"오늘 매수 안건 한도 {desk.rules.daily_card_limit}건을 다 썼습니다."
+    return None
+
+
+def submit(desk: Desk, draft: Draft) -> Card:
+    """Raise a card, or `Problem` with the reason why not."""
+    preview = _admit(desk, draft, draft.counts_towards_limit, exact=not draft.parent)
+    desk.today.buy_cards += draft.counts_towards_limit
+    return add(desk, draft, preview)
+
+
+def add(desk: Desk, draft: Draft, preview: Preview, before: Card | None = None) -> Card:
+    expiry: datetime = before.expires_at if before else desk.now + timedelta(hours=desk.rules.expiry_hours)
+    predecessor = before.number if before else None
+    mode = desk.standing.mode
+    return desk.add_card(
+        Card(desk.next_number, draft, preview, mode, desk.now, expiry, desk.now, predecessor=predecessor)
+    )
+
+
+def succeed(desk: Desk, void: Card) -> str:
+    """Answer the approval of a void card, with a recomputed card if its decision still applies."""
+    try:
+        preview = _admit(desk, void.draft, counted=False, exact=False)
+    except Blocked as blocked:
+        return desk.change_card(
+            void, Action.HELD, note=f"무효인 안건을 다시 계산하지 못했습니다. {blocked}"
+        ).note
+    except Problem as problem:
+        note = f"무효인 안건이고, 지금은 적용되지 않습니다. {problem}"
+        return desk.change_card(void, Action.REPLACED, status=Status.REPLACED, note=note).note
+    note = f"무효인 안건이라 실행하지 않았습니다. 다시 계산한 {desk.next_number}번을 확인해 주세요."
+    desk.change_card(void, Action.REPLACED, status=Status.REPLACED, note=note, successor=desk.next_number)
+    add(desk, void.draft, preview, before=void)
+    return note
+
+
+def reprice(desk: Desk, card: Card, why: str) -> Card:
+    """The card's next revision at the present prices, or its end if nothing is left of it."""
+    try:
+        preview = preview_of(desk, card.draft, desk.portfolio())
+    except Problem as problem:
+        return desk.change_card(card, Action.REPLACED, status=Status.REPLACED, note=f"{why} {problem}")
+    note = f"{why} 다시 계산했으니 한 번 더 확인해 주세요."
+    changes = {"preview": preview, "revision": card.revision + 1, "asked_at": desk.now}
+    return desk.change_card(card, Action.REPRICED, status=Status.OPEN, note=note, **changes)
+
+
+def withdraw_opposite(desk: Desk, ticker: str, fired: Side) -> None:
+    opposite = Side.SELL if fired is Side.BUY else Side.BUY
+    for card in list(desk.cards.values()):
+        if card.status in UNDECIDED and card.draft.rule_timed and card.trades(ticker, opposite):
+            note = f"{desk.name(ticker)}에 {fired.label} 신호가 나와 거뒀습니다."
+            desk.change_card(card, Action.WITHDRAWN, status=Status.WITHDRAWN, note=note)
+
+
+def _admit(desk: Desk, draft: Draft, counted: bool, exact: bool) -> Preview:
+    """With `exact`, a stated number of shares is refused rather than cut down."""
+    portfolio = desk.portfolio()
+    if len({intent.ticker for intent in draft.intents}) < len(draft.intents):
+        raise Problem("한 안건에는 같은 종목을 한 번만 넣을 수 있습니다.")
+    for intent in draft.intents:
+        if reason := screen(desk, intent.ticker, intent.side, draft.rule_timed, counted):
+            raise Problem(reason)
+        # Whatever sizing makes of an intent is at most what is held, so one share stands for it here.
+        stated = exact and intent.by is By.SHARES
+        if stated or intent.side is Side.BUY or portfolio.held(intent.ticker):
+            _guard(desk, draft, intent.ticker, intent.side, int(intent.amount) if stated else 1, portfolio)
+    preview = preview_of(desk, draft, portfolio)
+    quantities = {leg.ticker: leg.quantity for leg in preview.legs}
+    for intent in draft.intents:
+        sized = quantities.get(intent.ticker, 0)
+        if exact and draft.author is Author.OWNER and intent.by is By.SHARES and sized < intent.amount:
+            raise Problem(
+                f"{desk.name(intent.ticker)}: 현금 하한과 종목 한도 안에서는 {sized:,}주까지 살 수 있습니다."
+            )
+    return preview
+
+
+def _guard(desk: Desk, draft: Draft, ticker: str, side: Side, quantity: int, portfolio: Portfolio) -> None:
+    if block := desk.blocked(Trade(ticker, side, quantity, desk.standing.mode, draft.rule_timed), portfolio):
+        raise Blocked(desk.record_block(block))

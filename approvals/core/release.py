@@ -1,0 +1,187 @@
+"""Letting approved orders go, sales first, after repeating every check; and booking what fills."""
+
+from dataclasses import replace
+from typing import Any
+
+from approvals.core import raising, stops, upkeep
+from approvals.core.cards import EXECUTING, Card, Status
+from approvals.core.checks import band_of, price_moved
+from approvals.core.desk import Desk
+from approvals.core.events import Action
+from approvals.core.orders import SENT, Order, State, card_status
+from approvals.core.preview import with_terms
+from installation.problems import Problem
+from installation.wording import won
+from ledger.guard import Trade
+from ledger.portfolio import Portfolio
+from ledger.pricing import limit_price, paper_price
+from ledger.sizing import Purse
+from ledger.terms import Mode, Side
+
+
+def advance(desk: Desk, to_broker: bool = False) -> Order | None:
+    """Move every waiting order as far as it can go. A paper order fills here.
+
+    A broker's order leaves only with `to_broker`, one a call: it is returned as SENDING, for the caller
+    to commit and then send, once.
+    """
+    sending = None
+    for key in [order.key for order in sorted(desk.active_orders(), key=lambda each: each.side is Side.BUY)]:
+        order = desk.orders.get(key)
+        if order and order.state is State.WAITING and _may_go(desk, order, to_broker and not sending):
+            sending = _release(desk, order)
+    _update_cards(desk)
+    return sending
+
+
+def report(desk: Desk, order: Order, state: State, filled: int = 0, amount: int = 0, **changes: Any) -> Order:
+    """Take in what became of a sent order. `filled` and `amount` are cumulative, so a repeat books nothing."""
+    order = _book_fill(desk, order, state, filled, amount, **changes)
+    _update_cards(desk)
+    return order
+
+
+def apply_terms(desk: Desk, card: Card, **changes: Any) -> None:
+    """Put the card's anchors, plans, principles and book entries in force."""
+    after, entries = with_terms(desk, card.draft, card.preview.anchors, desk.portfolio())
+    desk.plans, desk.principles = dict(after.plans), after.principles
+    desk.universe |= {plan.ticker for plan in card.draft.plans}
+    for entry in entries:
+        desk.enter(entry, card.number)
+    draft = replace(card.draft, principles=after.principles) if card.draft.principles else card.draft
+    desk.change_card(card, Action.APPLIED, draft=draft, applied=True, **changes)
+
+
+def _may_go(desk: Desk, order: Order, to_broker: bool) -> bool:
+    on_paper = desk.standing.mode is Mode.PAPER
+    if desk.now > order.send_by:
+        desk.change_order(
+            order, state=State.DROPPED, note=f"제한 시간 안에 주문하지 못했습니다. {order.note}".strip()
+        )
+        return False
+    if not desk.market.is_trading(order.ticker) and (desk.rules.paper_waits_for_open or not on_paper):
+        _wait(desk, order, "장이 열리면 가격을 다시 확인하고 주문합니다.")
+        return False
+    if order.side is Side.BUY and _funding_sale_pending(desk, order):
+        return False
+    return on_paper or to_broker
+
+
+def _funding_sale_pending(desk: Desk, buy: Order) -> bool:
+    """Sales approved with it, on its own card or in the same command, must end first."""
+    sales = [order for order in desk.active_orders() if order.side is Side.SELL]
+    return any(sale.number == buy.number or sale.send_by == buy.send_by for sale in sales)
+
+
+def _release(desk: Desk, order: Order) -> Order | None:
+    card = desk.cards[order.number]
+    # Cash goes to buys in the order they were approved, so later ones that are still waiting reserve none here.
+    active = desk.active_orders()
+    place = active.index(order)
+    portfolio = desk.portfolio(active[:place] + [each for each in active[place + 1 :] if each.state in SENT])
+    trade = Trade(
+        order.ticker, order.side, order.quantity, card.mode, card.draft.rule_timed, bool(order.sent_at)
+    )
+    if block := desk.blocked(trade, portfolio):
+        if block.reason != order.note:
+            desk.record_block(block, card.number)
+            desk.change_order(
+                order, state=State.WAITING if block.may_clear else State.DROPPED, note=block.reason
+            )
+        return None
+    if moved := price_moved(desk, card, order.ticker, order.reference):
+        _ask_again(desk, card, order, moved)
+        return None
+    try:
+        order = _sized(desk, card, order, portfolio)
+        if not card.applied and (card.preview.anchors or card.draft.plans or card.draft.principles):
+            apply_terms(desk, card)
+    except Problem as problem:
+        desk.change_order(order, state=State.DROPPED, note=str(problem))
+        return None
+    out_of_hours = not desk.market.is_trading(order.ticker) and desk.now >= desk.market.session.closes
+    order = desk.change_order(order, state=State.SENDING, sent_at=desk.now, out_of_hours=out_of_hours)
+    if desk.standing.mode is not Mode.PAPER:
+        return order
+    _book_fill(desk, order, State.FILLED, order.quantity, order.quantity * order.price)
+    return None
+
+
+def _sized(desk: Desk, card: Card, order: Order, portfolio: Portfolio) -> Order:
+    quote, standing = desk.market.quotes[order.ticker], desk.standing
+    if standing.mode is Mode.PAPER:
+        price = paper_price(quote, order.side)
+    else:
+        price = limit_price(quote, order.side, order.reference, band_of(desk, card))
+    if order.side is Side.SELL:
+        return replace(order, price=price, note="")
+    room = {"현금 하한과 종목 한도": Purse(portfolio, desk.costs).most_shares(quote, price)}
+    if standing.buyable_cash is not None:
+        room["증권사의 주문 가능 금액"] = desk.costs.shares_for(order.ticker, standing.buyable_cash, price)
+    if standing.mode is Mode.KIS_LIVE:
+        order_cap, daily_cap = desk.trading.live_order_cap, desk.trading.live_daily_cap
+        room[f"1회 한도 {won(order_cap)}"] = order_cap // price
+        room[f"하루 한도 {won(daily_cap)}"] = (daily_cap - desk.today.ordered_won) // price
+    limit, most = min(room.items(), key=lambda each: each[1])
+    if most < 1:
+        raise Problem(f"{limit} 때문에 1주도 살 수 없습니다.")
+    note = (
+        f"{limit}에 맞춰 {order.approved:,}주에서 {most:,}주로 줄였습니다." if most < order.approved else ""
+    )
+    return replace(order, price=price, quantity=min(most, order.approved), note=note)
+
+
+def _ask_again(desk: Desk, card: Card, order: Order, moved: str) -> None:
+    """With nothing sent yet the whole card returns to the owner; otherwise only this leg is given up."""
+    siblings = desk.orders_of(order.number, order.revision)
+    untouched = card.status is Status.WAITING and not any(each.sent_at for each in siblings)
+    for each in siblings if untouched and not card.is_stop else [order]:
+        if each.state is State.WAITING:
+            desk.change_order(each, state=State.DROPPED, note=moved)
+    if untouched and not card.is_stop:
+        raising.reprice(desk, card, moved)
+    elif card.is_stop:
+        stops.return_to_card(desk, card, order.ticker, moved)
+
+
+def _wait(desk: Desk, order: Order, why: str) -> None:
+    if order.note != why:
+        desk.change_order(order, note=why)
+
+
+def _book_fill(desk: Desk, order: Order, state: State, filled: int, amount: int, **changes: Any) -> Order:
+    if filled > order.quantity:
+        raise ValueError(f"order {order.key} cannot fill {filled} of {order.quantity}")
+    if filled <= order.filled:
+        unchanged = state is order.state and all(
+            getattr(order, name) == value for name, value in changes.items()
+        )
+        return order if unchanged else desk.change_order(order, state=state, **changes)
+    costs, ticker, selling = desk.costs, order.ticker, order.side is Side.SELL
+    # Costs are cut to the won on the order's total, however many fills it takes.
+    fee = costs.fee(ticker, amount) - costs.fee(ticker, order.amount)
+    tax = (
+        costs.tax(ticker, amount, order.is_etf) - costs.tax(ticker, order.amount, order.is_etf)
+        if selling
+        else 0
+    )
+    shares = (filled - order.filled) * (-1 if selling else 1)
+    entry = desk.book.trade(
+        desk.now, ticker, shares, amount - order.amount, fee, tax, "장외 시간" * order.out_of_hours
+    )
+    order = desk.change_order(order, state=state, filled=filled, amount=amount, **changes)
+    desk.enter(entry, order.number, order)
+    return order
+
+
+def _update_cards(desk: Desk) -> None:
+    for card in list(desk.cards.values()):
+        if card.status not in EXECUTING:
+            desk.forget_if_over(card.number)
+            continue
+        orders = desk.orders_of(card.number, card.revision)
+        status = card_status(orders)
+        note = " ".join(f"{desk.name(order.ticker)}: {order.note}" for order in orders if order.note)
+        if (status, note) != (card.status, card.note):
+            desk.change_card(card, Action.PROGRESSED, status=status, note=note)
+    upkeep.tidy(desk)

@@ -1,0 +1,178 @@
+"""The one door for the owner's decisions. Buttons, the chat room and Telegram all come through here."""
+
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
+from datetime import datetime, timedelta
+from typing import NamedTuple
+
+from django.db import transaction
+from django.utils import timezone
+
+from approvals.chat import messages
+from approvals.core import approving, declining, upkeep
+from approvals.core.approving import Outcome
+from approvals.core.cards import UNDECIDED, Status
+from approvals.core.desk import Desk
+from approvals.core.events import Action, CardEvent
+from approvals.execution.lock import locked_desk
+from approvals.models import Press, Proposal
+from installation import jobs
+from installation.problems import Problem
+from ledger.terms import Mode
+from market.feed import current_feed
+
+ARMED_FOR = timedelta(seconds=10)
+DOUBLE_SEND = timedelta(seconds=5)
+TOO_LATE = timedelta(minutes=5)
+LONGEST_REASON = 2_000
+
+# When a revision of a card reached the owner's channel, or None if it has not yet.
+Delivery = Callable[[Proposal], datetime | None]
+
+
+class Pressed(NamedTuple):
+    armed: bool  # a second press before `ARMED_FOR` passes approves
+    text: str
+    approved: bool = False
+
+
+def press(number: int, revision: int, key: str, channel: str) -> Pressed:
+    """One press of a card's approve button. `key` names the press itself, so that a repeat of it is no second."""
+    with transaction.atomic():
+        row = Proposal.objects.select_for_update().filter(number=number).first()
+        if row is None:
+            return Pressed(False, "없는 안건입니다.")
+        this = Press.objects.filter(key=key).first() or _record_press(row, revision, key, channel)
+    if (
+        this.answered
+        or (this.number, this.revision) != (number, revision)
+        or timezone.now() - this.at > ARMED_FOR
+    ):
+        return Pressed(False, "이미 처리한 버튼입니다.")
+    if not this.confirms:
+        return Pressed(True, f"{ARMED_FOR.seconds}초 안에 한 번 더 누르면 승인합니다.")
+    with deciding([number]) as desk:
+        if not Press.objects.filter(key=key, answered=False).update(answered=True):
+            return Pressed(False, "이미 처리한 버튼입니다.")
+        (outcome,) = approve(desk, {number: revision}, channel)
+    return Pressed(False, outcome.text, outcome.done)
+
+
+def _record_press(row: Proposal, revision: int, key: str, channel: str) -> Press:
+    now = timezone.now()
+    same_button = Press.objects.filter(number=row.number, revision=revision, channel=channel)
+    last = same_button.order_by("at", "confirms").last()
+    armed = last is not None and not last.confirms and now - last.at <= ARMED_FOR
+    # A card that can no longer trade at this revision answers the first press.
+    harmless = row.revision > revision or (
+        row.revision == revision and row.status not in (Status.OPEN, Status.WAITING)
+    )
+    return same_button.create(
+        key=key, number=row.number, revision=revision, channel=channel, at=now, confirms=armed or harmless
+    )
+
+
+@contextmanager
+def deciding(numbers: Collection[int] = ()) -> Iterator[Desk]:
+    """The locked desk, with fresh quotes for the cards about to be approved."""
+    rows = Proposal.objects.filter(number__in=numbers, status__in=UNDECIDED)
+    tickers = {intent.ticker for row in rows for intent in row.card.draft.intents}
+    fresh = current_feed().quotes(tickers) if tickers else {}
+    with locked_desk(tickers, fresh) as desk:
+        upkeep.tidy(desk)
+        yield desk
+        if desk.standing.mode is not Mode.PAPER:
+            jobs.enqueue("orders")
+
+
+def approve(desk: Desk, seen: Mapping[int, int], channel: str) -> list[Outcome]:
+    outcomes = [_explained(desk, outcome) for outcome in approving.approve(desk, seen, channel)]
+    _reply([outcome for outcome in outcomes if not outcome.done])
+    return outcomes
+
+
+def approve_typed(
+    desk: Desk, numbers: Collection[int], channel: str, written_at: datetime, delivery: Delivery | None = None
+) -> list[Outcome]:
+    """Words carry no revision, so they bind to the one that had reached the owner when they were written."""
+    if timezone.now() - written_at > TOO_LATE:
+        text = "승인이 5분 넘게 늦게 도착해 실행하지 않았습니다. 지금도 같은 생각이면 다시 승인해 주세요."
+        for card in desk.open_cards():
+            if card.number in numbers:
+                desk.change_card(card, Action.REMINDED, asked_at=desk.now)
+        return _reply([Outcome(number, False, text) for number in numbers])
+    seen = dict.fromkeys(numbers, 0)
+    for row in Proposal.objects.filter(number__in=numbers):
+        shown = delivery(row) if delivery else row.shown_at
+        if shown and written_at >= (
+            shown + DOUBLE_SEND if row.revision > 1 else shown.replace(microsecond=0)
+        ):
+            seen[row.number] = row.revision
+    return approve(desk, seen, channel)
+
+
+def decline(desk: Desk, numbers: Collection[int], action: Action, words: str, channel: str) -> list[Outcome]:
+    return _reply(
+        [_explained(desk, declining.decline(desk, number, action, words, channel)) for number in numbers]
+    )
+
+
+def reject(number: int, words: str, channel: str) -> Outcome:
+    return _decline_one(number, Action.REJECTED, words, channel)
+
+
+def request_revision(number: int, words: str, channel: str) -> Outcome:
+    if not words.strip():
+        raise Problem("어떻게 바꾸길 바라는지 적어 주세요.")
+    return _decline_one(number, Action.REVISING, words, channel)
+
+
+def withdraw(number: int, channel: str) -> Outcome:
+    return _decline_one(number, Action.WITHDRAWN, "", channel)
+
+
+def _decline_one(number: int, action: Action, words: str, channel: str) -> Outcome:
+    if len(words) > LONGEST_REASON:
+        raise Problem(f"{LONGEST_REASON:,}자까지 적을 수 있습니다.")
+    with deciding() as desk:
+        return decline(desk, [number], action, words.strip(), channel)[0]
+
+
+def pause() -> None:
+    with deciding() as desk:
+        declining.pause(desk)
+        messages.note(
+            "거래를 중지했습니다. 진행 중인 주문은 취소합니다. 재개는 대시보드에서만 할 수 있습니다."
+        )
+
+
+def resume() -> None:
+    """For the dashboard only."""
+    with deciding() as desk:
+        if desk.standing.paused:
+            desk.standing = replace(desk.standing, paused=False)
+            messages.note("거래를 재개했습니다.")
+
+
+def _explained(desk: Desk, outcome: Outcome) -> Outcome:
+    """The desk holds only live cards; say what became of one that is not."""
+    if outcome.text != approving.NOT_OPEN:
+        return outcome
+    changed = [
+        event.card
+        for event in desk.events
+        if isinstance(event, CardEvent) and event.card.number == outcome.number
+    ]
+    row = Proposal.objects.filter(number=outcome.number).first()
+    if row is None:
+        return outcome._replace(text="없는 안건입니다.")
+    card = changed[-1] if changed else row.card
+    onward = f" {card.successor}번을 확인해 주세요." if card.successor else ""
+    return outcome._replace(text=f"이미 '{card.status.label}' 상태라 아무것도 하지 않았습니다.{onward}")
+
+
+def _reply(outcomes: list[Outcome]) -> list[Outcome]:
+    if outcomes:
+        messages.note("\n".join(f"{outcome.number}번: {outcome.text}" for outcome in outcomes))
+    return outcomes

@@ -1,0 +1,104 @@
+"""Writing a desk's events to the database."""
+
+from collections.abc import Iterable
+from dataclasses import asdict
+
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from approvals.chat.announce import announce
+from approvals.chat.describe import Names
+from approvals.core.events import Action, BlockEvent, CardEvent, EntryEvent, Event, OrderEvent
+from approvals.core.orders import Order
+from approvals.models import Decision, OrderRow, Proposal, card_format
+from installation import changes, jobs
+from ledger import plans, splits, writers
+from ledger.book import EntryKind
+from ledger.models import SellBlock
+from ledger.terms import Plan
+
+NEW_REVISION = (Action.RAISED, Action.REPRICED)
+
+
+def save(events: Iterable[Event], names: Names) -> None:
+    """Call inside the account lock."""
+    topics = set()
+    for event in events:
+        match event:
+            case CardEvent():
+                _save_card(event)
+                topics |= {"cards", "plans"} if event.action is Action.APPLIED else {"cards"}
+            case OrderEvent(order):
+                _save_order(order)
+                topics.add("cards")
+            case EntryEvent(entry, version, number, order):
+                fill = (_rows_of(order).values_list("pk", flat=True).get(), order.filled) if order else ()
+                writers.append(entry, version, number, *fill)
+                topics.add("book")
+            case BlockEvent(at, block, number):
+                SellBlock.objects.create(**asdict(block), at=at, proposal=number)
+        announce(event, names)
+    if topics:
+        changes.announce(*sorted(topics))
+
+
+def _save_card(event: CardEvent) -> None:
+    card, action = event.card, event.action
+    content = card_format().dump_python(card, mode="json")
+    row = Proposal(
+        number=card.number,
+        content=content,
+        kind=card.draft.kind,
+        author=card.draft.author,
+        status=card.status,
+        revision=card.revision,
+        tickers=f" {' '.join(sorted(card.preview.anchors_seen))} ",
+        counted=card.draft.counts_towards_limit and not card.predecessor,
+        raised_at=card.raised_at,
+        expires_at=card.expires_at,
+        shown_at=timezone.now(),
+    )
+    if action is Action.RAISED:
+        row.save(force_insert=True)
+    else:
+        shown = ["shown_at", "tickers"] if action is Action.REPRICED else []
+        row.save(update_fields=["content", "status", "revision", "updated_at", *shown])
+    Decision.objects.create(
+        proposal=row,
+        revision=card.revision,
+        action=action,
+        at=event.at,
+        words=event.words,
+        channel=event.channel,
+        note=f"{card.status.label} {card.note}".strip() if action is Action.PROGRESSED else card.note,
+        content=content if action in NEW_REVISION or event.channel else None,
+    )
+    if action is Action.APPLIED:
+        _save_terms(event)
+    elif action is Action.REVISING:
+        jobs.enqueue("revise", number=card.number)
+
+
+def _save_terms(event: CardEvent) -> None:
+    card, draft = event.card, event.card.draft
+    for plan in (*draft.plans, *(Plan(change.ticker) for change in card.preview.anchors)):
+        plans.watch(plan)
+    for change in card.preview.anchors:
+        writers.set_anchor(change.ticker, change.before, change.after, draft.author, card.number, event.at)
+    if draft.principles:
+        writers.set_principles(draft.principles, event.at, card.number)
+    for posting in draft.postings:
+        if posting.kind is EntryKind.SPLIT and not posting.undo:
+            splits.rescale(posting)
+
+
+def _rows_of(order: Order) -> QuerySet[OrderRow]:
+    return OrderRow.objects.filter(number=order.number, revision=order.revision, leg=order.leg)
+
+
+def _save_order(order: Order) -> None:
+    if not _rows_of(order).update(**asdict(order)):
+        approval = Decision.objects.get(
+            proposal=order.number, revision=order.revision, action=Action.APPROVED
+        )
+        OrderRow.objects.create(approval=approval, **asdict(order))

@@ -1,0 +1,22 @@
+"""What a timer does to the desk: expiry, and paper orders that were waiting."""
+
+from approvals.core import release
+from approvals.core.cards import LIVE
+from approvals.core.orders import State
+from approvals.execution.lock import locked_desk
+from approvals.models import OrderRow, Proposal
+from installation import clock
+from market.calendar import load_calendar
+from market.codes import is_us
+from market.feed import current_feed
+
+
+def sweep() -> None:
+    if not Proposal.objects.filter(status__in=LIVE).exists():
+        return
+    waiting = set(OrderRow.objects.filter(state=State.WAITING).values_list("ticker", flat=True))
+    if not load_calendar().is_continuous(clock.now()):
+        waiting = set(filter(is_us, waiting))
+    fresh = current_feed().quotes(waiting) if waiting else {}
+    with locked_desk(fresh=fresh) as desk:
+        release.advance(desk)

@@ -1,0 +1,132 @@
+"""All that an agent may do here: hand in drafts, speak in the room, and read what was decided."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import datetime
+
+from approvals.chat.describe import HELP, headline
+from approvals.chat.messages import fault, note, report, say
+from approvals.core import raising, stops, upkeep
+from approvals.core.cards import APPROVED, LIVE, RULES_LABEL, Author, Card, Draft, Evidence, Kind, Status
+from approvals.core.events import Action
+from approvals.execution.lock import locked_desk
+from approvals.loading import load_desk
+from approvals.models import Decision, Message, Proposal
+from installation.problems import Problem
+from ledger.portfolio import Portfolio
+from ledger.sizing import Intent, Leg, Purse, size
+from ledger.terms import Side
+from market.feed import current_feed
+from market.quotes import Quotes
+
+__all__ = [
+    *(
+        "APPROVED",
+        "HELP",
+        "LIVE",
+        "RULES_LABEL",
+        "Action",
+        "Author",
+        "Card",
+        "Draft",
+        "Evidence",
+        "Kind",
+        "Status",
+    ),
+    *("fault", "headline", "note", "report", "say"),
+]
+
+
+def submit(draft: Draft) -> Card:
+    """Raise a card at fresh prices, or `Problem` with the reason why not. Call it outside any transaction."""
+    traded = {intent.ticker for intent in draft.intents}
+    fresh = current_feed().quotes(traded) if traded else {}
+    with locked_desk(draft.tickers, fresh) as desk:
+        upkeep.tidy(desk)
+        try:
+            return raising.submit(desk, draft)
+        except Problem as problem:
+            refusal = problem  # raised after the commit, so that a guard's audit row is kept
+    raise refusal
+
+
+def screen(ticker: str, side: Side, rule_timed: bool = True) -> str | None:
+    """Why a card for this trade would be refused anyway. Ask before spending a model call."""
+    return raising.screen(load_desk(), ticker, side, rule_timed)
+
+
+def portfolio(tickers: Iterable[str] = ()) -> Portfolio:
+    """With open orders set aside, and stored prices for the holdings and `tickers`."""
+    return load_desk(tickers).portfolio()
+
+
+def dry_run(intents: Iterable[Intent]) -> list[Leg | None]:
+    """What each intent, on its own, would trade at stored prices."""
+    intents = list(intents)
+    desk = load_desk(intent.ticker for intent in intents)
+    sized = (size([intent], Purse(desk.portfolio(), desk.costs), desk.market.quotes) for intent in intents)
+    return [legs[0] if legs else None for legs in sized]
+
+
+def open_scan(quotes: Quotes, fired: Iterable[tuple[str, Side]]) -> None:
+    """The part of a scan that needs no judgement: stops, and withdrawing cards whose signal has turned."""
+    with locked_desk(fresh=quotes) as desk:
+        upkeep.tidy(desk)
+        stops.check(desk)
+        for ticker, side in fired:
+            raising.withdraw_opposite(desk, ticker, side)
+
+
+def card(number: int) -> Card | None:
+    row = Proposal.objects.filter(number=number).first()
+    return row.card if row else None
+
+
+def cards(
+    since: datetime | None = None, statuses: Iterable[Status] = Status, after_number: int = 0
+) -> list[Card]:
+    """Oldest first."""
+    rows = Proposal.objects.filter(status__in=list(statuses), number__gt=after_number).order_by("number")
+    return [row.card for row in (rows.filter(raised_at__gte=since) if since else rows)]
+
+
+@dataclass(frozen=True)
+class Ruling:
+    """What the owner did with a card, and in which words."""
+
+    card: Card
+    action: Action
+    words: str
+    at: datetime
+
+
+def rulings(
+    actions: Iterable[Action] = (Action.REJECTED, Action.REVISING),
+    author: Author | None = None,
+    ticker: str = "",
+    numbers: Iterable[int] | None = None,
+    count: int | None = 5,
+) -> list[Ruling]:
+    """Newest first; by default the rejections and revision requests."""
+    rows = Decision.objects.filter(action__in=list(actions)).exclude(channel="").order_by("-pk")
+    if author:
+        rows = rows.filter(proposal__author=author)
+    if ticker:
+        rows = rows.filter(proposal__tickers__contains=f" {ticker} ")
+    if numbers is not None:
+        rows = rows.filter(proposal__in=list(numbers))
+    return [Ruling(row.card, Action(row.action), row.words, row.at) for row in rows[:count]]
+
+
+@dataclass(frozen=True)
+class Said:
+    id: int
+    role: str  # owner, agent or system
+    text: str
+    at: datetime
+
+
+def conversation(count: int = 8, up_to: int | None = None) -> list[Said]:
+    """The room's last lines, oldest first, ending with message `up_to` if given."""
+    rows = Message.objects.filter(pk__lte=up_to) if up_to else Message.objects.all()
+    return [Said(*row) for row in rows.order_by("-pk").values_list("pk", "role", "text", "at")[:count]][::-1]

@@ -1,0 +1,83 @@
+"""Reading the database into a desk."""
+
+from collections.abc import Iterable
+from datetime import datetime, timedelta
+
+from django.db.models import F, Max, Q, Sum
+
+from approvals.core import cards, orders
+from approvals.core.desk import Desk, Today
+from approvals.core.events import Action
+from approvals.models import Decision, OrderRow, Proposal
+from approvals.preferences import CardPreferences
+from installation import clock
+from installation.problems import Problem
+from ledger import records
+from ledger.book import EntryKind
+from ledger.models import Account, BookEntry
+from ledger.preferences import TradingPreferences
+from ledger.standing import load_standing
+from ledger.terms import Side
+from market import listing
+from market.conditions import Conditions
+from market.quotes import Quotes
+from market.view import MarketView
+
+NO_ACCOUNT = "계좌가 아직 없습니다. 처음 설정을 먼저 마쳐 주세요."
+# Enough to reach back over the longest market holiday to the newest bar.
+BAR_DAYS = 14
+
+
+def load_desk(
+    tickers: Iterable[str] = (), fresh: Quotes | None = None, account: Account | None = None
+) -> Desk:
+    """The desk as it stands, at stored prices overlaid with `fresh`. Changing it saves nothing.
+
+    It knows the prices of what is held or on a live card, and of `tickers`.
+    """
+    account = account or records.load_account()
+    if account is None:
+        raise Problem(NO_ACCOUNT)
+    view, tickers = MarketView(clock.now()), set(tickers)
+    busy = OrderRow.objects.filter(state__in=orders.ACTIVE).values("number")
+    rows = Proposal.objects.filter(Q(status__in=cards.LIVE) | Q(number__in=busy)).order_by("number")
+    live = {row.number: row.card for row in rows}
+    book, plans = records.load_book(), records.load_plans()
+    in_play = tickers.union(fresh or (), book.positions, *(card.draft.tickers for card in live.values()))
+    quotes = view.quotes(in_play) | dict(fresh or {})
+    timed = {leg.ticker for card in live.values() if card.draft.rule_timed for leg in card.legs}
+    desk = Desk(
+        market=Conditions(
+            view.at, view.calendar, quotes, view.bars_of((timed | tickers) & set(book.positions), BAR_DAYS)
+        ),
+        book=book,
+        prices=view.prices(in_play - set(quotes)) | {ticker: quote.price for ticker, quote in quotes.items()},
+        plans=plans,
+        principles=records.load_principles(),
+        universe=set(records.load_universe()),
+        names=listing.names(in_play | set(plans)),
+        standing=load_standing(account),
+        rules=CardPreferences.load(),
+        trading=TradingPreferences.load(),
+        cards=live,
+        orders={
+            order.key: order
+            for order in (row.order for row in OrderRow.objects.filter(number__in=live).order_by("pk"))
+        },
+        next_number=(Proposal.objects.aggregate(last=Max("number"))["last"] or 0) + 1,
+    )
+    _recall(desk.today, clock.at(desk.today.day))
+    return desk
+
+
+def _recall(today: Today, midnight: datetime) -> None:
+    day = (midnight, midnight + timedelta(days=1))
+    today.buy_cards = Proposal.objects.filter(raised_at__range=day, counted=True).count()
+    declines = (Action.REJECTED, Action.REVISING, Action.WITHDRAWN)
+    for decision in Decision.objects.filter(action__in=declines, at__range=day).exclude(channel=""):
+        today.remember_declined(decision.card)
+    sales = BookEntry.objects.filter(kind=EntryKind.SELL, reverses=None, at__range=day)
+    today.sold = set(sales.values_list("ticker", flat=True))
+    buys = OrderRow.objects.filter(side=Side.BUY, sent_at__range=day)
+    unfilled = Sum((F("quantity") - F("filled")) * F("price"), filter=Q(state__in=orders.SENT), default=0)
+    today.ordered_won = sum(buys.aggregate(spent=Sum("amount", default=0), unfilled=unfilled).values())

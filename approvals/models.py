@@ -1,0 +1,157 @@
+from dataclasses import fields
+from functools import cache, cached_property
+from typing import TYPE_CHECKING
+
+from django.db import models
+from django.utils import timezone
+
+from approvals.core import cards, events, orders
+from ledger.terms import Side
+
+if TYPE_CHECKING:
+    from pydantic import TypeAdapter
+
+
+@cache
+def card_format() -> "TypeAdapter[cards.Card]":
+    from pydantic import TypeAdapter
+
+    return TypeAdapter(cards.Card)
+
+
+class Proposal(models.Model):
+    """A card as it stands now. `content` is the whole of it; the other columns are for finding it."""
+
+    number = models.PositiveIntegerField(primary_key=True)
+    content = models.JSONField()
+    kind = models.CharField(max_length=12)
+    author = models.CharField(max_length=12)
+    status = models.CharField(max_length=10, db_index=True)
+    revision = models.PositiveIntegerField()
+    tickers = models.TextField()  # each between spaces
+    counted = models.BooleanField()  # towards the daily limit
+    raised_at = models.DateTimeField(db_index=True)
+    expires_at = models.DateTimeField()
+    # Wall-clock times, also in the demo: they are about the person, not the market.
+    shown_at = models.DateTimeField(default=timezone.now)  # when this revision appeared
+    updated_at = models.DateTimeField(auto_now=True, db_index=True)
+
+    @cached_property
+    def card(self) -> cards.Card:
+        return card_format().validate_python(self.content)
+
+
+class Decision(models.Model):
+    """One step in a card's life, with the card as it then stood."""
+
+    append_only = True
+
+    proposal = models.ForeignKey(Proposal, models.PROTECT, related_name="decisions")
+    revision = models.PositiveIntegerField()
+    action = models.CharField(max_length=10)
+    at = models.DateTimeField()
+    words = models.TextField(default="")
+    channel = models.CharField(max_length=12, default="")
+    note = models.TextField(default="")
+    content = models.JSONField(null=True)  # kept when the card was put to the owner, or decided by them
+
+    class Meta:
+        indexes = [models.Index(fields=["action", "at"])]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["proposal", "revision"], condition=models.Q(action="approved"), name="approved_once"
+            )
+        ]
+
+    @property
+    def label(self) -> str:
+        return events.Action(self.action).label
+
+    @property
+    def card(self) -> cards.Card:
+        return card_format().validate_python(self.content)
+
+
+class OrderRow(models.Model):
+    """A stored `approvals.core.orders.Order`. It cannot exist without the owner's approval."""
+
+    approval = models.ForeignKey(Decision, models.PROTECT, related_name="orders")
+    number = models.PositiveIntegerField(db_index=True)
+    revision = models.PositiveIntegerField()
+    leg = models.PositiveSmallIntegerField()
+    ticker = models.CharField(max_length=12)
+    side = models.CharField(max_length=4)
+    approved = models.BigIntegerField()
+    quantity = models.BigIntegerField()
+    reference = models.BigIntegerField()
+    price = models.BigIntegerField()
+    send_by = models.DateTimeField()
+    is_etf = models.BooleanField()
+    state = models.CharField(max_length=10, db_index=True)
+    filled = models.BigIntegerField()
+    amount = models.BigIntegerField()
+    sent_at = models.DateTimeField(null=True, db_index=True)
+    broker_ref = models.CharField(max_length=60)
+    cancel_wanted = models.BooleanField()
+    out_of_hours = models.BooleanField()
+    note = models.TextField()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["approval", "leg"], name="one_order_a_leg"),
+            models.CheckConstraint(
+                condition=models.Q(filled__lte=models.F("quantity"), quantity__lte=models.F("approved")),
+                name="never_more_than_approved",
+            ),
+        ]
+
+    @property
+    def order(self) -> orders.Order:
+        values = {field.name: getattr(self, field.name) for field in fields(orders.Order)}
+        return orders.Order(**values | {"side": Side(self.side), "state": orders.State(self.state)})
+
+
+class Press(models.Model):
+    """One press of an approve button."""
+
+    key = models.CharField(max_length=100, primary_key=True)  # the same when one press is delivered twice
+    number = models.PositiveIntegerField(db_index=True)
+    revision = models.PositiveIntegerField()
+    channel = models.CharField(max_length=12)
+    at = models.DateTimeField()
+    confirms = models.BooleanField()
+    answered = models.BooleanField(default=False)
+
+
+class Message(models.Model):
+    """A line of the chat room. Only code writes the kinds other than TEXT, so no model can imitate them."""
+
+    class Role(models.TextChoices):
+        OWNER = "owner"
+        AGENT = "agent"
+        SYSTEM = "system"
+
+    class Kind(models.TextChoices):
+        TEXT = "text"
+        NOTE = "note"  # code's answer, or a quiet notice
+        CARD = "card"
+        FILL = "fill"
+        FAULT = "fault"
+        REPORT = "report"
+
+    role = models.CharField(max_length=6, choices=Role)
+    kind = models.CharField(max_length=6, choices=Kind)
+    text = models.TextField()
+    at = models.DateTimeField()
+    speaker = models.CharField(max_length=60, default="")  # an agent's name
+    model = models.CharField(max_length=120, default="")  # what wrote an agent's text
+    link = models.CharField(max_length=300, default="")  # a path on this site
+    proposal = models.ForeignKey(Proposal, models.PROTECT, null=True, related_name="messages")
+    revision = models.PositiveIntegerField(null=True)
+    channel = models.CharField(max_length=12, default="")  # where the owner typed it
+    key = models.CharField(max_length=200, null=True, unique=True)  # a second message with it is dropped
+    created_at = models.DateTimeField(default=timezone.now, db_index=True)
+
+    @property
+    def rings(self) -> bool:
+        return self.kind in (self.Kind.CARD, self.Kind.FAULT)

@@ -1,0 +1,86 @@
+"""What the authenticated owner types. Nothing else is ever read as a command."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+
+from django.db import transaction
+from django.utils import timezone
+
+from approvals import commands, door
+from approvals.chat import describe, messages
+from approvals.commands import Command
+from approvals.core.events import Action
+from approvals.models import Message
+from installation import jobs
+from installation.problems import Problem
+
+LONGEST_LINE = 2_000
+MOST_LINES_A_MINUTE = 20
+NEAR_MISS = "아무것도 결정하지 않았습니다. 결정하려면 '3번 승인', '3번 반려 이유', '3번 수정: 바라는 점'처럼 그 말만 보내 주세요."
+DECLINES = {"reject": Action.REJECTED, "revise": Action.REVISING, "withdraw": Action.WITHDRAWN}
+
+
+@dataclass(frozen=True)
+class Line:
+    text: str
+    channel: str = "web"
+    written_at: datetime = field(default_factory=timezone.now)  # by the wall clock
+    key: str | None = None  # a line delivered twice has the same one, and is heard once
+    delivery: door.Delivery | None = None  # by default, a revision arrives the moment it is made
+
+
+def hear(line: Line) -> None:
+    """Store the line and answer it in one transaction. `Problem` means it was refused, and nothing was stored."""
+    if not line.text.strip():
+        raise Problem("보낼 내용을 적어 주세요.")
+    if len(line.text) > LONGEST_LINE:
+        raise Problem(f"메시지는 {LONGEST_LINE:,}자까지 보낼 수 있습니다(지금 {len(line.text):,}자).")
+    if command := commands.parse(line.text):
+        _obey(line, command)
+    else:
+        _converse(line)
+
+
+def in_safe_order(backlog: Sequence[Line]) -> list[Line]:
+    """A backlog's approvals go last, so that a pause or withdrawal typed after one still stops it."""
+    return sorted(
+        backlog, key=lambda line: getattr(commands.parse(line.text[:LONGEST_LINE]), "action", "") == "approve"
+    )
+
+
+def _store(line: Line) -> Message | None:
+    text = line.text.replace("\x00", "").strip()
+    return messages.post(Message.Role.OWNER, Message.Kind.TEXT, text, line.key, channel=line.channel)
+
+
+def _obey(line: Line, command: Command) -> None:
+    if command.action == "pause":
+        with transaction.atomic():
+            if _store(line):
+                door.pause()
+        return
+    with door.deciding(command.numbers if command.action == "approve" else ()) as desk:
+        if not _store(line):
+            return
+        if command.action == "approve":
+            door.approve_typed(desk, command.numbers, line.channel, line.written_at, line.delivery)
+        elif command.action in DECLINES:
+            door.decline(desk, command.numbers, DECLINES[command.action], command.reason, line.channel)
+        elif command.action == "status":
+            messages.note(describe.status(desk))
+        else:
+            messages.note(describe.live_cards(desk) if command.action == "cards" else describe.HELP)
+
+
+@transaction.atomic
+def _converse(line: Line) -> None:
+    recent = Message.objects.filter(
+        role=Message.Role.OWNER, created_at__gt=timezone.now() - timedelta(minutes=1)
+    )
+    if recent.count() >= MOST_LINES_A_MINUTE:
+        raise Problem(f"대화는 1분에 {MOST_LINES_A_MINUTE}번까지입니다. 승인과 거래 중지는 그대로 됩니다.")
+    if message := _store(line):
+        if commands.is_near_miss(line.text):
+            messages.note(NEAR_MISS)
+        jobs.enqueue("converse", message_id=message.pk)
