@@ -3,10 +3,6 @@
 import re
 from dataclasses import dataclass
 
-CHANNEL_WEIGHT = 0.8
-NO_LINK_FACTOR = 0.7
-GATE = 0.4
-
 _BARE = 0.2  # The specificity of a post with nothing checkable; the four kinds below make up the rest of 1.
 _DATE = re.compile(
     r"\d\s?(?:분기|년|월)|(?<!\d)\d{1,2}일|(?<![\da-z])[1-4][qh](?:\d\d)?(?![a-z])|\bq[1-4]\b"
@@ -27,18 +23,24 @@ _NOT_A_FIGURE = re.compile(
 class Reliability:
     score: float
     reason: str
+    passed: bool
 
 
-def assess(
-    folded: str, *, linked: bool, weight: float = CHANNEL_WEIGHT, no_link_factor: float = NO_LINK_FACTOR
-) -> Reliability:
-    """`folded` comes from `matcher.fold`, so digits inside a web address do not count."""
-    text = _NOT_A_FIGURE.sub(" ", folded)
-    found = {kind: share for kind, share, pattern in _KINDS if pattern.search(text)}
-    specificity = _BARE + sum(found.values())
-    link = 1.0 if linked else no_link_factor
-    reason = (
-        f"채널 가중치 {weight:g} × 구체성 {specificity:.2f}({'·'.join(found) or '확인할 수치 없음'})"
-        f" × 링크 {link:g}({'출처 링크 있음' if linked else '출처 링크 없음'})"
-    )
-    return Reliability(round(weight * specificity * link, 3), reason)
+@dataclass(frozen=True)
+class Gate:
+    channel_weight: float = 0.8
+    no_link_factor: float = 0.7
+    least: float = 0.4
+
+    def assess(self, folded: str, *, linked: bool) -> Reliability:
+        """`folded` comes from `matcher.fold`, so digits inside a web address do not count."""
+        text = _NOT_A_FIGURE.sub(" ", folded)
+        found = {kind: share for kind, share, pattern in _KINDS if pattern.search(text)}
+        specificity = _BARE + sum(found.values())
+        link = 1.0 if linked else self.no_link_factor
+        score = round(self.channel_weight * specificity * link, 3)
+        reason = (
+            f"채널 가중치 {self.channel_weight:g} × 구체성 {specificity:.2f}({'·'.join(found) or '수치 없음'})"
+            f" × 링크 {link:g}({'출처 링크 있음' if linked else '출처 링크 없음'})"
+        )
+        return Reliability(score, reason, passed=score >= self.least)

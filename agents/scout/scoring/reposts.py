@@ -25,26 +25,27 @@ def figures(folded: str) -> frozenset[str]:
 class Story:
     at: datetime
     tickers: frozenset[str]
-    shingles: frozenset[str]
+    letters: str
     figures: frozenset[str]
     articles: frozenset[str]
 
     @classmethod
     def of(cls, at: datetime, tickers: list[str], folded: str, links: list[str]) -> "Story":
         letters = re.sub(r"\W", "", folded)
-        shingles = frozenset(letters[i : i + _SHINGLE] for i in range(max(1, len(letters) - _SHINGLE + 1)))
-        return cls(at, frozenset(tickers), shingles, figures(folded), frozenset(map(_article, links[:1])))
+        return cls(at, frozenset(tickers), letters, figures(folded), frozenset(map(_article, links[:1])))
 
     def repeats(self, earlier: "Story") -> bool:
         """The same link or nearly the same words. A new figure or company makes it a new claim to check."""
         if (
-            abs(self.at - earlier.at) > MEMORY
+            not earlier.at <= self.at <= earlier.at + MEMORY
             or self.tickers - earlier.tickers
             or self.figures - earlier.figures
         ):
             return False
-        shared = len(self.shingles & earlier.shingles) / min(len(self.shingles), len(earlier.shingles))
-        return shared >= _SAME_WORDS or bool(self.articles & earlier.articles)
+        if self.articles & earlier.articles:
+            return True
+        ours, theirs = _shingles(self.letters), _shingles(earlier.letters)
+        return len(ours & theirs) >= _SAME_WORDS * min(len(ours), len(theirs))
 
 
 class Stories(Generic[Key]):
@@ -59,8 +60,11 @@ class Stories(Generic[Key]):
 
     def add(self, key: Key, story: Story) -> None:
         for ticker in story.tickers:
-            recent = [told for told in self._by_ticker[ticker] if story.at - told[1].at <= MEMORY]
-            self._by_ticker[ticker] = [*recent, (key, story)]
+            self._by_ticker[ticker].append((key, story))
+
+
+def _shingles(letters: str) -> set[str]:
+    return {letters[start : start + _SHINGLE] for start in range(max(1, len(letters) - _SHINGLE + 1))}
 
 
 def _article(link: str) -> str:

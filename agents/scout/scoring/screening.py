@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from agents.scout.companies.matcher import Matcher, Mention, fold
-from agents.scout.scoring import reliability
+from agents.scout.scoring.reliability import Gate, Reliability
 from agents.scout.scoring.reposts import Stories, Story
 from agents.scout.scoring.stance import Stance, read_stance
 from agents.scout.sources.post import Post
@@ -20,7 +20,7 @@ class Screened:
     folded: str
     tickers: list[str]
     subjects: dict[str, Stance]
-    reliability: reliability.Reliability
+    reliability: Reliability
 
     def story(self, at: datetime) -> Story:
         return Story.of(at, list(self.subjects), self.folded, self.post.sources)
@@ -39,27 +39,20 @@ class Call:
     repost: bool
 
 
-def screen(
-    post: Post,
-    matcher: Matcher,
-    weight: float = reliability.CHANNEL_WEIGHT,
-    no_link_factor: float = reliability.NO_LINK_FACTOR,
-) -> Screened:
+def screen(post: Post, matcher: Matcher, gate: Gate) -> Screened:
     folded = fold(post.text).strip()
     mentions = matcher.mentions(folded)
-    score = reliability.assess(
-        folded, linked=bool(post.sources), weight=weight, no_link_factor=no_link_factor
-    )
+    score = gate.assess(folded, linked=bool(post.sources))
     return Screened(post, folded, _tickers(mentions), _subjects(folded, mentions), score)
 
 
-def calls_in(posts: Iterable[Post], matcher: Matcher, gate: float = reliability.GATE) -> Iterator[Call]:
+def calls_in(posts: Iterable[Post], matcher: Matcher, gate: Gate) -> Iterator[Call]:
     """The calls in saved posts, oldest first. Each depends only on posts up to its own moment."""
     stories: Stories[int] = Stories()
     dated = sorted(((post.posted_at, post) for post in posts if post.posted_at), key=lambda pair: pair[0])
     for index, (at, post) in enumerate(dated):
-        screened = screen(post, matcher)
-        if not screened.subjects or screened.reliability.score < gate:
+        screened = screen(post, matcher, gate)
+        if not screened.subjects or not screened.reliability.passed:
             continue
         story = screened.story(at)
         repost = stories.original_of(story) is not None

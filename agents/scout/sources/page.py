@@ -17,6 +17,9 @@ _BACKGROUND = re.compile(r"background-image:\s*url\(['\"]?(https?://[^'\")]+)")
 class Unavailable(Exception):
     """The channel could not be read, which is not the same as having no news."""
 
+    def __str__(self) -> str:
+        return "채널 피드(feed)가 없는 페이지입니다. 없는 채널이거나, 비공개이거나, 미리보기가 꺼져 있습니다"
+
 
 @dataclass(frozen=True)
 class Page:
@@ -33,9 +36,7 @@ def parse_page(html: str | bytes) -> Page:
         if (found := _POST_ID.fullmatch(str(block["data-post"])))
     }
     if not blocks and not soup.select_one(".tgme_channel_history, .tme_no_messages_found"):
-        raise Unavailable(
-            "채널 피드가 없는 페이지입니다 (없는 채널이거나, 비공개이거나, 미리보기가 꺼져 있습니다)"
-        )
+        raise Unavailable
     posts = [
         _post(channel, number, block)
         for (channel, number), block in blocks.items()
@@ -60,13 +61,20 @@ def _post(channel: str, number: int, block: Tag) -> Post:
     return Post(
         channel=channel,
         number=number,
-        posted_at=datetime.fromisoformat(str(time["datetime"])) if time else None,
+        posted_at=_moment(time),
         text=_text(body),
         links=tuple(dict.fromkeys(link for link in links if URL.match(link))),
         images=tuple(photo[1] for photo in photos if photo),
         forwarded_from=_text(origin),
         html=html,
     )
+
+
+def _moment(time: Tag | None) -> datetime | None:
+    try:
+        return datetime.fromisoformat(str(time["datetime"])) if time else None
+    except ValueError:
+        return None
 
 
 def _text(node: Tag | None) -> str:
