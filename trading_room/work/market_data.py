@@ -3,6 +3,7 @@
 from contextlib import suppress
 from datetime import timedelta
 
+from approvals import splits
 from installation import clock, jobs, state
 from ledger.following import followed
 from market.calendar import load_calendar
@@ -47,9 +48,12 @@ def load_history() -> None:
 def quote_holdings() -> None:
     tickers = followed()
     if _is_due("quotes.everything", 15, 60):
-        current_feed().quotes(tickers.owned + tickers.watched + [t for t in tickers.universe if is_krx(t)])
+        wanted = tickers.owned + tickers.watched + list(filter(is_krx, tickers.universe))
     elif _is_due("quotes.owned", 1, 10) or health.QUOTES.key in health.failing():
-        current_feed().quotes(tickers.owned)
+        wanted = tickers.owned
+    else:
+        return
+    splits.check(current_feed().quotes(wanted))
 
 
 @routine("levels", minutes=5, queue="data")
@@ -75,3 +79,8 @@ def recheck_sources() -> None:
     checks.recheck()
     for kind in ("listing", "warm_up", "quotes", "levels", "company_data"):
         jobs.enqueue(kind)
+
+
+@routine("splits", minutes=1, queue="market")
+def attend_to_splits() -> None:
+    splits.attend()

@@ -1,0 +1,110 @@
+"""A suspected split: the ticker is suspended, and a card asks the owner, until it is booked or turned down."""
+
+from contextlib import suppress
+from fractions import Fraction
+
+from django.db.models import Q
+
+from approvals.core import raising, upkeep
+from approvals.core.cards import RULES_LABEL, UNDECIDED, Author, Card, Draft, Kind, Status
+from approvals.core.desk import Desk
+from approvals.core.events import Action
+from approvals.execution.lock import locked_desk
+from approvals.models import Proposal
+from installation import clock
+from installation.problems import Problem
+from installation.wording import won
+from ledger.book import EntryKind
+from ledger.models import BookEntry
+from ledger.postings import Posting
+from ledger.records import load_book
+from ledger.splits import suspend_only
+from ledger.terms import Mode
+from market.quotes import Quotes
+from market.sources.collect import daily
+from market.sources.models import PriceBreak
+from market.sources.splits import detection, rescaling
+
+CATCH_UP_SECONDS = 10
+
+
+def check(quotes: Quotes) -> None:
+    """Call it with fresh quotes before anything acts on them, and outside any transaction."""
+    if clock.is_simulated():
+        return
+    # After downtime the last close is missing, and a split would look like a crash.
+    daily.catch_up([ticker for ticker in load_book().positions if ticker in quotes], CATCH_UP_SECONDS)
+    detection.inspect_quotes(quotes)
+    attend()
+
+
+def attend() -> None:
+    """Bring suspensions and cards into line with the recorded breaks."""
+    pending = PriceBreak.objects.filter(Q(state=PriceBreak.State.OPEN) | Q(card_number__isnull=False))
+    if not (tickers := set(pending.values_list("ticker", flat=True))):
+        return
+    with locked_desk(tickers) as desk:
+        upkeep.tidy(desk)
+        for found in pending.order_by("last_day"):
+            _attend_to(desk, found)
+        suspend_only(rescaling.unresolved())
+
+
+def _attend_to(desk: Desk, found: PriceBreak) -> None:
+    card = _card_for(desk, found)
+    ratio = detection.likely_ratio(found.last_close, found.base_price)
+    if found.state != PriceBreak.State.OPEN:
+        _withdraw(desk, card, "분할·병합이 이미 장부에 적혔습니다.")
+        found.card_number = None
+    elif card and card.status in (Status.REJECTED, Status.WITHDRAWN):
+        found.state, found.card_number = PriceBreak.State.DISMISSED, None
+    elif found.ticker not in {*desk.plans, *desk.book.positions} or _was_booked_ahead(desk, found):
+        rescaling.apply(found.ticker, ratio)
+        return
+    elif not card or card.status is not Status.OPEN:
+        # Stops are off meanwhile, so the question may not lapse quietly.
+        with suppress(Problem):  # an order is under way: ask once it has ended
+            found.card_number = raising.submit(desk, _draft(desk, found, ratio)).number
+            _withdraw(desk, card, f"{found.card_number}번으로 다시 묻습니다.")
+    found.save()
+
+
+def _card_for(desk: Desk, found: PriceBreak) -> Card | None:
+    """The card raised for it, or that card's last successor."""
+    card, number = None, found.card_number
+    while number:
+        card = desk.cards.get(number) or Proposal.objects.get(number=number).card
+        number = card.successor
+    return card
+
+
+def _withdraw(desk: Desk, card: Card | None, why: str) -> None:
+    if card and card.status in UNDECIDED and card.number in desk.cards:
+        desk.change_card(card, Action.WITHDRAWN, status=Status.WITHDRAWN, note=why)
+
+
+def _was_booked_ahead(desk: Desk, found: PriceBreak) -> bool:
+    splits = BookEntry.objects.filter(kind=EntryKind.SPLIT, ticker=found.ticker, reverses=None)
+    return splits.filter(at__gte=clock.at(found.last_day)).exclude(version__in=desk.book.undone).exists()
+
+
+def _draft(desk: Desk, found: PriceBreak, ratio: Fraction) -> Draft:
+    name, old, new = desk.name(found.ticker), ratio.denominator, ratio.numerator
+    fraction = desk.book.position(found.ticker).quantity * ratio % 1
+    # A real broker pays for a fraction weeks later, and reconciliation books it then.
+    paid = int(fraction * found.last_close / ratio) if desk.standing.mode is Mode.PAPER else 0
+    change = f"{old}주 → {new}주"
+    return Draft(
+        Kind.ENTRY,
+        Author.SYSTEM,
+        f"기준가 {won(found.base_price)}이 {found.last_day.month}월 {found.last_day.day}일 종가 "
+        f"{won(found.last_close)}과 다릅니다. {change} {'분할이나 무상증자로' if new > old else '병합이나 감자로'} 보입니다.\n"
+        "승인하면 수량, 지난 차트, 목표가를 이 비율로 고칩니다. 그때까지 이 종목의 신호, 손절, 알림은 멈춥니다.",
+        "비율은 가격으로 추정한 것이니 공시와 맞춰 보세요. 비율이 다르면 장부 화면에서 분할을 직접 적으면 되고, "
+        "유상증자 권리락처럼 주식 수가 그대로라면 반려하세요.",
+        postings=(
+            Posting(EntryKind.SPLIT, found.ticker, amount=paid, new_shares=new, old_shares=old, memo=change),
+        ),
+        model=RULES_LABEL,
+        title=f"{name} {'분할' if new > old else '병합'} {change}",
+    )
