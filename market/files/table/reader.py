@@ -1,0 +1,185 @@
+"""The one table reader: CSV, gzip CSV, xlsx or Parquet in, named columns out."""
+
+import csv
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from decimal import Decimal
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from installation.problems import Problem
+from market.files.table import cells
+from market.files.table.header import Column, Header, best_header, check, match
+from market.files.table.sheets import LIST_LIMIT, Limit, Sheet, load, sheets_of
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+T = TypeVar("T")
+Source = Path | str | bytes
+TOTALS = frozenset({"합계", "합 계", "총계", "소계", "계", "총합계", "Total", "TOTAL", "total", "Sum"})
+BATCH_ROWS = 500  # small enough that rows die before the garbage collector walks them
+
+
+@dataclass(frozen=True)
+class Table:
+    header: Header
+    columns: Sequence[Column]
+    lines: Sequence[int]
+    column: Callable[[str], "pa.ChunkedArray"]
+    semicolons: bool = False
+    notes: list[str] = field(default_factory=list)
+
+    def __contains__(self, key: str) -> bool:
+        return key in self.header.positions
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    def __iter__(self) -> Iterator["Row"]:
+        values = {key: self.column(key).to_pylist() for key in self.header.positions}
+        for index in range(len(self)):
+            yield Row(self, index, {key: as_text(column[index]) for key, column in values.items()})
+
+    def problem(self, index: int, key: str, reason: str) -> Problem:
+        label = next(column.label for column in self.columns if column.key == key)
+        value = cells.excerpt(as_text(self.column(key)[int(index)].as_py())) if key in self else ""
+        shown = f"'{value}'" if value else "빈칸"
+        return Problem(f"{self.lines[index]}행 {label} {shown}: {reason}")
+
+    def number(self, key: str, cell: str, *, whole: bool = False) -> Decimal | None:
+        scale = self.header.scale(key)
+        value = cells.number(cell, whole=whole and scale == 1, semicolons=self.semicolons)
+        return None if value is None else value * scale
+
+
+@dataclass(frozen=True)
+class Row:
+    """A column that the file lacks reads as blank."""
+
+    table: Table
+    index: int
+    cells: dict[str, str]
+
+    @property
+    def line(self) -> int:
+        return self.table.lines[self.index]
+
+    def problem(self, key: str, reason: str) -> Problem:
+        return self.table.problem(self.index, key, reason)
+
+    def read(self, key: str, parse: Callable[[str], T]) -> T:
+        try:
+            return parse(self.cells.get(key, ""))
+        except cells.BadCell as error:
+            raise self.problem(key, str(error)) from None
+
+    def text(self, key: str, longest: int = 200) -> str:
+        value = self.read(key, cells.text)
+        if len(value) > longest:
+            raise self.problem(key, f"너무 깁니다. {longest:,}자 이하로 줄여 주세요.")
+        return "" if cells.is_blank(value) else value
+
+    def number(self, key: str, *, whole: bool = False) -> Decimal | None:
+        if key not in self.table:
+            return None
+        return self.read(key, lambda cell: self.table.number(key, cell, whole=whole))
+
+
+def as_text(value: Any) -> str:
+    return "" if value is None else str(value)
+
+
+def read_table(
+    source: Source, columns: Sequence[Column], limit: Limit = LIST_LIMIT, *, bare: Column | None = None
+) -> Table:
+    """Reads a path or an upload's bytes. With `bare`, a one-column list needs no header."""
+    data = load(source, limit)
+    if data.startswith(b"PAR1"):
+        return _from_parquet(data, columns, limit)
+    return from_sheets(sheets_of(data, limit), columns, limit, bare=bare)
+
+
+def from_sheets(
+    sheets: Sequence[Sheet], columns: Sequence[Column], limit: Limit, *, bare: Column | None = None
+) -> Table:
+    import pyarrow as pa
+
+    found = [(sheet, best_header(sheet, columns)) for sheet in sheets]
+    if not found:
+        raise Problem("보이는 시트가 없습니다. 숨긴 시트를 표시하고 다시 저장해 주세요.")
+    sheet, header = max(found, key=lambda pair: len(pair[1].positions))
+    if bare and not header.positions and len(header.cells) == 1:
+        header = Header(0, [bare.label], {bare.key: 0})
+    check(header, columns)
+
+    lines: list[int] = []
+    chunks: dict[str, list[pa.Array]] = {key: [] for key in header.positions}
+    rows = _data_rows(sheet, header, lines)
+    while batch := list(islice(rows, BATCH_ROWS)):
+        limit.check_rows(len(lines))
+        transposed = list(zip(*batch, strict=True))
+        for key, position in header.positions.items():
+            chunks[key].append(pa.array(transposed[position], pa.string()))
+    if not lines:
+        raise _no_rows()
+    arrays = {key: pa.chunked_array(parts) for key, parts in chunks.items()}
+    table = Table(header, columns, lines, arrays.__getitem__, semicolons=sheet.separator == ";")
+    if sheet.title and sum(other.positions.keys() == header.positions.keys() for _, other in found) > 1:
+        table.notes.append(f"표가 있는 시트가 여럿입니다. '{sheet.title}' 시트만 읽었습니다.")
+    return table
+
+
+def _data_rows(sheet: Sheet, header: Header, lines: list[int]) -> Iterator[list[str]]:
+    """Rows as wide as the header, without empty, comment, total and repeated header rows."""
+    width, line = len(header.cells), header.line
+    try:
+        for line, row in enumerate(islice(sheet.rows(), header.line, None), header.line + 1):
+            first = (row and row[0].strip()) or next(filter(None, map(str.strip, row)), "")
+            if not first or first in TOTALS or first.startswith("# ") or row == header.cells:
+                continue
+            if len(row) != width:
+                if sheet.separator and "".join(row[width:]).strip():
+                    raise Problem(
+                        f'{line}행에 칸이 열 이름보다 많습니다. 쉼표가 든 값은 "71,000"처럼 따옴표로 감싸 주세요.'
+                    )
+                row = (row + [""] * width)[:width]
+            lines.append(line)
+            yield row
+    except csv.Error:
+        raise Problem(
+            f"{line}행 근처에 닫히지 않은 따옴표나 너무 긴 칸이 있습니다. 그 줄을 고쳐 주세요."
+        ) from None
+
+
+def _from_parquet(data: bytes, columns: Sequence[Column], limit: Limit) -> Table:
+    """Columns keep their types and are unpacked one at a time, so a large file stays small in memory."""
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    broken = Problem("Parquet 파일이 깨졌거나 중간에 끊겼습니다. 다시 저장해 주세요.")
+    try:
+        file = pq.ParquetFile(pa.BufferReader(data))
+    except (pa.ArrowException, OSError):
+        raise broken from None
+    header = match(file.schema_arrow.names, columns)
+    check(header, columns)
+    limit.check_rows(file.metadata.num_rows)
+    if not file.metadata.num_rows:
+        raise _no_rows()
+
+    def column(key: str) -> pa.ChunkedArray:
+        try:
+            values = file.read([header.cells[header.positions[key]]], use_threads=False).column(0)
+            if pa.types.is_nested(values.type):
+                raise broken
+            return values.cast(values.type.value_type) if pa.types.is_dictionary(values.type) else values
+        except (pa.ArrowException, OSError):
+            raise broken from None
+
+    return Table(header, columns, range(1, file.metadata.num_rows + 1), column)
+
+
+def _no_rows() -> Problem:
+    return Problem("열 이름만 있고 내용이 없습니다.")
