@@ -6,109 +6,174 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     initial = True
 
-    dependencies = [
-    ]
+    dependencies = []
 
     operations = [
         migrations.CreateModel(
-            name='Press',
+            name="Press",
             fields=[
-                ('key', models.CharField(max_length=100, primary_key=True, serialize=False)),
-                ('number', models.PositiveIntegerField(db_index=True)),
-                ('revision', models.PositiveIntegerField()),
-                ('channel', models.CharField(max_length=12)),
-                ('at', models.DateTimeField()),
-                ('confirms', models.BooleanField()),
-                ('answered', models.BooleanField(default=False)),
+                ("key", models.CharField(max_length=100, primary_key=True, serialize=False)),
+                ("number", models.PositiveIntegerField(db_index=True)),
+                ("revision", models.PositiveIntegerField()),
+                ("channel", models.CharField(max_length=12)),
+                ("at", models.DateTimeField()),
+                ("confirms", models.BooleanField()),
+                ("answered", models.BooleanField(default=False)),
             ],
         ),
         migrations.CreateModel(
-            name='Proposal',
+            name="Proposal",
             fields=[
-                ('number', models.PositiveIntegerField(primary_key=True, serialize=False)),
-                ('content', models.JSONField()),
-                ('kind', models.CharField(max_length=12)),
-                ('author', models.CharField(max_length=12)),
-                ('status', models.CharField(db_index=True, max_length=10)),
-                ('revision', models.PositiveIntegerField()),
-                ('tickers', models.TextField()),
-                ('counted', models.BooleanField()),
-                ('raised_at', models.DateTimeField(db_index=True)),
-                ('expires_at', models.DateTimeField()),
-                ('shown_at', models.DateTimeField(default=django.utils.timezone.now)),
-                ('updated_at', models.DateTimeField(auto_now=True, db_index=True)),
+                ("number", models.PositiveIntegerField(primary_key=True, serialize=False)),
+                ("content", models.JSONField()),
+                ("kind", models.CharField(max_length=12)),
+                ("author", models.CharField(max_length=12)),
+                ("status", models.CharField(db_index=True, max_length=10)),
+                ("revision", models.PositiveIntegerField()),
+                ("tickers", models.TextField()),
+                ("counted", models.BooleanField()),
+                ("raised_at", models.DateTimeField(db_index=True)),
+                ("expires_at", models.DateTimeField()),
+                ("shown_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("updated_at", models.DateTimeField(auto_now=True, db_index=True)),
             ],
         ),
         migrations.CreateModel(
-            name='Message',
+            name="Message",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('role', models.CharField(choices=[('owner', 'Owner'), ('agent', 'Agent'), ('system', 'System')], max_length=6)),
-                ('kind', models.CharField(choices=[('text', 'Text'), ('note', 'Note'), ('card', 'Card'), ('fill', 'Fill'), ('fault', 'Fault'), ('report', 'Report')], max_length=6)),
-                ('text', models.TextField()),
-                ('at', models.DateTimeField()),
-                ('speaker', models.CharField(default='', max_length=60)),
-                ('model', models.CharField(default='', max_length=120)),
-                ('link', models.CharField(default='', max_length=300)),
-                ('revision', models.PositiveIntegerField(null=True)),
-                ('channel', models.CharField(default='', max_length=12)),
-                ('key', models.CharField(max_length=200, null=True, unique=True)),
-                ('created_at', models.DateTimeField(db_index=True, default=django.utils.timezone.now)),
-                ('proposal', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='messages', to='approvals.proposal')),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "role",
+                    models.CharField(
+                        choices=[("owner", "Owner"), ("agent", "Agent"), ("system", "System")], max_length=6
+                    ),
+                ),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[
+                            ("text", "Text"),
+                            ("note", "Note"),
+                            ("card", "Card"),
+                            ("fill", "Fill"),
+                            ("fault", "Fault"),
+                            ("report", "Report"),
+                        ],
+                        max_length=6,
+                    ),
+                ),
+                ("text", models.TextField()),
+                ("at", models.DateTimeField()),
+                ("speaker", models.CharField(default="", max_length=60)),
+                ("model", models.CharField(default="", max_length=120)),
+                ("link", models.CharField(default="", max_length=300)),
+                ("revision", models.PositiveIntegerField(null=True)),
+                ("channel", models.CharField(default="", max_length=12)),
+                ("key", models.CharField(max_length=200, null=True, unique=True)),
+                ("created_at", models.DateTimeField(db_index=True, default=django.utils.timezone.now)),
+                (
+                    "proposal",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="messages",
+                        to="approvals.proposal",
+                    ),
+                ),
             ],
         ),
         migrations.CreateModel(
-            name='Decision',
+            name="Decision",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('revision', models.PositiveIntegerField()),
-                ('action', models.CharField(max_length=10)),
-                ('at', models.DateTimeField()),
-                ('words', models.TextField(default='')),
-                ('channel', models.CharField(default='', max_length=12)),
-                ('note', models.TextField(default='')),
-                ('content', models.JSONField(null=True)),
-                ('proposal', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='decisions', to='approvals.proposal')),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("revision", models.PositiveIntegerField()),
+                ("action", models.CharField(max_length=10)),
+                ("at", models.DateTimeField()),
+                ("words", models.TextField(default="")),
+                ("channel", models.CharField(default="", max_length=12)),
+                ("note", models.TextField(default="")),
+                ("content", models.JSONField(null=True)),
+                (
+                    "proposal",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="decisions",
+                        to="approvals.proposal",
+                    ),
+                ),
             ],
         ),
         migrations.CreateModel(
-            name='OrderRow',
+            name="OrderRow",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('number', models.PositiveIntegerField(db_index=True)),
-                ('revision', models.PositiveIntegerField()),
-                ('leg', models.PositiveSmallIntegerField()),
-                ('ticker', models.CharField(max_length=12)),
-                ('side', models.CharField(max_length=4)),
-                ('approved', models.BigIntegerField()),
-                ('quantity', models.BigIntegerField()),
-                ('reference', models.BigIntegerField()),
-                ('price', models.BigIntegerField()),
-                ('send_by', models.DateTimeField()),
-                ('is_etf', models.BooleanField()),
-                ('state', models.CharField(db_index=True, max_length=10)),
-                ('filled', models.BigIntegerField()),
-                ('amount', models.BigIntegerField()),
-                ('sent_at', models.DateTimeField(db_index=True, null=True)),
-                ('broker_ref', models.CharField(max_length=60)),
-                ('cancel_wanted', models.BooleanField()),
-                ('out_of_hours', models.BooleanField()),
-                ('note', models.TextField()),
-                ('approval', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='orders', to='approvals.decision')),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("number", models.PositiveIntegerField(db_index=True)),
+                ("revision", models.PositiveIntegerField()),
+                ("leg", models.PositiveSmallIntegerField()),
+                ("ticker", models.CharField(max_length=12)),
+                ("side", models.CharField(max_length=4)),
+                ("approved", models.BigIntegerField()),
+                ("quantity", models.BigIntegerField()),
+                ("reference", models.BigIntegerField()),
+                ("price", models.BigIntegerField()),
+                ("send_by", models.DateTimeField()),
+                ("is_etf", models.BooleanField()),
+                ("state", models.CharField(db_index=True, max_length=10)),
+                ("filled", models.BigIntegerField()),
+                ("amount", models.BigIntegerField()),
+                ("sent_at", models.DateTimeField(db_index=True, null=True)),
+                ("broker_ref", models.CharField(max_length=60)),
+                ("cancel_wanted", models.BooleanField()),
+                ("out_of_hours", models.BooleanField()),
+                ("note", models.TextField()),
+                (
+                    "approval",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="orders",
+                        to="approvals.decision",
+                    ),
+                ),
             ],
             options={
-                'constraints': [models.UniqueConstraint(fields=('approval', 'leg'), name='one_order_a_leg'), models.CheckConstraint(condition=models.Q(('filled__lte', models.F('quantity')), ('quantity__lte', models.F('approved'))), name='never_more_than_approved')],
+                "constraints": [
+                    models.UniqueConstraint(fields=("approval", "leg"), name="one_order_a_leg"),
+                    models.CheckConstraint(
+                        condition=models.Q(
+                            ("filled__lte", models.F("quantity")), ("quantity__lte", models.F("approved"))
+                        ),
+                        name="never_more_than_approved",
+                    ),
+                ],
             },
         ),
         migrations.AddIndex(
-            model_name='decision',
-            index=models.Index(fields=['action', 'at'], name='approvals_d_action_50837c_idx'),
+            model_name="decision",
+            index=models.Index(fields=["action", "at"], name="approvals_d_action_50837c_idx"),
         ),
         migrations.AddConstraint(
-            model_name='decision',
-            constraint=models.UniqueConstraint(condition=models.Q(('action', 'approved')), fields=('proposal', 'revision'), name='approved_once'),
+            model_name="decision",
+            constraint=models.UniqueConstraint(
+                condition=models.Q(("action", "approved")),
+                fields=("proposal", "revision"),
+                name="approved_once",
+            ),
         ),
     ]
