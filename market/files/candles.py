@@ -4,15 +4,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
+import pyarrow as pa
 
 from installation.problems import Problem
+from market.bars import KST_OFFSET
 from market.files.table import arrays
 from market.files.table.arrays import BLANK
 from market.files.table.header import TICKER, Column, missing_columns
 from market.files.table.reader import Table
 
 DAY = 86_400
-KST_OFFSET = 9 * 3600
 PRICES = ("open", "high", "low", "close")
 HIGHEST_PRICE = 2_000_000_000
 HIGHEST_VOLUME = 10**13
@@ -106,6 +107,7 @@ def read_candles(table: Table, ticker: str = "") -> Candles:
         tickers, ticker_of_row = [ticker], np.zeros(len(table), np.uint8)
     prices = [_rounded(arrays.amounts(table, key, HIGHEST_PRICE), np.int32) for key in PRICES]
     volume = _rounded(arrays.amounts(table, "volume", HIGHEST_VOLUME), np.int64)
+    pa.default_memory_pool().release_unused()
     return Candles(table, tickers, ticker_of_row, seconds, prices, volume)
 
 

@@ -8,18 +8,20 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from market.bars import KST_OFFSET
 from market.files.table import cells, dates
 from market.files.table.reader import Table, as_text
 
 T = TypeVar("T")
 BLANK = -1
+PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
 
 
 def distinct(table: Table, key: str) -> tuple[list[str], np.ndarray]:
     """The column's different values, and which of them each row holds."""
     column = table.column(key)
     values = pc.unique(column)
-    return [as_text(value) for value in values.to_pylist()], pc.index_in(column, values).to_numpy()
+    return [as_text(value) for value in values.to_pylist()], _numpy(pc.index_in(column, values))
 
 
 def parsed(
@@ -43,6 +45,12 @@ def codes(table: Table, key: str) -> tuple[list[str], np.ndarray]:
 
 def seconds(table: Table, key: str) -> np.ndarray:
     """Seconds since 1970, or since midnight for a column of clock times."""
+    column = table.column(key)
+    if pa.types.is_timestamp(column.type) and not column.null_count:
+        counted = _numpy(column.cast(pa.int64())) // PER_SECOND[column.type.unit]
+        counted -= 0 if column.type.tz else KST_OFFSET
+        refuse(table, key, (counted < 0) | (counted > 2**32), dates.UNREADABLE)
+        return counted
     values, picks = distinct(table, key)
     if dates.is_clock(values[0]) and key != "date":
         return np.array(parsed(table, key, values, picks, dates.clock_seconds))[picks]
@@ -69,10 +77,17 @@ def _plain_numbers(table: Table, key: str) -> np.ndarray | None:
     if table.header.scale(key) != 1:
         return None
     if pa.types.is_floating(column.type):
-        return column.to_numpy()
+        return _numpy(column.cast(pa.float64()))
     with suppress(pa.ArrowException):
-        return column.cast(pa.int64()).to_numpy()
+        return _numpy(column.cast(pa.int64()))
     return None
+
+
+def _numpy(column: pa.ChunkedArray) -> np.ndarray:
+    """Arrow's own conversion, needed for nulls, imports pandas: half a second and 50 MB."""
+    if column.null_count:
+        return column.to_numpy()
+    return np.concatenate([np.from_dlpack(chunk) for chunk in column.chunks])
 
 
 def refuse(table: Table, key: str, wrong: np.ndarray, reason: str) -> None:

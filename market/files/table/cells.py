@@ -4,6 +4,8 @@ import re
 import unicodedata
 from decimal import Decimal
 
+from market.codes import is_us
+
 BLANKS = frozenset({"", "-", "--", "–", "—", "n/a", "na", "#n/a", "nan", "null", "none", "없음"})
 MULTIPLIERS = {"천": 10**3, "만": 10**4, "백만": 10**6, "억": 10**8, "조": 10**12}
 MULTIPLIERS |= {"K": 10**3, "M": 10**6, "B": 10**9}
@@ -21,7 +23,6 @@ ONE_POINT_GROUP = re.compile(r"[1-9]\d{0,2}\.\d{3}")
 KRX_CODE = re.compile(r"(?:KRX:|A)?(\d[0-9A-Z]{5})(?:\.K[SQ]| KS)?|KR7(\d[0-9A-Z]{4}0)00\d", re.ASCII)
 CODE_AS_NUMBER = re.compile(r"(\d{1,6}|\d{1,3},\d{3})(?:\.0{1,2})?", re.ASCII)
 CODE_AS_EXPONENT = re.compile(r"\d(\.\d+)?E[+-]\d+|\d\.\d+E\d+")
-OTHER_CODE = re.compile(r"[A-Z]{1,5}([.-][A-Z])?|[0-9A-Z]{6}")
 
 
 class BadCell(ValueError):
@@ -88,6 +89,6 @@ def code(cell: str) -> str:
         raise BadCell(
             "엑셀이 0126E0 같은 코드를 지수로 바꿨습니다. 열 서식을 '텍스트'로 하고 다시 적어 주세요."
         )
-    if OTHER_CODE.fullmatch(value):
+    if is_us(value):
         return value
     raise BadCell("종목코드가 아닙니다. 005930처럼 여섯 자리로 적어 주세요.")

@@ -12,13 +12,16 @@ MONTHS = ("JAN", "FEB", "MAR", "APR", "MAY", "JUN", "JUL", "AUG", "SEP", "OCT", 
 EXCEL_EPOCH = datetime(1899, 12, 30, tzinfo=KST)
 FIRST_YEAR, LAST_YEAR = 1950, 2100
 
+YEAR_FIRST = re.compile(r"\d{4}")
 PART = r"(\d{1,4}|[A-Z]{3,9})"
 DATE = re.compile(
-    rf"{PART}[-./,년 ]+{PART}[-./,월 ]+(\d{{1,4}})[.일]?(?: ?\(?[월화수목금토일](?:요일)?\)?)?(?:[-T/,_ ]+(.+))?"
+    rf"{PART}[-./,년 ]+{PART}[-./,월 ]+(\d{{1,4}})[.일]?"
+    r"(?: ?\(?[월화수목금토일](?:요일)?\)?)?(?:[-T/,_ ]+(.+))?"
 )
 COMPACT_DATE = re.compile(r"((?:19|20)\d\d)(\d\d)(\d\d)(?:\.0+|[T_ ]+(.+)|(\d{4}|\d{6}))?")
 CLOCK = re.compile(
-    r"(?P<korean>오전|오후)? ?(?P<hour>\d\d?)(?::|시 ?)?(?P<minute>\d\d)분?(?:[: ]?(?P<second>\d\d)초?(?:\.\d+)?)?"
+    r"(?P<korean>오전|오후)? ?(?P<hour>\d\d?)(?::|시 ?)?(?P<minute>\d\d)분?"
+    r"(?:[: ]?(?P<second>\d\d)초?(?:\.\d+)?)?"
     r" ?(?P<english>AM|PM)? ?(?P<zone>Z|UTC|KST|[+-]\d\d(?::?\d\d)?)?"
 )
 UNREADABLE = "날짜로 읽을 수 없습니다. 2025-09-01 또는 2025-09-01 09:05처럼 적어 주세요."
@@ -26,6 +29,8 @@ UNREADABLE = "날짜로 읽을 수 없습니다. 2025-09-01 또는 2025-09-01 09
 
 def moment(cell: str, orders: Iterable[str] = ORDERS) -> datetime:
     """`orders` are the readings of a date like 01/02/2024 that the rest of its column allows."""
+    if YEAR_FIRST.match(cell):
+        orders = ORDERS[:1]
     readings = {found for order in orders if (found := _read(cell, order))}
     if not readings:
         raise BadCell(UNREADABLE)
@@ -38,7 +43,7 @@ def orders_of(cells: Iterable[str]) -> tuple[str, ...]:
     """The orders under which every date of a column exists: one 25/03/2024 settles the others."""
     orders: tuple[str, ...] = ORDERS
     for cell in cells:
-        if not re.match(r"\d{4}", cell):
+        if not YEAR_FIRST.match(cell):
             orders = tuple(order for order in orders if _read(cell, order)) or orders
     return orders
 

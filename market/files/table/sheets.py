@@ -50,6 +50,7 @@ class Sheet:
     rows: Callable[[], Iterator[list[str]]]
     title: str = ""
     separator: str = ""
+    text: bytes = b""
 
 
 def load(source: Path | str | bytes, limit: Limit) -> bytes:
@@ -96,7 +97,9 @@ def sheets_of(data: bytes, limit: Limit) -> list[Sheet]:
         )
     # Some brokers' programs end each line with CR CR LF; strict CSV allows no space after a last quote.
     text = re.sub(rb'" +(?=[\r\n]|\Z)', b'"', decode(data).encode().replace(b"\r\r\n", b"\n"))
-    return [Sheet(partial(_split, text, separator), separator=separator) for separator in SEPARATORS]
+    return [
+        Sheet(partial(_split, text, separator), separator=separator, text=text) for separator in SEPARATORS
+    ]
 
 
 def _split(text: bytes, separator: str) -> Iterator[list[str]]:
