@@ -1,4 +1,4 @@
-"""A suspected split: the ticker is suspended, and a card asks the owner, until it is booked or turned down."""
+"""A suspected split suspends its ticker, and a card asks the owner, until it is booked or turned down."""
 
 from contextlib import suppress
 from fractions import Fraction
@@ -61,7 +61,7 @@ def _attend_to(desk: Desk, found: PriceBreak) -> None:
     elif found.ticker not in {*desk.plans, *desk.book.positions} or _was_booked_ahead(desk, found):
         rescaling.apply(found.ticker, ratio)
         return
-    elif not card or card.status is not Status.OPEN:
+    elif not card or card.number not in [each.number for each in desk.open_cards()]:
         # Stops are off meanwhile, so the question may not lapse quietly.
         with suppress(Problem):  # an order is under way: ask once it has ended
             found.card_number = raising.submit(desk, _draft(desk, found, ratio)).number
@@ -94,14 +94,16 @@ def _draft(desk: Desk, found: PriceBreak, ratio: Fraction) -> Draft:
     # A real broker pays for a fraction weeks later, and reconciliation books it then.
     paid = int(fraction * found.last_close / ratio) if desk.standing.mode is Mode.PAPER else 0
     change = f"{old}주 → {new}주"
+    cause = "분할이나 무상증자로" if new > old else "병합이나 감자로"
     return Draft(
         Kind.ENTRY,
         Author.SYSTEM,
         f"기준가 {won(found.base_price)}이 {found.last_day.month}월 {found.last_day.day}일 종가 "
-        f"{won(found.last_close)}과 다릅니다. {change} {'분할이나 무상증자로' if new > old else '병합이나 감자로'} 보입니다.\n"
-        "승인하면 수량, 지난 차트, 목표가를 이 비율로 고칩니다. 그때까지 이 종목의 신호, 손절, 알림은 멈춥니다.",
-        "비율은 가격으로 추정한 것이니 공시와 맞춰 보세요. 비율이 다르면 장부 화면에서 분할을 직접 적으면 되고, "
-        "유상증자 권리락처럼 주식 수가 그대로라면 반려하세요.",
+        f"{won(found.last_close)}과 다릅니다. {change} {cause} 보입니다.\n"
+        "승인하면 수량, 지난 차트, 목표가를 이 비율로 고칩니다. "
+        "그때까지 이 종목의 신호, 손절, 알림은 멈춥니다.",
+        "비율은 가격으로 추정한 것이니 공시와 맞춰 보세요. "
+        "비율이 다르면 장부 화면에서 분할을 직접 적고, 유상증자처럼 주식 수가 그대로라면 반려하세요.",
         postings=(
             Posting(EntryKind.SPLIT, found.ticker, amount=paid, new_shares=new, old_shares=old, memo=change),
         ),

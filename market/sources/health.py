@@ -29,6 +29,7 @@ YAHOO = Source("yahoo", "미국 주식·예비 일봉 (Yahoo)")
 KIS = Source("kis", "시세 (한국투자증권)")
 
 ESSENTIAL = (QUOTES, MINUTES, DAILY, LISTING)  # a failure of these is shown on every page
+MARKET = (*ESSENTIAL, KIS, INDICES, USD_KRW, FLOWS, RATIOS, STATEMENTS, NEWS, FILINGS, YAHOO)
 
 
 def record(source: Source, outage: Exception | None = None) -> None:

@@ -125,6 +125,8 @@ class _Collection:
         _close_officially(ticker, new, self.calendar)
         _carry_through_halts(new, stored)
         store.upsert(new, "ticker", "day")
+        if ticker in self.last_traded:
+            detection.inspect_jumps(bars, after=self.last_traded[ticker])
         if bars and bars[-1].day == settled.date():
             marks.done(KIND, ticker, self.now)
         else:

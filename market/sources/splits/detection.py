@@ -3,16 +3,18 @@
 from collections.abc import Sequence
 from datetime import date, datetime, time
 from fractions import Fraction
+from itertools import pairwise
 
 from django.db.models import Max, OuterRef, Subquery
 
 from installation.clock import day_of
 from market.calendar import Calendar, load_calendar
 from market.codes import is_krx
-from market.models import DailyBar
+from market.models import DailyBar, Instrument
 from market.quotes import Quote, Quotes
 from market.sources.collect.marks import HISTORY
 from market.sources.collect.settling import NEW_YORK, krx_settled, us_settled
+from market.sources.master import DELISTING_SALE
 from market.sources.models import Collected, PriceBreak
 from market.sources.preferences import DataPreferences
 
@@ -20,6 +22,7 @@ US_TOLERANCE = 0.15  # a US price in won also moves with the exchange rate
 USUAL_RATIOS = [Fraction(each) for each in (1.5, 2, 2.5, 3, 4, 5, 10, 15, 20, 25, 30, 50, 100)]
 # After a capital reduction the base price is set by an auction, and so only comes near the true ratio.
 EXACT, NEAR = 0.01, 0.12
+JUMP = 1.7  # more than any daily limit allows, a leveraged ETF's rise included
 
 
 def inspect_quotes(quotes: Quotes) -> None:
@@ -76,11 +79,21 @@ def inspect_history(stored: Sequence[DailyBar], fetched: Sequence[DailyBar]) -> 
             _record(last, max(1, round(last.close * opens[last.day] / last.open)))
 
 
+def inspect_jumps(bars: Sequence[DailyBar], after: date) -> None:
+    """Record a break where a Korean share opened far past its limits, in history not yet adjusted."""
+    for before, bar in pairwise(each for each in bars if each.volume and each.open):
+        jumped = not 1 / JUMP < bar.open / before.close < JUMP
+        if jumped and bar.day > after and is_krx(bar.ticker):
+            _record(before, bar.open)
+
+
 def _differs(ticker: str, price: int, expected: int, tolerance: float) -> bool:
     return abs(price - expected) > max(1, expected * (tolerance if is_krx(ticker) else US_TOLERANCE))
 
 
 def _record(last: DailyBar, base_price: int) -> None:
+    if Instrument.objects.filter(code=last.ticker, warning__contains=DELISTING_SALE).exists():
+        return  # it trades without limits, and its collapse is real
     PriceBreak.objects.get_or_create(
         ticker=last.ticker, last_day=last.day, defaults={"last_close": last.close, "base_price": base_price}
     )
