@@ -1,6 +1,5 @@
 """The one way an agent asks a model."""
 
-import logging
 from collections.abc import Callable, Iterable
 
 from pydantic import Field
@@ -13,7 +12,8 @@ from agents.llm.preferences import ModelLimits
 from agents.llm.prompts import render
 from agents.llm.providers.base import Failure, Tool
 from agents.llm.providers.catalogue import PROVIDERS
-from agents.llm.routing import Routing
+from agents.llm.routing import AGENTS, Routing
+from approvals import intake
 from installation import state
 
 __all__ = [
@@ -103,4 +103,8 @@ def _tell_once(agent: str, failures: dict[str, Failure], cause: str, capped: boo
     causes = {"cap" if capped else f"{name}.{failure.outcome}" for name, failure in failures.items()}
     news = [state.once(f"llm.told.{key}", str(allowance.today())) for key in causes]
     if any(news):
-        logging.getLogger(__name__).warning("No decision from %s: %s", agent, cause)
+        tell = intake.note if capped else intake.fault
+        tell(
+            f"{AGENTS[agent]} 판단을 내리지 못했습니다. {cause}\n손절 감시와 결재는 그대로 동작합니다.",
+            link="/calls/" if capped else "/settings/models/",
+        )
