@@ -1,0 +1,1 @@
+"""Who has opinions. Agents hand in drafts and speak in the room; they cannot trade."""

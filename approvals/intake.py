@@ -12,6 +12,7 @@ from approvals.core.events import Action
 from approvals.execution.lock import locked_desk
 from approvals.loading import load_desk
 from approvals.models import Decision, Message, Proposal
+from approvals.splits import check as check_splits
 from installation.problems import Problem
 from ledger.portfolio import Portfolio
 from ledger.sizing import Intent, Leg, Purse, size
@@ -35,18 +36,20 @@ __all__ = [
     "Status",
     "card",
     "cards",
+    "check_splits",
+    "check_stops",
     "conversation",
     "dry_run",
     "fault",
     "headline",
     "note",
-    "open_scan",
     "portfolio",
     "report",
     "rulings",
     "say",
     "screen",
     "submit",
+    "withdraw_opposite",
 ]
 
 
@@ -81,11 +84,15 @@ def dry_run(intents: Iterable[Intent]) -> list[Leg | None]:
     return [legs[0] if legs else None for legs in sized]
 
 
-def open_scan(quotes: Quotes, fired: Iterable[tuple[str, Side]]) -> None:
-    """The part of a scan that needs no judgement: stops, and withdrawing cards whose signal has turned."""
+def check_stops(quotes: Quotes) -> None:
     with locked_desk(fresh=quotes) as desk:
         upkeep.tidy(desk)
         stops.check(desk)
+
+
+def withdraw_opposite(fired: Iterable[tuple[str, Side]]) -> None:
+    """Take back the rule-timed cards whose signal has turned."""
+    with locked_desk() as desk:
         for ticker, side in fired:
             raising.withdraw_opposite(desk, ticker, side)
 

@@ -88,7 +88,7 @@ def _save_terms(event: CardEvent) -> None:
     if draft.principles:
         writers.set_principles(draft.principles, event.at, card.number)
     for posting in draft.postings:
-        if posting.kind is EntryKind.SPLIT and not posting.undo:
+        if posting.kind is EntryKind.SPLIT:
             splits.rescale(posting)
 
 

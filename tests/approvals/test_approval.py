@@ -237,7 +237,7 @@ def test_a_revision_request_closes_the_card_and_asks_its_author(scene):
 
 def test_the_opposite_signal_withdraws_only_a_rule_timed_card(scene):
     scene.buy(SAMSUNG, author=Author.TICKER, rule_timed=True), scene.buy(HYNIX)
-    intake.open_scan({}, [(SAMSUNG, Side.SELL), (HYNIX, Side.SELL)])
+    intake.withdraw_opposite([(SAMSUNG, Side.SELL), (HYNIX, Side.SELL)])
     assert [scene.card(1).status.label, scene.card(2).status] == ["철회", Status.OPEN]
 
 

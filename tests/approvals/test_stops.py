@@ -16,7 +16,7 @@ def held(scene):
 
 def fall(scene, **prices):
     scene.prices |= {{"samsung": SAMSUNG, "hynix": HYNIX}[name]: price for name, price in prices.items()}
-    intake.open_scan(scene.wait(minutes=5), [])
+    intake.check_stops(scene.wait(minutes=5))
     return next((card for card in intake.cards(statuses=[Status.OPEN]) if card.is_stop), None)
 
 

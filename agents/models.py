@@ -1,0 +1,31 @@
+from django.db import models
+
+
+class SignalRow(models.Model):
+    """A stored `agents.scan.rule.Signal`."""
+
+    ticker = models.CharField(max_length=12)
+    side = models.CharField(max_length=4)
+    at = models.DateTimeField(db_index=True)
+    reading = models.JSONField()
+    waiting = models.BooleanField(default=True)  # for an agent's judgement
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["ticker", "at"], name="one_signal_a_bar")]
+        indexes = [models.Index(fields=["waiting"], condition=models.Q(waiting=True), name="waiting_signals")]
+
+
+class LogLine(models.Model):
+    """A stored `agents.scan.cycle.Outcome`."""
+
+    append_only = True
+
+    at = models.DateTimeField(db_index=True)
+    agent = models.CharField(max_length=10)
+    result = models.CharField(max_length=10)
+    reason = models.TextField()
+    ticker = models.CharField(max_length=12, default="", db_index=True)
+    signal = models.ForeignKey(SignalRow, models.PROTECT, null=True)
+    amount = models.FloatField(null=True)
+    model = models.CharField(max_length=120, default="")
+    proposal = models.PositiveIntegerField(null=True, db_index=True)

@@ -1,0 +1,1 @@
+"""The five-minute scan: the rule decides when, agents how strongly."""

@@ -1,0 +1,91 @@
+"""The scan's first half, which never waits for a model: fresh data, stops, and the rule's signals."""
+
+from collections.abc import Collection, Mapping
+from datetime import datetime
+
+from django.db import transaction
+
+from agents.preferences import RulePreferences
+from agents.scan import log, schedule
+from agents.scan.rule import Signal, latest_signal
+from approvals import intake
+from installation import clock, jobs, state, wording
+from ledger import records
+from ledger.terms import Strategy
+from market.bars import Bars
+from market.calendar import Calendar, load_calendar
+from market.codes import is_krx
+from market.feed import current_feed
+from market.indicators import Chart
+from market.view import MarketView
+
+LONGEST_SCAN_SECONDS = 280
+
+
+def scan() -> None:
+    calendar = load_calendar()
+    slot = schedule.slot_at(clock.now(), calendar)
+    if slot is None or records.load_account() is None:
+        return
+    with state.lease("scan", LONGEST_SCAN_SECONDS) as held:
+        last = state.get("last_scan", {})
+        if held and last.get("slot") != slot.isoformat():
+            _report_gap(last.get("slot"), slot, calendar)
+            _scan(slot)
+
+
+def _scan(slot: datetime) -> None:
+    feed = current_feed()
+    # Holdings first: their stops must not wait for the bars of hundreds of watched tickers.
+    held = feed.quotes(records.load_book().positions)
+    intake.check_splits(held)
+    intake.check_stops(held)
+    planned = [ticker for ticker in records.load_plans() if is_krx(ticker)]
+    intake.check_splits(feed.quotes(set(planned) - set(held)))
+    plans = records.load_plans()
+    timed = [
+        each for each in planned if plans[each].strategy is Strategy.VWAP_EMA and not plans[each].suspended
+    ]
+    feed.refresh_bars(timed)
+    signals, marks = _new_signals(timed, state.get("scanned_bars", {}))
+    with transaction.atomic():
+        log.save_signals(signals)
+        state.put("scanned_bars", marks)
+        summary = {
+            "slot": slot.isoformat(),
+            "at": clock.now().isoformat(),
+            "plans": len(plans),
+            "signals": len(signals),
+        }
+        state.put("last_scan", summary)
+        if signals:
+            intake.withdraw_opposite((signal.ticker, signal.side) for signal in signals)
+            jobs.enqueue("judge_signals")
+
+
+def _new_signals(tickers: Collection[str], marks: Mapping[str, int]) -> tuple[list[Signal], dict[str, int]]:
+    """`marks` holds the start of the last bar each ticker was scanned on, so that late bars are not missed."""
+    spans = RulePreferences.load()
+    known = MarketView(clock.now()).bars_of(tickers, spans.warm_up_days)
+    found = (
+        latest_signal(ticker, Chart(bars, spans.ema_fast, spans.ema_slow), unseen)
+        for ticker, bars in known.items()
+        if (unseen := _unseen(bars, marks.get(ticker)))
+    )
+    return list(filter(None, found)), {ticker: int(bars.start[-1]) for ticker, bars in known.items()}
+
+
+def _unseen(bars: Bars, mark: int | None) -> int:
+    if mark is None:
+        return int(clock.now() - bars.end_of(-1) < schedule.AFTER_CLOSE)
+    return int((bars.start > mark).sum())
+
+
+def _report_gap(last_slot: str | None, slot: datetime, calendar: Calendar) -> None:
+    if last_slot and (
+        missed := schedule.missed_between(last := datetime.fromisoformat(last_slot), slot, calendar)
+    ):
+        intake.note(
+            f"{wording.moment(last)} 뒤로 스캔을 {missed:,}번 놓쳤습니다. 그사이 신호는 지금도 유효한 마지막 것만 봅니다.",
+            key=f"gap:{last_slot}",
+        )

@@ -1,0 +1,54 @@
+"""Signals and outcomes as rows."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import asdict
+from datetime import datetime
+
+from agents.models import LogLine, SignalRow
+from agents.scan.cycle import Outcome
+from agents.scan.rule import Signal
+from installation import changes
+from ledger.terms import Side
+from market.indicators import Reading
+
+
+def save_signals(signals: Iterable[Signal], waiting: bool = True) -> None:
+    rows = [
+        SignalRow(
+            id=signal.id,
+            ticker=signal.ticker,
+            side=signal.side,
+            at=signal.at,
+            reading={
+                name: value if math.isfinite(value) else None
+                for name, value in asdict(signal.reading).items()
+            },
+            waiting=waiting,
+        )
+        for signal in signals
+    ]
+    SignalRow.objects.bulk_create(rows, ignore_conflicts=True)
+
+
+def signal_of(row: SignalRow) -> Signal:
+    reading = Reading(**{name: math.nan if value is None else value for name, value in row.reading.items()})
+    return Signal(row.ticker, Side(row.side), row.at, reading, row.pk)
+
+
+def save_outcomes(outcomes: Iterable[Outcome], at: datetime) -> None:
+    LogLine.objects.bulk_create(
+        LogLine(
+            at=at,
+            agent=each.agent,
+            result=each.result,
+            reason=each.reason,
+            ticker=each.signal.ticker if each.signal else "",
+            signal_id=each.signal.id if each.signal else None,
+            amount=float(each.judgement.amount) if each.judgement else None,
+            model=each.judgement.model if each.judgement else "",
+            proposal=each.number,
+        )
+        for each in outcomes
+    )
+    changes.announce("decisions")

@@ -1,0 +1,50 @@
+"""The ticker agent's `rules` policy: its five indicators, counted."""
+
+from dataclasses import dataclass
+from decimal import Decimal
+
+from approvals.intake import RULES_LABEL, Evidence
+from ledger.terms import ZERO, Side
+from market.indicators import Reading
+
+FULL, HALF, QUARTER = Decimal(1), Decimal("0.5"), Decimal("0.25")
+OVERHEATED_RSI, WARM_RSI = 80, 70
+CHASING_PCT, STRETCHED_PCT = 5, 2
+BUSY_VOLUME = 1.5
+
+
+@dataclass(frozen=True, slots=True)
+class Judgement:
+    amount: Decimal  # a buy's strength or a sale's ratio; 0 is HOLD
+    reasoning: str
+    model: str = RULES_LABEL
+    evidence: tuple[Evidence, ...] = ()
+
+
+def judge(side: Side, reading: Reading) -> Judgement:
+    return _buy(reading) if side is Side.BUY else _sell(reading)
+
+
+def _buy(reading: Reading) -> Judgement:
+    if reading.rsi >= OVERHEATED_RSI:
+        return Judgement(ZERO, f"RSI가 {reading.rsi:.0f}까지 올라 과열이라 따라 사지 않습니다.")
+    if reading.vwap_gap_pct >= CHASING_PCT:
+        return Judgement(ZERO, f"VWAP보다 {reading.vwap_gap_pct:.1f}% 높아 따라 사지 않습니다.")
+    readings = (
+        (0 < reading.vwap_gap_pct < STRETCHED_PCT, f"VWAP {reading.vwap_gap_pct:+.1f}%"),
+        (reading.ema_slope_pct > 0, "추세 상승"),
+        (reading.rsi < WARM_RSI, f"RSI {reading.rsi:.0f}"),
+        (reading.macd_histogram > 0, "MACD 양수"),
+        (reading.relative_volume >= BUSY_VOLUME, f"거래량 {reading.relative_volume:.1f}배"),
+    )
+    good = [text for favourable, text in readings if favourable]
+    strength = FULL if len(good) == len(readings) else HALF if len(good) >= 3 else QUARTER
+    return Judgement(
+        strength, f"지표 5개 중 {len(good)}개가 매수 쪽입니다" + (f"({', '.join(good)})." if good else ".")
+    )
+
+
+def _sell(reading: Reading) -> Judgement:
+    if reading.vwap_gap_pct > 0:
+        return Judgement(HALF, f"가격은 아직 VWAP보다 {reading.vwap_gap_pct:.1f}% 높아 절반만 줄입니다.")
+    return Judgement(FULL, f"가격도 VWAP보다 {-reading.vwap_gap_pct:.1f}% 낮아 모두 정리합니다.")

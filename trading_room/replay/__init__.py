@@ -1,0 +1,1 @@
+"""The same scan, cards, guard and book, run in memory over past bars."""

@@ -1,0 +1,117 @@
+"""One desk, driven bar by bar: the owner answers at a bar's open, and the scan runs at its close."""
+
+from collections import ChainMap
+from collections.abc import Iterator, Mapping
+from datetime import datetime, timedelta
+from functools import partial
+from typing import NamedTuple
+
+from agents.scan import cycle
+from agents.scan.cycle import Outcome, Staff
+from agents.scan.rule import Signal
+from approvals.core import approving, raising, release, stops, upkeep
+from approvals.core.cards import Card, Draft
+from approvals.core.desk import Desk
+from approvals.core.events import Event
+from ledger.book import Book
+from ledger.portfolio import Portfolio
+from ledger.terms import Side, Strategy
+from market.bars import BAR_SECONDS, Bars, moment_of
+from market.conditions import Conditions
+from market.quotes import Quote
+from market.tape import Tape
+from trading_room.replay.owner import SimulatedOwner
+from trading_room.replay.setup import Setup
+from trading_room.replay.timeline import Timeline, in_session
+
+# Just enough after a bar's start for its opening trade to be known.
+INSTANT = timedelta(microseconds=1)
+
+
+class Step(NamedTuple):
+    at: datetime
+    events: list[Event]
+    signals: list[Signal]
+    outcomes: list[Outcome]
+
+
+class Replay:
+    """It is the agents' office and the owner's inbox, as the database is for the live scan."""
+
+    def __init__(
+        self,
+        bars: Mapping[str, Bars],
+        setup: Setup,
+        staff: Staff | None = None,
+        names: Mapping[str, str] | None = None,
+    ) -> None:
+        self.setup = setup
+        self.staff = staff or Staff()
+        self.owner = SimulatedOwner(timedelta(minutes=setup.approval_delay_minutes))
+        bars = in_session({ticker: bars[ticker] for ticker in setup.plans})
+        timed = [ticker for ticker in bars if setup.plans[ticker].strategy is Strategy.VWAP_EMA]
+        self.timeline = Timeline(bars, timed, setup.rule)
+        self.desk = Desk(
+            Conditions(moment_of(self.timeline.starts[0]), self.timeline.calendar),
+            Book(cash=setup.cash, version=1),
+            plans=dict(setup.plans),
+            principles=setup.principles,
+            universe=set(setup.plans),
+            names=names or {},
+            rules=setup.cards,
+            trading=setup.trading,
+        )
+        self._signal_count = 0
+
+    def steps(self) -> Iterator[Step]:
+        for step, start in enumerate(self.timeline.starts):
+            if self.desk.cards:
+                self._open_bar(step, moment_of(start) + INSTANT)
+            yield self._close_bar(step, moment_of(start + BAR_SECONDS))
+
+    def _open_bar(self, step: int, now: datetime) -> None:
+        # Like the live path: fresh quotes for the cards being approved, the last scan's for the rest.
+        self._opens = Tape(self.timeline.traded, now)
+        self._fresh: dict[str, Quote] = {}
+        self._prices = dict(self.desk.prices)
+        self._move(now, ChainMap(self._fresh, self.desk.market.quotes), self._prices)  # type: ignore[arg-type]
+        if self.desk.orders:
+            self._fetch({order.ticker for order in self.desk.active_orders()})
+            release.advance(self.desk)
+        self.owner.attend(self, now, partial(self.timeline.trades, step))
+
+    def _close_bar(self, step: int, now: datetime) -> Step:
+        desk = self.desk
+        self._move(now, Tape(self.timeline.traded, now), self.timeline.closes(step))
+        upkeep.tidy(desk)
+        stops.check(desk)
+        signals = self.timeline.signals(step, self._signal_count + 1)
+        self._signal_count += len(signals)
+        for signal in signals:
+            raising.withdraw_opposite(desk, signal.ticker, signal.side)
+        outcomes = cycle.decide(signals, self, self.staff) if signals else []
+        return Step(now, desk.take_events(), signals, outcomes)
+
+    def _move(self, now: datetime, quotes: Mapping[str, Quote], prices: Mapping[str, int]) -> None:
+        self.desk.move_to(Conditions(now, self.timeline.calendar, quotes, self.timeline.bars), prices)
+
+    def _fetch(self, tickers: set[str]) -> None:
+        for ticker in tickers:
+            if quote := self._opens.get(ticker):
+                self._fresh[ticker], self._prices[ticker] = quote, quote.price
+
+    def portfolio(self) -> Portfolio:
+        return self.desk.portfolio()
+
+    def screen(self, ticker: str, side: Side, rule_timed: bool = True) -> str | None:
+        return raising.screen(self.desk, ticker, side, rule_timed)
+
+    def submit(self, draft: Draft) -> Card:
+        return raising.submit(self.desk, draft)
+
+    def cards(self) -> Mapping[int, Card]:
+        return self.desk.cards
+
+    def approve(self, cards: list[Card]) -> None:
+        self._fetch({intent.ticker for card in cards for intent in card.draft.intents})
+        approving.approve(self.desk, {card.number: card.revision for card in cards}, "replay")
