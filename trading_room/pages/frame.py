@@ -1,17 +1,31 @@
 """What surrounds every page. Nothing is read until a template asks for it."""
 
+from datetime import datetime
 from functools import cached_property
 
+from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import path
 
+from approvals.core.cards import Status
+from approvals.models import Proposal
+from approvals.room import LONGEST_LINE
+from installation import clock
+from ledger.models import Account
+from ledger.records import load_account
+from market.calendar import load_calendar
 from trading_room.pages import navigation
+
+ON_THE_TAB_BAR = 3
 
 
 class Frame:
+    longest_line = LONGEST_LINE
+
     def __init__(self, request: HttpRequest, path: str) -> None:
         self.path = path
+        self.demo: bool = settings.DEMO
         # A live refresh wants the content alone, and must not use up the flash messages.
         self.refreshing = "X-Live" in request.headers
 
@@ -19,9 +33,36 @@ class Frame:
     def sections(self) -> list[navigation.Section]:
         return navigation.sections(self.path)
 
-    @property
+    @cached_property
     def tabs(self) -> list[navigation.Tab]:
         return next((each.tabs for each in self.sections if each.current and len(each.tabs) > 1), [])
+
+    @property
+    def tab_bar(self) -> list[navigation.Section]:
+        return self.sections[:ON_THE_TAB_BAR]
+
+    @property
+    def under_more(self) -> bool:
+        return any(each.current for each in self.sections[ON_THE_TAB_BAR:])
+
+    @cached_property
+    def account(self) -> Account | None:
+        return load_account()
+
+    @cached_property
+    def waiting(self) -> int:
+        return Proposal.objects.filter(status=Status.OPEN, expires_at__gt=self.now).count()
+
+    @cached_property
+    def now(self) -> datetime:
+        return clock.now()
+
+    @property
+    def market_state(self) -> str:
+        session = load_calendar().session(self.now.date())
+        if session is None:
+            return "휴장"
+        return "개장 전" if self.now < session.opens else "장중" if self.now < session.closes else "장 마감"
 
 
 def context(request: HttpRequest) -> dict[str, Frame]:

@@ -71,7 +71,8 @@ class Section:
 def sections(path: str) -> list[Section]:
     """The current tab is the one whose address is the longest beginning of `path`."""
     urls = {name: url for _, _, pages in SECTIONS for name in pages if (url := _address(name))}
-    here = max((url for url in urls.values() if path.startswith(url)), key=len, default="")
+    above = [url for url in urls.values() if path == url or (url != "/" and path.startswith(url))]
+    here = max(above, key=len, default="")
     return [
         Section(label, icon, tabs)
         for label, icon, pages in SECTIONS

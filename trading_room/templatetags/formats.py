@@ -1,7 +1,7 @@
 """Filters and tags that every template has without loading them. A missing value shows as a dash."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from datetime import date, datetime
 from functools import cache
 from typing import TYPE_CHECKING, Any
@@ -115,4 +115,33 @@ def chart(spec: dict[str, Any], label: str, size: str = "") -> SafeString:
         size,
         label,
         json.dumps(spec, cls=DjangoJSONEncoder, ensure_ascii=False, separators=(",", ":")),
+    )
+
+
+@register.simple_tag
+def weight_bar(weight: float, anchor: float) -> SafeString:
+    """How far a holding has come towards its anchor, which is the tick."""
+    full = max(weight, anchor * 1.25) or 1
+    return format_html(
+        '<svg class="weight-bar" aria-hidden="true"><rect y="3" width="100%" height="4" rx="2"/>'
+        '<rect y="3" width="{}%" height="4" rx="2"/><rect x="{}%" width="{}" height="10" rx="1"/></svg>',
+        round(weight * 100 / full),
+        round(anchor * 100 / full),
+        2 if anchor else 0,
+    )
+
+
+@register.simple_tag
+def sparkline(values: Sequence[Number]) -> str:
+    if len(values) < 2:
+        return ""
+    low, high = float(min(values)), float(max(values))
+    heights = [100 * (high - float(value)) / (high - low) if high > low else 50 for value in values]
+    points = " ".join(f"{index},{height:.0f}" for index, height in enumerate(heights))
+    return format_html(
+        '<svg class="spark {0}" viewBox="0 0 {1} 100" preserveAspectRatio="none" role="img" aria-label="최근 가격 흐름">'
+        '<polygon points="0,100 {2} {1},100"/><polyline points="{2}"/></svg>',
+        tone(float(values[-1]) - float(values[0])),
+        len(values) - 1,
+        points,
     )

@@ -25,7 +25,6 @@ async function refetch(address, ids) {
       Idiomorph.morph(old, fresh, { callbacks: keepOwnersWork });
       htmx.process(document.getElementById(id));
     }
-    document.dispatchEvent(new Event("room:refreshed"));
   } catch (error) {
     // A lost connection also closes the socket, and reconnecting refreshes everything.
     console.warn(error);

@@ -1,4 +1,6 @@
+import "./approve.js";
 import "./chart.js";
+import "./chat.js";
 import "./live.js";
 import "./toast.js";
 

@@ -1,0 +1,22 @@
+from django.urls import path, register_converter
+from django.urls.converters import IntConverter
+
+from trading_room.pages.cards import deciding, proposing, reading
+
+
+class CardNumber(IntConverter):
+    regex = "[0-9]{1,9}"  # more would not fit the column
+
+
+register_converter(CardNumber, "card")
+
+urlpatterns = [
+    path("cards/", reading.inbox, name="inbox"),
+    path("cards/history/", reading.history, name="card_history"),
+    path("cards/new/", proposing.propose, name="propose"),
+    path("cards/<card:number>/", reading.card, name="card"),
+    path("cards/<card:number>/press/", deciding.press, name="card_press"),
+    path("cards/<card:number>/decline/", deciding.decline, name="card_decline"),
+    path("pause/", deciding.pause, name="pause"),
+    path("resume/", deciding.resume, name="resume"),
+]

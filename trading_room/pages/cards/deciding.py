@@ -1,0 +1,52 @@
+"""The owner's buttons. Every rule is behind `approvals.door`."""
+
+from django import forms
+from django.http import HttpRequest, HttpResponse, JsonResponse
+
+from approvals import door
+from installation.problems import Problem
+from trading_room.pages.replies import action, done
+
+CHANNEL = "web"
+BAD_REQUEST = "요청을 읽지 못했습니다. 새로 고침한 뒤 다시 눌러 주세요."
+
+
+class PressForm(forms.Form):
+    revision = forms.IntegerField(min_value=1, max_value=10**9)
+    key = forms.SlugField(max_length=64)
+
+
+@action
+def press(request: HttpRequest, number: int) -> HttpResponse:
+    form = PressForm(request.POST)
+    if not form.is_valid():
+        raise Problem(BAD_REQUEST)
+    pressed = door.press(number, form.cleaned_data["revision"], f"web:{form.cleaned_data['key']}", CHANNEL)
+    return JsonResponse(pressed._asdict() | {"seconds": door.ARMED_FOR.seconds})
+
+
+@action
+def decline(request: HttpRequest, number: int) -> HttpResponse:
+    words = request.POST.get("words", "").replace("\0", "")
+    match request.POST.get("decision"):
+        case "reject":
+            outcome = door.reject(number, words, CHANNEL)
+        case "revise":
+            outcome = door.request_revision(number, words, CHANNEL)
+        case "withdraw":
+            outcome = door.withdraw(number, CHANNEL)
+        case _:
+            raise Problem(BAD_REQUEST)
+    return done(f"{number}번: {outcome.text}")
+
+
+@action
+def pause(request: HttpRequest) -> HttpResponse:
+    door.pause()
+    return done("거래를 중지했습니다.")
+
+
+@action
+def resume(request: HttpRequest) -> HttpResponse:
+    door.resume()
+    return done("거래를 재개했습니다.")

@@ -1,0 +1,98 @@
+"""The chat room: its newest lines beside every page, the whole archive, and the owner's typing."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from django import forms
+from django.core.paginator import Paginator
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.urls import path
+
+from approvals import door, room
+from approvals.models import Message, Proposal
+from installation import clock, jobs
+from trading_room.pages.cards.showing import ShownCard, show
+from trading_room.pages.replies import action, done
+
+AT_FIRST, AT_MOST = 30, 150
+ARCHIVE_PAGE = 50
+
+
+@dataclass(frozen=True)
+class ShownMessage:
+    message: Message
+    card: ShownCard | None  # on the last message that put it to the owner
+    opens_day: bool
+
+
+def shown_messages(messages: Sequence[Message]) -> list[ShownMessage]:
+    """`messages` are oldest first."""
+    last_asked = {each.proposal_id: each.pk for each in messages if each.kind == Message.Kind.CARD}
+    cards = show(row.card for row in Proposal.objects.filter(number__in=last_asked))
+    by_message = {last_asked[each.card.number]: each for each in cards}
+    days = [None, *(clock.day_of(each.at) for each in messages)]
+    return [
+        ShownMessage(each, by_message.get(each.pk), days[index] != days[index + 1])
+        for index, each in enumerate(messages)
+    ]
+
+
+class LogForm(forms.Form):
+    count = forms.IntegerField(min_value=1, max_value=AT_MOST)
+
+
+def log(request: HttpRequest) -> HttpResponse:
+    form = LogForm(request.GET)
+    count = form.cleaned_data["count"] if form.is_valid() else AT_FIRST
+    newest = list(Message.objects.order_by("-pk")[: count + 1])
+    context = {
+        "lines": shown_messages(newest[:count][::-1]),
+        "newest": newest[0].pk if newest else 0,
+        "count": count,
+        "has_older": len(newest) > count,
+        "more": min(count * 2, AT_MOST),
+        "thinking": jobs.is_waiting("converse") or jobs.is_waiting("revise"),
+    }
+    return render(request, "chat/log.html", context)
+
+
+def archive(request: HttpRequest) -> HttpResponse:
+    query = request.GET.get("q", "").replace("\0", "").strip()[:100]
+    found = Message.objects.filter(text__icontains=query) if query else Message.objects.all()
+    page = Paginator(found.order_by("-pk"), ARCHIVE_PAGE).get_page(request.GET.get("page"))
+    context = {"page": page, "lines": shown_messages(list(page)[::-1]), "query": query}
+    return render(request, "chat/archive.html", context)
+
+
+class SendingForm(forms.Form):
+    key = forms.SlugField(max_length=64)
+    seen = forms.IntegerField(min_value=0, max_value=10**15)
+
+
+@action
+def send(request: HttpRequest) -> HttpResponse:
+    form = SendingForm(request.POST)
+    form.full_clean()
+    key, seen = form.cleaned_data.get("key"), form.cleaned_data.get("seen")
+    delivery = None if seen is None else _delivered_up_to(seen)
+    room.hear(room.Line(request.POST.get("text", ""), key=key and f"web:{key}", delivery=delivery))
+    return done()
+
+
+def _delivered_up_to(message_id: int) -> door.Delivery:
+    """A tab that lost its connection has not seen the revisions announced after its last message."""
+
+    def delivery(row: Proposal) -> datetime | None:
+        asked = row.messages.filter(kind=Message.Kind.CARD, revision=row.revision, pk__lte=message_id)
+        return row.shown_at if asked.exists() else None
+
+    return delivery
+
+
+urlpatterns = [
+    path("chat/", archive, name="chat"),
+    path("chat/log/", log, name="chat_log"),
+    path("chat/send/", send, name="chat_send"),
+]

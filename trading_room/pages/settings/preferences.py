@@ -1,0 +1,87 @@
+"""A form for every group of preferences, made from its pydantic fields."""
+
+from datetime import time
+from decimal import Decimal
+from functools import cache
+from importlib import import_module
+from pathlib import Path
+from typing import Any, Literal, get_args, get_origin
+
+from django import forms
+from django.apps import apps
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from pydantic import ValidationError
+from pydantic.fields import FieldInfo
+
+from installation import changes
+from installation.preferences import Preferences
+
+FIELDS: dict[Any, type[forms.Field]] = {
+    int: forms.IntegerField,
+    float: forms.FloatField,
+    Decimal: forms.DecimalField,
+    str: forms.CharField,
+    time: forms.TimeField,
+}
+LIMITS = {"ge": "min_value", "le": "max_value", "min_length": "min_length", "max_length": "max_length"}
+
+
+@cache
+def groups() -> list[type[Preferences]]:
+    for app in apps.get_app_configs():
+        if not app.name.startswith("django"):
+            for file in Path(app.path).rglob("preferences.py"):
+                import_module(".".join((app.name, *file.relative_to(app.path).with_suffix("").parts)))
+    declared = [group for group in Preferences.__subclasses__() if not group.__module__.startswith("test")]
+    return sorted(declared, key=lambda group: group.__module__)
+
+
+class PreferencesForm(forms.Form):
+    def __init__(self, group: type[Preferences], data: Any = None) -> None:
+        self.stored = group.load()
+        super().__init__(data, initial=self.stored.model_dump(), prefix=group.key)
+        self.fields = {name: field for name, info in group.model_fields.items() if (field := _field(info))}
+
+    def clean(self) -> None:
+        if self.errors:
+            return
+        try:
+            self.edited = self.stored.model_validate(self.stored.model_dump() | self.cleaned_data)
+        except ValidationError as refusal:
+            for error in refusal.errors():
+                reason = error.get("ctx", {}).get("error", "쓸 수 없는 값입니다.")
+                self.add_error(str(error["loc"][0]) if error["loc"] else None, str(reason))
+
+
+def _field(info: FieldInfo) -> forms.Field | None:
+    """None for a type that has a page of its own, such as a list."""
+    options: dict[str, Any] = {"label": info.title, "help_text": info.description or ""}
+    if info.annotation is bool:
+        return forms.BooleanField(required=False, **options)
+    if get_origin(info.annotation) is Literal:
+        labels: Any = info.json_schema_extra or {}
+        values = {str(value): value for value in get_args(info.annotation)}
+        choices = [(text, labels.get("labels", {}).get(text, text)) for text in values]
+        return forms.TypedChoiceField(choices=choices, coerce=values.get, **options)
+    if info.annotation not in FIELDS:
+        return None
+    for rule in info.metadata:
+        options |= {theirs: getattr(rule, ours) for ours, theirs in LIMITS.items() if hasattr(rule, ours)}
+    if info.default != "":
+        shown = f"{info.default:,}" if isinstance(info.default, int) else info.default
+        options["help_text"] = f"{options['help_text']} 기본값 {shown}".strip()
+    return FIELDS[info.annotation](required=info.default != "", **options)
+
+
+def preferences(request: HttpRequest) -> HttpResponse:
+    sent = request.POST.get("group")
+    shown = [PreferencesForm(group, request.POST if group.key == sent else None) for group in groups()]
+    for form in shown:
+        if form.is_bound and ("reset" in request.POST or form.is_valid()):
+            (type(form.stored)() if "reset" in request.POST else form.edited).save()
+            changes.announce("settings", "status")
+            messages.success(request, f"‘{form.stored.title}’ 설정을 저장했습니다.")
+            return redirect("settings")
+    return render(request, "settings/preferences.html", {"forms": shown})

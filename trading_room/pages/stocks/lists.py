@@ -1,0 +1,75 @@
+"""The owner's stocks, the universe, and search."""
+
+from django import forms
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.db.models import Exists, OuterRef, Q, Subquery
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+
+from installation import clock
+from ledger import plans
+from ledger.models import PlanRow, UniverseMember
+from ledger.records import load_portfolio
+from market import listing
+from market.models import Instrument
+from market.view import MarketView
+from trading_room.pages.holdings import holdings, invested
+from trading_room.pages.fields import CompanyField
+
+PAGE_SIZE = 50
+
+
+def stocks(request: HttpRequest) -> HttpResponse:
+    view = MarketView(clock.now())
+    portfolio = load_portfolio(view)
+    active = invested(portfolio)
+    watched = holdings(portfolio, view, portfolio.plans.keys() - active)
+    context = {
+        "lines": holdings(portfolio, view, active),
+        "page": Paginator(watched, PAGE_SIZE).get_page(request.GET.get("page")),
+        "anchored": sum(portfolio.anchors.values()),
+        **_found(request),
+    }
+    return render(request, "stocks/list.html", context)
+
+
+def search(request: HttpRequest) -> HttpResponse:
+    return render(request, "stocks/found.html", _found(request))
+
+
+def suggestions(request: HttpRequest) -> HttpResponse:
+    return render(request, "stocks/suggestions.html", {"found": listing.search(_query(request, "company"))})
+
+
+def _found(request: HttpRequest) -> dict[str, object]:
+    return {"query": _query(request), "found": listing.search(_query(request))}
+
+
+def _query(request: HttpRequest, name: str = "q") -> str:
+    return request.GET.get(name, "").replace("\0", "").strip()[:40]
+
+
+class MemberForm(forms.Form):
+    company = CompanyField()
+    theme = forms.CharField(label="테마", max_length=100, required=False)
+
+
+def universe(request: HttpRequest) -> HttpResponse:
+    form = MemberForm(request.POST or None)
+    if form.is_valid():
+        company = form.cleaned_data["company"]
+        plans.add_to_universe({company.code: form.cleaned_data["theme"]})
+        messages.success(request, f"유니버스에 넣었습니다: {company}")
+        return redirect("universe")
+    query = _query(request)
+    members = (
+        UniverseMember.objects.annotate(
+            name=Subquery(Instrument.objects.filter(code=OuterRef("ticker")).values("name")),
+            planned=Exists(PlanRow.objects.filter(ticker=OuterRef("ticker"))),
+        )
+        .filter(Q(name__icontains=query) | Q(ticker__istartswith=query) | Q(theme__icontains=query))
+        .order_by("theme", "name", "ticker")
+    )
+    page = Paginator(members, PAGE_SIZE).get_page(request.GET.get("page"))
+    return render(request, "stocks/universe.html", {"form": form, "page": page, "query": query})

@@ -1,0 +1,83 @@
+import { changed, refresh } from "./live.js";
+import { newKey, post } from "./post.js";
+
+const room = document.getElementById("room");
+const composer = document.getElementById("composer");
+const field = composer?.elements.text;
+const messages = () => document.getElementById("messages");
+const complain = (text) => (composer.querySelector("[role=alert]").textContent = text);
+let unsent = null; // a line that failed keeps its key, in case it did arrive
+let opener = null;
+
+async function send(text) {
+  const key = unsent?.text === text ? unsent.key : newKey();
+  try {
+    await post(composer.action, { text, key, seen: messages().dataset.newest ?? 0 });
+    unsent = null;
+    complain("");
+    room.querySelector(".log").scrollTop = 0;
+    if (document.documentElement.dataset.socket !== "open") changed();
+    return true;
+  } catch (error) {
+    unsent = { text, key };
+    complain(error.message);
+    return false;
+  }
+}
+
+function write(text) {
+  field.value = sessionStorage.draft = text;
+}
+
+function open(focusField) {
+  opener = document.activeElement;
+  room.classList.add("open");
+  (focusField ? field : room.querySelector(".log")).focus();
+}
+
+function close() {
+  room.classList.remove("open");
+  opener?.focus();
+}
+
+if (room) {
+  write(sessionStorage.draft ?? "");
+  refresh([messages()]);
+
+  composer.addEventListener("submit", async (event) => {
+    event.preventDefault();
+    const text = field.value;
+    if (!text.trim()) return;
+    write("");
+    if (!(await send(text))) write(text + field.value);
+  });
+  field.addEventListener("input", () => {
+    sessionStorage.draft = field.value;
+    const over = [...field.value].length - field.dataset.longest;
+    complain(over > 0 ? `${over.toLocaleString()}자를 줄여 주세요.` : "");
+  });
+  field.addEventListener("keydown", (event) => {
+    // While a Hangul syllable is being composed, Enter only completes it.
+    if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
+    event.preventDefault();
+    composer.requestSubmit();
+  });
+
+  document.addEventListener("click", ({ target }) => {
+    const older = target.closest("[data-older]");
+    if (target.closest("[data-open-room]")) open(false);
+    else if (target.closest("[data-close-room]")) close();
+    else if (target.closest("[data-say]")) send(target.textContent);
+    else if (older) {
+      messages().dataset.url = older.dataset.older;
+      refresh([messages()]);
+    }
+  });
+  document.addEventListener("keydown", (event) => {
+    if (event.key === "Escape" && room.classList.contains("open")) close();
+    if (event.key === "/" && !event.target.matches("input, textarea, select")) {
+      event.preventDefault();
+      open(true);
+    }
+  });
+}

@@ -1,0 +1,14 @@
+import { refusal, UNREACHABLE } from "./toast.js";
+
+// Names one press or one line, so that the server can tell a repeat from a second one.
+export const newKey = () => crypto.getRandomValues(new Uint32Array(4)).join("-");
+
+// Resolves to the reply, or throws an error whose message is fit to show.
+export async function post(address, values) {
+  const headers = JSON.parse(document.body.getAttribute("hx-headers"));
+  const request = { method: "POST", headers, body: new URLSearchParams(values), signal: AbortSignal.timeout(60000) };
+  const response = await fetch(address, request).catch(() => Promise.reject(new Error(UNREACHABLE)));
+  if (response.redirected) throw new Error("로그인이 끝났습니다. 새로 고침해 다시 로그인해 주세요.");
+  if (response.ok) return response;
+  throw new Error(refusal(response.status, response.headers.get("Content-Type"), await response.text()));
+}
