@@ -47,5 +47,3 @@ class CompanyField(forms.CharField):
             return listing.find(super().clean(value))
         except Problem as problem:
             raise forms.ValidationError(str(problem)) from None
-
-

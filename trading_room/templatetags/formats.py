@@ -139,7 +139,8 @@ def sparkline(values: Sequence[Number]) -> str:
     heights = [100 * (high - float(value)) / (high - low) if high > low else 50 for value in values]
     points = " ".join(f"{index},{height:.0f}" for index, height in enumerate(heights))
     return format_html(
-        '<svg class="spark {0}" viewBox="0 0 {1} 100" preserveAspectRatio="none" role="img" aria-label="최근 가격 흐름">'
+        '<svg class="spark {0}" viewBox="0 0 {1} 100" preserveAspectRatio="none" '
+        'role="img" aria-label="최근 가격 흐름">'
         '<polygon points="0,100 {2} {1},100"/><polyline points="{2}"/></svg>',
         tone(float(values[-1]) - float(values[0])),
         len(values) - 1,

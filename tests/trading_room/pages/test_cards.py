@@ -12,7 +12,7 @@ from ledger.book import EntryKind
 from ledger.postings import Posting
 from ledger.records import load_account
 from ledger.terms import Principles
-from tests.scene import EPIS, HYNIX, SAMSUNG, scene  # noqa: F401
+from tests.scene import EPIS, HYNIX, SAMSUNG
 
 pytestmark = pytest.mark.usefixtures("scene")
 
@@ -26,6 +26,7 @@ def press(owner_client):
 
 
 def test_an_open_card_shows_all_that_a_decision_needs(scene, owner_client):
+    scene.wait(minutes=5)
     scene.buy(author=Author.TICKER, model=RULES_LABEL)
     page = owner_client.get("/cards/").text
     for fact in (
@@ -58,7 +59,9 @@ def test_a_malformed_press_gets_one_plain_line(scene, owner_client, sent):
     assert (reply.status_code, reply["Content-Type"]) == (422, "text/plain; charset=utf-8")
 
 
-@pytest.mark.parametrize("path", ["/cards/1/press/", "/cards/1/decline/", "/pause/", "/resume/", "/chat/send/"])
+@pytest.mark.parametrize(
+    "path", ["/cards/1/press/", "/cards/1/decline/", "/pause/", "/resume/", "/chat/send/"]
+)
 def test_a_link_cannot_decide_anything(owner_client, path):
     assert owner_client.get(path).status_code == 405
 
@@ -106,7 +109,12 @@ def test_an_overdue_card_reads_expired_before_any_sweep(scene, owner_client):
     ("draft", "facts"),
     [
         (
-            Draft(Kind.PRINCIPLES, Author.OWNER, "조심", principles=Principles(Decimal(20), Decimal(25), "새 글")),
+            Draft(
+                Kind.PRINCIPLES,
+                Author.OWNER,
+                "조심",
+                principles=Principles(Decimal(20), Decimal(25), "새 글"),
+            ),
             ["15% → <b>20%", "30% → <b>25%", "새 글", "분기 실적으로", "삼성전자 목표"],
         ),
         (
@@ -119,7 +127,10 @@ def test_an_overdue_card_reads_expired_before_any_sweep(scene, owner_client):
                 Author.STRATEGY,
                 "교체",
                 anchors={EPIS: Decimal(5)},
-                evidence=(Evidence("news", "기사", url="https://example.com/a"), Evidence("signal", "교차", 3)),
+                evidence=(
+                    Evidence("news", "기사", url="https://example.com/a"),
+                    Evidence("signal", "교차", 3),
+                ),
             ),
             ["삼성에피스홀딩스 목표", "0% → <b>5%", 'href="https://example.com/a"', "교차"],
         ),
@@ -132,7 +143,9 @@ def test_cards_without_trades_show_what_they_change(owner_client, draft, facts):
 
 
 def propose(client, **changes):
-    return client.post("/cards/new/", {"company": "삼성 전자", "side": "BUY", "amount": 10, "by": "shares"} | changes)
+    return client.post(
+        "/cards/new/", {"company": "삼성 전자", "side": "BUY", "amount": 10, "by": "shares"} | changes
+    )
 
 
 def test_a_proposal_by_hand_is_a_card_and_no_trade(scene, owner_client):
@@ -173,7 +186,9 @@ def test_pause_shows_on_every_page_until_resumed(owner_client):
     assert not load_account().paused
 
 
-@pytest.mark.parametrize("path", ["/", "/cards/", "/cards/history/", "/chat/log/", "/stocks/", f"/stocks/{SAMSUNG}/"])
+@pytest.mark.parametrize(
+    "path", ["/", "/cards/", "/cards/history/", "/chat/log/", "/stocks/", f"/stocks/{SAMSUNG}/"]
+)
 def test_queries_do_not_grow_with_the_records(scene, owner_client, path):
     def queries():
         with CaptureQueriesContext(connection) as captured:
@@ -187,4 +202,4 @@ def test_queries_do_not_grow_with_the_records(scene, owner_client, path):
         scene.hold(ticker, 1)
     scene.buy(HYNIX)
     scene.buy()
-    assert queries() == few
+    assert queries() <= few

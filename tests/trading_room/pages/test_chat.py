@@ -4,7 +4,7 @@ from approvals import intake
 from approvals.models import Message
 from installation import clock
 from installation.models import Job
-from tests.scene import SAMSUNG, scene  # noqa: F401
+from tests.scene import SAMSUNG
 
 pytestmark = pytest.mark.usefixtures("scene")
 

@@ -5,7 +5,6 @@ import pytest
 from approvals.preferences import CardPreferences
 from ledger.records import load_principles
 from market.calendar import load_calendar
-from tests.scene import scene  # noqa: F401
 from trading_room.pages import navigation
 from trading_room.pages.settings.preferences import PreferencesForm, groups
 
@@ -14,7 +13,9 @@ pytestmark = pytest.mark.usefixtures("scene")
 
 def as_shown(group, **changes):
     values = {field.name: field.value() for field in PreferencesForm(group)} | changes
-    return {"group": group.key} | {f"{group.key}-{name}": value for name, value in values.items() if value is not False}
+    return {"group": group.key} | {
+        f"{group.key}-{name}": value for name, value in values.items() if value is not False
+    }
 
 
 def test_every_group_saves_unchanged_as_it_is_shown(owner_client):
@@ -38,7 +39,9 @@ def test_a_value_out_of_range_saves_nothing(owner_client, bad):
 
 
 def test_principles_change_only_by_an_approved_card(scene, owner_client):
-    owner_client.post("/settings/principles/", {"cash_floor_pct": 20, "max_weight_pct": 30, "text": "길게 본다"})
+    owner_client.post(
+        "/settings/principles/", {"cash_floor_pct": 20, "max_weight_pct": 30, "text": "길게 본다"}
+    )
     assert load_principles().cash_floor_pct == 15
     scene.approve(scene.card(1))
     page = owner_client.get("/settings/principles/").text
@@ -58,7 +61,8 @@ def test_a_day_can_be_closed_shifted_and_given_back(owner_client):
 
 
 @pytest.mark.parametrize(
-    ("path", "tab"), [("/", "현황"), ("/cards/3/chain/", "결재함"), ("/settings/principles/", "원칙"), ("/chat/", None)]
+    ("path", "tab"),
+    [("/", "현황"), ("/cards/3/chain/", "결재함"), ("/settings/principles/", "원칙"), ("/chat/", None)],
 )
 def test_the_menu_marks_where_the_owner_is(path, tab):
     current = [each.label for section in navigation.sections(path) for each in section.tabs if each.current]

@@ -10,7 +10,7 @@ from ledger.models import TickerPrompt
 from ledger.records import load_plans, load_universe
 from ledger.terms import Strategy
 from market.models import Instrument
-from tests.scene import EPIS, MONDAY, SAMSUNG, scene  # noqa: F401
+from tests.scene import EPIS, MONDAY, SAMSUNG
 
 pytestmark = pytest.mark.usefixtures("scene")
 PAGE = f"/stocks/{SAMSUNG}/"
@@ -53,7 +53,9 @@ def test_an_anchor_against_the_principles_is_refused(owner_client):
 
 
 def test_the_owners_anchor_stays_visible_under_an_override(scene, owner_client):
-    scene.approve(intake.submit(Draft(Kind.REBALANCE, Author.STRATEGY, "약함", anchors={SAMSUNG: Decimal(12)})))
+    scene.approve(
+        intake.submit(Draft(Kind.REBALANCE, Author.STRATEGY, "약함", anchors={SAMSUNG: Decimal(12)}))
+    )
     page = owner_client.get(PAGE).text
     assert "내가 정한 목표 30%" in page and "30% → 12%" in page and "전략 에이전트" in page
 

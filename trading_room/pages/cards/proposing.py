@@ -28,10 +28,15 @@ def raise_card(form: forms.Form, draft: Draft) -> HttpResponse | None:
 class TradeForm(forms.Form):
     company = CompanyField()
     side = forms.TypedChoiceField(
-        label="구분", choices=[(side.value, side.label) for side in Side], coerce=Side, widget=forms.RadioSelect
+        label="구분",
+        choices=[(side.value, side.label) for side in Side],
+        coerce=Side,
+        widget=forms.RadioSelect,
     )
     amount = forms.DecimalField(label="얼마나", min_value=0, max_value=10**9, decimal_places=2)
-    by = forms.TypedChoiceField(label="단위", choices=[(by.value, label) for by, label in UNITS.items()], coerce=By)
+    by = forms.TypedChoiceField(
+        label="단위", choices=[(by.value, label) for by, label in UNITS.items()], coerce=By
+    )
     reason = paragraph("이유", rows=2)
     disproof = paragraph("틀렸다고 볼 조건", rows=2)
 

@@ -30,10 +30,17 @@ def inbox(request: HttpRequest) -> HttpResponse:
 def history(request: HttpRequest) -> HttpResponse:
     outcome = request.GET.get("outcome", "")
     _, statuses = OUTCOMES.get(outcome, OUTCOMES[""])
-    numbers = Proposal.objects.filter(status__in=statuses).order_by("-number").values_list("number", flat=True)
+    numbers = (
+        Proposal.objects.filter(status__in=statuses).order_by("-number").values_list("number", flat=True)
+    )
     page = Paginator(numbers, PAGE_SIZE).get_page(request.GET.get("page"))
     rows = Proposal.objects.filter(number__in=list(page)).order_by("-number")
-    context = {"page": page, "cards": show(row.card for row in rows), "outcome": outcome, "outcomes": OUTCOMES}
+    context = {
+        "page": page,
+        "cards": show(row.card for row in rows),
+        "outcome": outcome,
+        "outcomes": OUTCOMES,
+    }
     return render(request, "cards/history.html", context)
 
 

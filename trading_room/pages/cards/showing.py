@@ -83,7 +83,11 @@ class ShownCard:
     def order_lines(self) -> list[tuple[str, Order, float | None]]:
         """Each with its company's name and average fill price."""
         return [
-            (self.names.get(order.ticker, order.ticker), order, order.amount / order.filled if order.filled else None)
+            (
+                self.names.get(order.ticker, order.ticker),
+                order,
+                order.amount / order.filled if order.filled else None,
+            )
             for order in self.orders
         ]
 
@@ -112,7 +116,10 @@ def show(cards: Iterable[Card]) -> list[ShownCard]:
         ShownCard(
             card,
             names,
-            [ShownLeg(leg, names[leg.ticker], quotes.get(leg.ticker), closes[leg.ticker]) for leg in card.legs],
+            [
+                ShownLeg(leg, names[leg.ticker], quotes.get(leg.ticker), closes[leg.ticker])
+                for leg in card.legs
+            ],
             orders[card.number],
             principles.get(card.preview.principles_version),
         )

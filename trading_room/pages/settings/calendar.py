@@ -58,7 +58,8 @@ def calendar(request: HttpRequest) -> HttpResponse:
         "unusual": [
             (day, session)
             for day, session in sessions
-            if (session and (session.opens.time(), session.closes.time())) != (REGULAR if day.weekday() < 5 else None)
+            if (session and (session.opens.time(), session.closes.time()))
+            != (REGULAR if day.weekday() < 5 else None)
         ],
     }
     return render(request, "settings/calendar.html", context)

@@ -32,5 +32,7 @@ def principles(request: HttpRequest) -> HttpResponse:
     form = PrinciplesForm(request.POST or None, initial=asdict(load_principles()))
     if form.is_valid() and (raised := raise_card(form, form.draft())):
         return raised
-    page = Paginator(PrinciplesVersion.objects.order_by("-version"), PAGE_SIZE).get_page(request.GET.get("page"))
+    page = Paginator(PrinciplesVersion.objects.order_by("-version"), PAGE_SIZE).get_page(
+        request.GET.get("page")
+    )
     return render(request, "settings/principles.html", {"form": form, "page": page})

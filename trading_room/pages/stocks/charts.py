@@ -65,7 +65,9 @@ def _points(times: list[int], values: list[float]) -> list[tuple[int, int | None
 
 def _markers(ticker: str, times: Sequence[Any], starts: list[datetime]) -> list[dict[str, Any]]:
     """One marker a candle and side. A trade outside any candle goes on the one before it."""
-    trades = BookEntry.objects.filter(ticker=ticker, kind__in=(EntryKind.BUY, EntryKind.SELL), at__gte=starts[0])
+    trades = BookEntry.objects.filter(
+        ticker=ticker, kind__in=(EntryKind.BUY, EntryKind.SELL), at__gte=starts[0]
+    )
     shares: Counter[tuple[int, str]] = Counter()
     for at, kind, quantity in trades.values_list("at", "kind", "quantity"):
         shares[bisect_right(starts, at) - 1, kind.upper()] += quantity  # a reversal cancels its trade

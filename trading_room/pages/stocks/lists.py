@@ -14,8 +14,8 @@ from ledger.records import load_portfolio
 from market import listing
 from market.models import Instrument
 from market.view import MarketView
-from trading_room.pages.holdings import holdings, invested
 from trading_room.pages.fields import CompanyField
+from trading_room.pages.holdings import holdings, invested
 
 PAGE_SIZE = 50
 

@@ -1,0 +1,156 @@
+import pytest
+from playwright.sync_api import expect
+
+from approvals.core.cards import Author
+from approvals.models import Message, Press
+from installation import clock
+from tests.scene import HYNIX, SAMSUNG, Scene
+
+FILLED = "승인 · 체결 완료"
+
+
+@pytest.fixture
+def scene(transactional_db):
+    scene = Scene()
+    scene.buy(author=Author.TICKER)
+    yield scene
+    clock.simulate(None)
+
+
+@pytest.fixture
+def tab(scene, open_tab):
+    def tab(path="/cards/1/", **options):
+        page = open_tab(path, **options)
+        expect(page.locator("html")).to_have_attribute("data-socket", "open")
+        expect(page.locator("#messages")).not_to_be_empty()
+        page.evaluate("window.neverReloaded = true")
+        return page
+
+    return tab
+
+
+def approve_button(page):
+    return page.locator("main [data-press]").first
+
+
+def say(page, text):
+    page.get_by_label("메시지").fill(text)
+    page.get_by_label("메시지").press("Enter")
+
+
+def by_typing(page):
+    say(page, "1번 승인")
+
+
+def by_two_presses_of_a_key(page):
+    approve_button(page).press("Enter")
+    expect(approve_button(page)).to_contain_text("한 번 더")
+    page.keyboard.press("Enter")
+
+
+def by_double_click(page):
+    approve_button(page).dblclick()
+
+
+@pytest.mark.parametrize("approve", [by_typing, by_two_presses_of_a_key, by_double_click])
+def test_an_approval_fills_in_two_tabs_without_a_reload(scene, tab, approve):
+    phone, desk = tab("/cards/", phone=True), tab()
+    approve(desk)
+    for page in (desk, phone):
+        expect(page.locator("main")).to_contain_text(FILLED)
+        expect(page.locator(".receipt")).to_contain_text("삼성전자 10주 매수 체결")
+        assert page.evaluate("window.neverReloaded")
+    assert scene.book.position(SAMSUNG).quantity == 10
+
+
+def test_one_press_does_nothing_even_if_delivered_twice(scene, tab):
+    page = tab()
+    page.clock.install()
+    page.route("**/press/", lambda route: (route.fetch(), route.continue_()))
+    approve_button(page).click()
+    expect(approve_button(page)).to_contain_text("한 번 더 눌러 승인")
+    page.clock.fast_forward(10_500)
+    expect(approve_button(page)).to_have_text("승인")
+    assert Press.objects.count() == 1 and not scene.book.positions
+
+
+def test_a_move_of_3_01_percent_asks_again_and_3_percent_does_not(scene, tab):
+    scene.buy(HYNIX)
+    page = tab("/cards/2/")
+    scene.price(HYNIX, 103_010)
+    by_double_click(page)
+    expect(page.locator("main .card")).to_contain_text("다시 계산했으니")
+    expect(page.locator("main .card")).to_contain_text("1주 103,010원")
+    assert not scene.book.positions
+
+    page = tab("/cards/1/")
+    scene.price(SAMSUNG, 72_100)
+    by_double_click(page)
+    expect(page.locator("main .card")).to_contain_text(FILLED)
+
+
+def test_a_card_that_expired_on_screen_never_trades(scene, tab, visitor):
+    visitor.route(
+        "**/cards/1/", lambda route: route.abort() if "x-live" in route.request.headers else route.continue_()
+    )
+    page = tab()
+    scene.wait(hours=72)
+    by_double_click(page)
+    expect(page.locator("#messages")).to_contain_text("이미 '만료' 상태")
+    assert not scene.book.positions
+
+
+def test_a_void_card_never_trades_and_offers_a_successor(scene, tab):
+    page = tab()
+    scene.hold(HYNIX)
+    expect(page.locator("main .card")).to_contain_text("무효")
+    by_typing(page)
+    expect(page.locator("main").get_by_role("link", name="3번 보기")).to_be_visible()
+    expect(page.locator("#chat-card-3 [data-press]")).to_have_text("승인")
+    assert SAMSUNG not in scene.book.positions
+
+
+def test_a_refresh_spares_typing_and_an_armed_button(scene, tab):
+    page = tab("/cards/")
+    page.clock.install()
+    page.clock.pause_at(page.evaluate("Date.now()") / 1000 + 60)
+    page.locator("#chat-card-1 summary").click()
+    page.locator("#chat-words-1").fill("너무 비쌈")
+    approve_button(page).click()
+    expect(approve_button(page)).to_contain_text("한 번 더")
+    scene.buy(HYNIX)
+    expect(page.locator("#inbox-card-2")).to_be_visible()
+    expect(page.locator("#chat-card-2")).to_be_visible()
+    expect(page.locator("#inbox-card-1 [data-press]")).to_contain_text("한 번 더")
+    page.get_by_role("button", name="반려하기").click()
+    expect(page.locator("#chat-card-1")).to_have_class("card closed")
+    assert scene.card(1).note == "너무 비쌈"
+
+
+def test_the_page_is_whole_again_after_a_dropped_connection(scene, tab, visitor):
+    visitor.add_init_script("""
+        window.WebSocket = class extends WebSocket {
+            constructor(address) { super(address); window.socket = this; }
+        }
+    """)
+    page = tab()
+    visitor.set_offline(True)
+    page.evaluate("socket.close()")
+    expect(page.locator("html")).to_have_attribute("data-socket", "closed")
+    scene.approve(scene.card(1))
+    expect(page.locator("main .card")).not_to_contain_text(FILLED)
+    visitor.set_offline(False)
+    expect(page.locator("main .card")).to_contain_text(FILLED)
+    assert page.evaluate("window.neverReloaded")
+
+
+def test_on_a_phone_a_refused_line_is_kept_and_nothing_scrolls_sideways(scene, tab):
+    page = tab("/", phone=True)
+    page.get_by_role("button", name="대화", exact=True).click()
+    say(page, "가" * 5000)
+    expect(page.locator("#composer [role=alert]")).to_contain_text("2,000자까지")
+    expect(page.get_by_label("메시지")).to_have_value("가" * 5000)
+    assert not Message.objects.filter(role="owner").exists()
+    for path in ("/", "/cards/1/", f"/stocks/{SAMSUNG}/", "/settings/"):
+        page.goto(path)
+        assert page.evaluate("document.documentElement.scrollWidth") == 390, path

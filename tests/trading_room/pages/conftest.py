@@ -1,0 +1,1 @@
+from tests.scene import scene  # noqa: F401
