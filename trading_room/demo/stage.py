@@ -1,0 +1,125 @@
+"""Setting a demo up: its market stored, some weeks already lived, and a card waiting."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from datetime import datetime
+
+from django.db import transaction
+
+from agents.scan import log
+from approvals.core.cards import Author, Draft, Kind, Status
+from approvals.execution.opening import open_account
+from approvals.execution.saving import save
+from installation import clock, state
+from ledger.plans import add_to_universe
+from ledger.sizing import By, Intent
+from ledger.terms import Side
+from market import store
+from market.calendar import REGULAR, Calendar
+from market.feed import current_feed
+from market.models import CalendarOverride, DailyBar, Instrument, Level
+from trading_room.demo.world import World
+from trading_room.discovery import modules_in
+from trading_room.replay.engine import Replay, Step
+from trading_room.replay.setup import Setup
+
+INDEX_START = 2_600
+
+
+@dataclass(frozen=True)
+class Demo:
+    """What a seed is told. The clock stands at `now`; a seed that moves it need not put it back."""
+
+    world: World
+    names: dict[str, str]
+    opened_at: datetime
+    now: datetime
+    ends_at: datetime
+
+    @property
+    def invented(self) -> bool:
+        return self.world.invented
+
+
+def stage(world: World) -> Demo:
+    names = {instrument.code: instrument.name for instrument in world.instruments}
+    replay = Replay(world.bars, Setup(world.plans), names=names)
+    opened_at = replay.desk.now
+    history = _live_until_a_card_waits(replay, world)
+    demo = Demo(world, names, opened_at, history[-1].at, max(bars.end_of(-1) for bars in world.bars.values()))
+    with transaction.atomic():
+        _store_market(world, replay)
+        clock.simulate(opened_at)
+        open_account(plans=world.plans.values())
+        add_to_universe(world.themes)
+        log.save_signals([signal for step in history for signal in step.signals], waiting=False)
+        for step in history:
+            clock.simulate(step.at)
+            save(step.events, names)
+            if step.outcomes:
+                log.save_outcomes(step.outcomes, step.at)
+        state.put(
+            "demo", {"label": world.label, "invented": world.invented, "ends_at": demo.ends_at.isoformat()}
+        )
+        current_feed().quotes(world.bars)
+    for module in sorted(modules_in("trading_room.demo.seeds"), key=lambda each: each.ORDER):
+        module.seed(demo)
+        clock.simulate(demo.now)
+    return demo
+
+
+def _live_until_a_card_waits(replay: Replay, world: World) -> list[Step]:
+    """Up to the first buy card in session from the present day on; failing that, the last card there was."""
+    history: list[Step] = []
+    last_card = None
+    for step in replay.steps():
+        if not history and world.holdings:
+            intents = tuple(
+                Intent(ticker, Side.BUY, By.WEIGHT, weight) for ticker, weight in world.holdings.items()
+            )
+            replay.submit(
+                Draft(Kind.TRADE, Author.OWNER, "오래 들고 갈 종목을 목표 비중만큼 삽니다.", intents=intents)
+            )
+        history.append(step)
+        waiting = [card for card in replay.cards().values() if card.status is Status.OPEN]
+        last_card = len(history) if waiting else last_card
+        buying = any(leg.side is Side.BUY for card in waiting for leg in card.legs)
+        if buying and step.at.date() >= world.present and step.at < replay.desk.market.session.auction_starts:
+            break
+    return history[: last_card or 1]
+
+
+def _store_market(world: World, replay: Replay) -> None:
+    Instrument.objects.bulk_create(world.instruments)
+    store.save_bars(world.bars)
+    usual = Calendar()
+    CalendarOverride.objects.bulk_create(
+        CalendarOverride(day, *REGULAR, "분봉 파일에 있는 날")
+        for day in replay.timeline.days
+        if not usual.is_trading_day(day)
+    )
+    daily = world.earlier + [
+        DailyBar(
+            None,
+            ticker,
+            day,
+            *map(int, (bars.open[0], bars.high.max(), bars.low.min(), bars.close[-1], bars.volume.sum())),
+        )
+        for ticker, run in world.bars.items()
+        for day, bars in run.by_day()
+    ]
+    DailyBar.objects.bulk_create(daily)
+    if world.invented:
+        _store_index(daily)
+
+
+def _store_index(daily: list[DailyBar]) -> None:
+    """The invented market's benchmark: all its companies, equally weighted on the first day."""
+    first: dict[str, int] = {}
+    relatives = defaultdict(list)
+    for bar in daily:
+        relatives[bar.day].append(bar.close / first.setdefault(bar.ticker, bar.close))
+    Level.objects.bulk_create(
+        Level(symbol="KOSPI", day=day, value=round(INDEX_START * sum(values) / len(values), 2))
+        for day, values in relatives.items()
+    )
