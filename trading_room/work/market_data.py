@@ -47,9 +47,10 @@ def load_history() -> None:
 @routine("quotes", minutes=1, queue="market")
 def quote_holdings() -> None:
     tickers = followed()
+    owned_are_due = _is_due("quotes.owned", 1, 10)
     if _is_due("quotes.everything", 15, 60):
         wanted = tickers.owned + tickers.watched + list(filter(is_krx, tickers.universe))
-    elif _is_due("quotes.owned", 1, 10) or health.QUOTES.key in health.failing():
+    elif owned_are_due or health.QUOTES.key in health.failing():
         wanted = tickers.owned
     else:
         return
