@@ -1,3 +1,5 @@
+from datetime import timedelta
+
 from django.db import models
 
 from agents.scout.scoring.judge import GRADE_LABELS
@@ -5,6 +7,7 @@ from agents.scout.scoring.stance import STANCE_LABELS
 from agents.scout.sources.post import Post
 
 RULES = "rules"
+FRESH = timedelta(hours=24)  # an older post is history: it counts for its channel, but signals nothing
 
 
 class Channel(models.Model):
@@ -29,7 +32,7 @@ class Message(models.Model):
     class Stage(models.TextChoices):
         NEW = "new", "분류 대기"
         NO_COMPANY = "no_company", "상장사 언급 없음"
-        ROUND_UP = "round_up", "여러 종목을 나열한 글"
+        IN_PASSING = "in_passing", "종목을 나열하거나 스친 글"
         UNRELIABLE = "unreliable", "신뢰도 미달"
         HISTORY = "history", "지난 글 (채널 성적에만 반영)"
         WAITING = "waiting", "확인 대기"

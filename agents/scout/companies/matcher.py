@@ -12,12 +12,15 @@ from agents.scout.companies import context
 from agents.scout.companies.spellings import Doubt, spellings
 
 _REACH = 80  # Characters of context on either side; a bound also keeps one endless line cheap.
-_ADDRESS = re.compile(
-    r"(?:https?://|www\.)\S+|(?<![a-z0-9.-])[a-z0-9.-]+\.(?:com|net|org|kr|me|io|ly)(?![a-z])(?:/\S*)?|@[a-z0-9_.]+"
-)
+_ADDRESS = re.compile(r"https?://\S+|www\.\S+|@[a-z0-9_.]+")
+_DOMAIN_ENDING = re.compile(r"\.(?:com|net|org|kr|me|io|ly)(?![a-z])")
+_BARE_ADDRESS = re.compile(rf"(?<![a-z0-9.-])[a-z0-9.-]+{_DOMAIN_ENDING.pattern}(?:/\S*)?")
 _INVISIBLE = re.compile("[\u200b-\u200f\u2060\ufeff\ufe0f]|\\*\\*")
-_SPACES = re.compile(r"[^\S\n]{2,}|[^\S\n ]")
-_CODE = re.compile(r"(?<![0-9a-z])(?<!\d[.,-])(a?)(\d{4}[0-9a-z]{2})(?![0-9a-z]|[.,-]\d)")
+_SPACES = re.compile("  +")
+# It looks behind only after the first digit, which lets the search skip from digit to digit.
+_CODE = re.compile(
+    r"[0-9](?<![0-9b-z].)(?<![0-9a-z]a.)(?<![0-9][.,-].)[0-9]{3}[0-9a-z]{2}(?![0-9a-z]|[.,-][0-9])"
+)
 _UNIT = re.compile(
     r"\s?(?:[%원주명개건대톤엔株]|달러|위안|[만억조천])(?:[^가-힣]|$|[을를이가은는에의로으])|번|호"
 )
@@ -38,7 +41,10 @@ class Mention:
 def fold(text: str) -> str:
     """Lower case, composed Hangul, half-width characters, single spaces, and no web addresses."""
     plain = _INVISIBLE.sub("", unicodedata.normalize("NFKC", text.replace("ㆍ", "·"))).lower()
-    return _SPACES.sub(" ", _ADDRESS.sub(" ", plain))
+    plain = _ADDRESS.sub(" ", plain).replace("\t", " ").replace("삼전닉스", "삼전·닉스")
+    if _DOMAIN_ENDING.search(plain):
+        plain = _BARE_ADDRESS.sub(" ", plain)
+    return _SPACES.sub(" ", plain)
 
 
 class Matcher:
@@ -65,7 +71,7 @@ class Matcher:
                 0 <= other.start - mention.end < len(after) for other in plain
             )
             if mention.ticker in coded or context.names_the_company(
-                doubt, before, after, others_follow=others_follow
+                folded[mention.start : mention.end], doubt, before, after, others_follow=others_follow
             ):
                 sure.add(mention)
         _add_list_items(folded, names, sure)
@@ -87,11 +93,11 @@ class Matcher:
     def _codes(self, folded: str, named: set[str]) -> Iterator[Mention]:
         """Six digits may also be a price, a date or a Shenzhen code."""
         for found in _CODE.finditer(folded):
-            code = found[2].upper()
+            code = found[0].upper()
             before, after = _around(folded, *found.span())
             if code not in self.names or _UNIT.match(after) or _FOREIGN_CODE.match(after):
                 continue
-            marked = found[1] or code in named or re.match(r"\.?\s?k[sq]", after) or before.endswith("코드 ")
+            marked = before.endswith(("a", "코드 ")) or code in named or re.match(r"\.?\s?k[sq]", after)
             doubtful = _QUANTITY.search(before) or _DATE.fullmatch(code) or re.fullmatch(r"[1-9]\d+000", code)
             if marked or not doubtful:
                 yield Mention(code, *found.span())
@@ -109,6 +115,6 @@ def _add_list_items(folded: str, names: list[tuple[Mention, Doubt]], sure: set[M
             if known not in sure or (doubt is Doubt.PUBLISHER and known_doubt is not Doubt.PUBLISHER):
                 continue
             between = folded[min(known.end, mention.end) : max(known.start, mention.start)]
-            after = _around(folded, mention.start, mention.end)[1]
-            if context.joins_a_list(between) and context.ends_a_list_item(doubt, after):
+            around = _around(folded, mention.start, mention.end)
+            if context.joins_a_list(between) and context.ends_a_list_item(doubt, *around):
                 sure.add(mention)

@@ -48,7 +48,7 @@ NICKNAMES = {
     "120110": "코오롱인더스트리",
     "047050": "포스코인터, 포스코인터내셔날",
     "005300": "롯데칠성음료",
-    "079550": "LIG넥스원, LIG D&A",
+    "079550": "LIG넥스원, LIG D&A, LIG디펜스앤에어로스페이스",
     "036930": "주성엔지",
     "007660": "이수페타",
     "277810": "레인보우로보",
@@ -100,10 +100,12 @@ EVERYDAY = _words("""
 # Short names are doubted unless they are known to mean nothing else.
 UNMISTAKABLE = _words("""
     기아 농심 풍산 한샘 한섬 파두 영풍 천보 후성 쏘카 안랩 루닛 휴젤 하림 노타 삼현 태웅 한독 샘표 엠로 스맥 고영
-    삼전 하닉 닉스 한전 카뱅 두빌 포홀 KT HMM HLB KCC SKC NHN OCI GKL ISC BGF HDC F&F SKT JYP KAI LGD L&F BYC TYM
+    삼전 하닉 닉스 한전 카뱅 두빌 포홀 KT HMM HLB KCC SKC NHN GKL ISC BGF HDC F&F SKT JYP KAI LGD L&F BYC TYM
 """)
 # Syllables that end coined names (심텍, 씨젠, 엔켐) and no Korean word.
 COINED_ENDINGS = "텍젠켐콤셈"
+
+PORTALS = _words("네이버 NAVER 카카오")
 
 # Listed companies that posts mostly cite as the source of a story. Brokers are known by their ending.
 PUBLISHERS = _words("""

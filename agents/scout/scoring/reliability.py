@@ -3,20 +3,26 @@
 import re
 from dataclasses import dataclass
 
-_BARE = 0.2  # The specificity of a post with nothing checkable; the four kinds below make up the rest of 1.
-_DATE = re.compile(
-    r"\d\s?(?:분기|년|월)|(?<!\d)\d{1,2}일|(?<![\da-z])[1-4][qh](?:\d\d)?(?![a-z])|\bq[1-4]\b"
-    r"|20\d\d[./-]\s?\d\d?|(?<![\d/])\d\d?/\d\d?(?![\d/])"
-)
+_BARE = 0.2  # The specificity of a post with nothing checkable; a figure and its kinds make up the rest of 1.
+_FIGURE = 0.15
 _KINDS = (
-    ("수치", 0.15, re.compile(r"\d")),
-    ("비율", 0.25, re.compile(r"\d\s?(?:%|퍼센트|bp|배(?![럴터]))")),
-    ("금액", 0.25, re.compile(r"\d\s?(?:[십백천]?[만억조]|천?\s?(?:원|달러|엔|위안|유로))|[$₩€¥]\s?\d")),
-    ("날짜", 0.15, _DATE),
+    ("비율", 0.25, re.compile(r"[0-9] ?(?:%|퍼센트|bp|배(?![럴터당]))")),
+    (
+        "금액",
+        0.25,
+        re.compile(
+            r"[0-9](?:[십백천]?[만억조兆億]| ?[천만억조]? ?(?:원(?![익전유자가])|달러|엔(?![비진터])|위안|유로))|[$₩€¥] ?[0-9]"
+        ),
+    ),
+    (
+        "날짜",
+        0.15,
+        re.compile(r"[0-9](?: ?(?:분기|년|월)|일|[qh](?![a-z])|(?<=20[0-9]{2})[./-] ?[0-9]|/[0-9])"),
+    ),
 )
 _NOT_A_FIGURE = re.compile(
-    r"(?<![\d,])\d{6}(?![\d,원])|^\W*\d\d?[.)]\s", re.MULTILINE
-)  # Codes, list numbers.
+    r"(?<![\d,])\d{4}[\da-z]\d(?![\d,])|^\W{0,5}\d\d?[.)]\s", re.MULTILINE
+)  # Codes, lists.
 
 
 @dataclass(frozen=True)
@@ -34,8 +40,9 @@ class Gate:
 
     def assess(self, folded: str, *, linked: bool) -> Reliability:
         """`folded` comes from `matcher.fold`, so digits inside a web address do not count."""
-        text = _NOT_A_FIGURE.sub(" ", folded)
-        found = {kind: share for kind, share, pattern in _KINDS if pattern.search(text)}
+        found = {kind: share for kind, share, pattern in _KINDS if pattern.search(folded)}
+        if found or re.search("[0-9]", _NOT_A_FIGURE.sub("", folded)):
+            found = {"수치": _FIGURE, **found}
         specificity = _BARE + sum(found.values())
         link = 1.0 if linked else self.no_link_factor
         score = round(self.channel_weight * specificity * link, 3)

@@ -1,5 +1,6 @@
 """The free steps that every post goes through: whom it is about, which way it leans, how reliable it is."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
@@ -12,6 +13,8 @@ from agents.scout.sources.post import Post
 
 MOST_SUBJECTS = 3
 _HEADLINE_LENGTH = 160
+_OPENING_LENGTH = 250
+_DWELT_ON = 4  # mentions
 
 
 @dataclass(frozen=True)
@@ -67,11 +70,16 @@ def _tickers(mentions: Iterable[Mention]) -> list[str]:
 
 
 def _subjects(folded: str, mentions: list[Mention]) -> dict[str, Stance]:
-    """A post is about the companies in its headline, else the few it names. A market round-up is about none."""
+    """Those in the headline, else the few it opens with or dwells on. A market round-up is about none."""
     headline = folded[:_HEADLINE_LENGTH].partition("\n")[0]
     headlined = _tickers(mention for mention in mentions if mention.start < len(headline))
-    subjects = headlined or _tickers(mentions)
-    if len(subjects) > MOST_SUBJECTS:
+    counts = Counter(mention.ticker for mention in mentions)
+    subjects = headlined or _tickers(
+        mention
+        for mention in mentions
+        if mention.start < _OPENING_LENGTH or counts[mention.ticker] >= _DWELT_ON
+    )
+    if len(headlined or counts) > MOST_SUBJECTS:
         return {}
     if len(headlined) == 1:
         return {headlined[0]: read_stance(headline, folded[len(headline) :])}

@@ -1,0 +1,46 @@
+"""How many posts came through each step."""
+
+from datetime import datetime
+from typing import NamedTuple
+
+from django.db.models import Count, F, Q
+
+from agents.scout.models import FRESH, Message, Signal
+
+Stage = Message.Stage
+
+
+class Funnel(NamedTuple):
+    posts: int
+    about_a_company: int
+    reliable: int
+    stories: int
+    waiting: int
+    undecided: int
+    watched: int
+    candidates: int
+    cards: int
+
+
+def funnel(since: datetime) -> Funnel:
+    """Of posts that were read while they were news; a channel's back-filled past is left out."""
+    reliable = Q(stage__in=(Stage.WAITING, Stage.UNDECIDED, Stage.JUDGED))
+    news = Message.objects.filter(posted_at__gte=since).filter(
+        Q(backfilled=False) | Q(first_seen_at__lte=F("posted_at") + FRESH)
+    )
+    posts = news.aggregate(
+        posts=Count("pk"),
+        about_a_company=Count("pk", filter=reliable | Q(stage__in=(Stage.UNRELIABLE, Stage.HISTORY))),
+        reliable=Count("pk", filter=reliable | Q(stage=Stage.HISTORY)),
+        stories=Count("pk", filter=reliable & Q(repost_of=None)),
+        waiting=Count("pk", filter=Q(stage=Stage.WAITING)),
+        undecided=Count("pk", filter=Q(stage=Stage.UNDECIDED)),
+    )
+    graded = Signal.objects.filter(
+        as_of__gte=since, message__posted_at__gte=since, message__repost_of=None
+    ).aggregate(
+        watched=Count("message", distinct=True, filter=~Q(recommendation="REJECT")),
+        candidates=Count("message", distinct=True, filter=Q(recommendation="BUY_CANDIDATE")),
+        cards=Count("audit__card"),
+    )
+    return Funnel(**posts, **graded)

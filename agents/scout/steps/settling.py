@@ -1,0 +1,62 @@
+"""Mark matured samples as hits or misses, against stored daily bars."""
+
+from collections import defaultdict
+from datetime import date, timedelta
+
+from django.db.models import QuerySet
+
+from agents.scout.models import Message, Sample
+from agents.scout.preferences import ScoutPreferences
+from agents.scout.scoring.calibration import Day, Seen
+from installation import changes, clock
+from market.codes import is_krx
+from market.view import MarketView
+
+LONGEST_CLOSURE = timedelta(days=14)
+KEPT = timedelta(days=180)
+
+
+def tickers_due() -> list[str]:
+    return list(_due().order_by("ticker").values_list("ticker", flat=True).distinct())
+
+
+def settle() -> None:
+    if not (samples := list(_due().order_by("called_at"))):
+        return
+    yardstick = ScoutPreferences.load().yardstick
+    histories = _histories(clock.day_of(samples[0].called_at) - LONGEST_CLOSURE)
+    market_rates: dict[tuple[date, date], float | None] = {}
+    settled = []
+    for sample in samples:
+        seen = Seen(sample.seen_price, sample.seen_base) if sample.seen_price else None
+        if outcome := yardstick.outcome(sample.called_at, histories.get(sample.ticker, ()), seen):
+            if (days := yardstick.first_days(sample.called_at)) not in market_rates:
+                market_rates[days] = yardstick.market_rate(sample.called_at, histories.values())
+            sample.entry_price, sample.exit_price, sample.hit = outcome
+            sample.market_rate = market_rates[days]
+            settled.append(sample)
+    if settled:
+        Sample.objects.bulk_update(
+            settled, ["entry_price", "exit_price", "hit", "market_rate"], batch_size=50
+        )
+        changes.announce("scout")
+
+
+def forget_old_posts() -> None:
+    """Posts behind a signal stay for good, since a card may cite it."""
+    Message.objects.filter(posted_at__lt=clock.now() - KEPT, signals=None).delete()
+
+
+def _due() -> QuerySet[Sample]:
+    preferences, now = ScoutPreferences.load(), clock.now()
+    first, last = (now - timedelta(days=days) for days in (preferences.window_days, preferences.horizon_days))
+    return Sample.objects.filter(hit=None, called_at__range=(first, last))
+
+
+def _histories(since: date) -> dict[str, list[Day]]:
+    rows = MarketView(clock.now()).daily_rows().filter(day__gte=since, volume__gt=0, open__gt=0)
+    histories = defaultdict(list)
+    for ticker, *day in rows.order_by("day").values_list("ticker", *Day._fields):
+        if is_krx(ticker):
+            histories[ticker].append(Day(*day))
+    return histories

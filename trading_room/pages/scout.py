@@ -1,0 +1,146 @@
+"""스카우트: the funnel and signals, one signal's five steps, and the channels with their record."""
+
+from datetime import timedelta
+
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.db.models import Count, Min
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import path
+from django.views.decorators.http import require_POST
+
+from agents.scout import channels
+from agents.scout.funnel import funnel
+from agents.scout.models import Channel, Message, Signal
+from agents.scout.preferences import ScoutPreferences
+from installation import clock
+from installation.problems import Problem
+from ledger.records import load_book, load_universe
+from market import listing
+
+PAGE_SIZE = 20
+FUNNEL_DAYS = 7
+FILTERS = {"": "관찰 이상", "candidates": "매수 후보", "held": "보유 종목", "all": "전체"}
+
+
+def signals(request: HttpRequest) -> HttpResponse:
+    now, held = clock.now(), list(load_book().positions)
+    every = Signal.objects.select_related("message__channel", "audit").defer("message__raw_html")
+    shown = {
+        "": every.exclude(recommendation="REJECT"),
+        "candidates": every.filter(recommendation="BUY_CANDIDATE"),
+        "held": every.filter(ticker__in=held),
+        "all": every,
+    }
+    chosen = request.GET.get("show", "") if request.GET.get("show") in shown else ""
+    counts = funnel(now - timedelta(days=FUNNEL_DAYS))
+    context = {
+        "standings": _followed(),
+        "funnel": counts,
+        "funnel_days": FUNNEL_DAYS,
+        "steps": [
+            ("읽은 글", counts.posts),
+            ("특정 종목을 다룬 글", counts.about_a_company),
+            ("신뢰도 통과", counts.reliable),
+            ("중복을 뺀 소식", counts.stories),
+            ("관찰 이상", counts.watched),
+            ("매수 후보", counts.candidates),
+            ("긴급 안건", counts.cards),
+        ],
+        "filters": FILTERS,
+        "chosen": chosen,
+        "page": Paginator(shown[chosen].order_by("-as_of", "-pk"), PAGE_SIZE).get_page(
+            request.GET.get("page")
+        ),
+        "held": held,
+        "universe": load_universe(),
+        "preferences": ScoutPreferences.load(),
+    }
+    return render(request, "scout/signals.html", context)
+
+
+def signal(request: HttpRequest, pk: int) -> HttpResponse:
+    found = get_object_or_404(Signal.objects.select_related("message__channel", "audit"), pk=pk)
+    preferences = ScoutPreferences.load()
+    earned = preferences.scale.grade(found.conviction, 0, "bullish")
+    context = {
+        "signal": found,
+        "post": found.message,
+        "standing": channels.standings(clock.now())[found.message.channel_id],
+        "original": Signal.objects.filter(message=found.message.repost_of_id, ticker=found.ticker).first(),
+        "sample": found.message.samples.filter(ticker=found.ticker).first(),
+        "in_universe": found.ticker in load_universe(),
+        "lowered": earned != found.recommendation,
+        "preferences": preferences,
+        "chart_weight": 1 - preferences.story_weight,
+    }
+    return render(request, "scout/signal.html", context)
+
+
+def scoreboard(request: HttpRequest) -> HttpResponse:
+    address, error = request.POST.get("address", ""), ""
+    if request.method == "POST":
+        try:
+            if clock.is_simulated():
+                raise Problem("데모는 바깥에 접속하지 않아 채널을 추가할 수 없습니다.")
+            added = channels.add(address)
+        except Problem as problem:
+            error = str(problem)
+        else:
+            messages.success(request, f"@{added.name} 채널을 추가했습니다. 지난 글을 불러와 성적을 매깁니다.")
+            return redirect("scout_channels")
+    context = {
+        "standings": _followed(),
+        "preferences": ScoutPreferences.load(),
+        "address": address,
+        "error": error,
+    }
+    return render(request, "scout/channels.html", context)
+
+
+def channel(request: HttpRequest, name: str) -> HttpResponse:
+    found = get_object_or_404(Channel, name=name)
+    samples = (
+        found.samples.select_related("message__channel")
+        .defer("message__raw_html")
+        .order_by("-called_at", "-pk")
+    )
+    page = Paginator(samples, PAGE_SIZE).get_page(request.GET.get("page"))
+    names = listing.names(sample.ticker for sample in page)
+    context = {
+        "standing": channels.standings(clock.now())[found.pk],
+        "read": Message.objects.filter(channel=found).aggregate(count=Count("pk"), since=Min("posted_at")),
+        "page": page,
+        "samples": [(sample, names[sample.ticker]) for sample in page],
+        "preferences": ScoutPreferences.load(),
+    }
+    return render(request, "scout/channel.html", context)
+
+
+@require_POST
+def trust(request: HttpRequest, name: str) -> HttpResponse:
+    channels.trust(get_object_or_404(Channel, name=name), request.POST.get("trusted") == "yes")
+    return redirect("scout_channel", name)
+
+
+@require_POST
+def remove(request: HttpRequest, name: str) -> HttpResponse:
+    channels.remove(get_object_or_404(Channel, name=name))
+    messages.success(request, f"@{name} 채널을 더 읽지 않습니다.")
+    return redirect("scout_channels")
+
+
+def _followed() -> list[channels.Standing]:
+    followed = [standing for standing in channels.standings(clock.now()).values() if standing.channel.active]
+    return sorted(followed, key=lambda standing: (not standing.proven, -standing.interval_pct[0]))
+
+
+urlpatterns = [
+    path("scout/", signals, name="scout"),
+    path("scout/signals/<int:pk>/", signal, name="scout_signal"),
+    path("scout/channels/", scoreboard, name="scout_channels"),
+    path("scout/channels/<slug:name>/", channel, name="scout_channel"),
+    path("scout/channels/<slug:name>/trust/", trust, name="scout_trust"),
+    path("scout/channels/<slug:name>/remove/", remove, name="scout_remove"),
+]
