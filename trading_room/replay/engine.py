@@ -100,6 +100,16 @@ class Replay:
             if quote := self._opens.get(ticker):
                 self._fresh[ticker], self._prices[ticker] = quote, quote.price
 
+    @property
+    def now(self) -> datetime:
+        return self.desk.now
+
+    def name(self, ticker: str) -> str:
+        return self.desk.name(ticker)
+
+    def open_cards(self) -> list[Card]:
+        return self.desk.open_cards()
+
     def portfolio(self) -> Portfolio:
         return self.desk.portfolio()
 
