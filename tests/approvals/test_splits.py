@@ -45,7 +45,7 @@ class Room:
     def scan(self):
         quotes = current_feed().quotes(load_plans())
         splits.check(quotes)
-        intake.open_scan(quotes, [])
+        intake.check_stops(quotes)
 
     def book(self, posting):
         self.approve(intake.submit(Draft(Kind.ENTRY, Author.OWNER, "직접 기입", postings=(posting,))))

@@ -1,0 +1,116 @@
+"""Invented results, ratios, flows and news for the invented companies. Real ones get none."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from datetime import date, timedelta
+from random import Random
+
+from installation import clock
+from market.models import DailyBar, Flow, Instrument, NewsItem, Ratio, Statement
+from market.ticks import round_down
+from trading_room.demo.stage import Demo
+
+ORDER = 10
+
+HUNDRED_MILLION = 100_000_000
+REPORTED_AFTER = timedelta(days=44)
+LEAD_IN = timedelta(days=14)
+PAPERS = ("가상경제", "상상일보", "허구증권 리서치")
+GOOD_NEWS = (
+    "{name}, {amount:,}억원 규모 {sector} 공급 계약",
+    "{name}, {sector} 생산 능력 {percent}% 늘린다",
+    "{name} 신제품, 해외 고객사 품질 인증 통과",
+    "{name}, 자사주 {amount:,}억원어치 사들이기로",
+)
+BAD_NEWS = (
+    "{name}, 주요 고객사 발주 한 분기 미뤄져",
+    "{sector} 경쟁 심해져… {name} 판가 {percent}% 인하 압박",
+    "{name}, 원재료 값 올라 이익률 둔화 우려",
+)
+
+
+def seed(demo: Demo) -> None:
+    """Rows dated ahead stay hidden until the demo's clock reaches them."""
+    if not demo.invented:
+        return
+    days = defaultdict(list)
+    for bar in DailyBar.objects.filter(day__gte=demo.opened_at.date() - LEAD_IN).order_by("day"):
+        days[bar.ticker].append(bar)
+    rows: list[Statement | Ratio | Flow | NewsItem] = []
+    for company in demo.world.instruments:
+        random, bars = Random(company.code), days[company.code]
+        quarters = list(_quarters(random, company, bars[0].day, bars[-1].day))
+        rows += quarters
+        rows += _ratios(random, company, bars, quarters)
+        rows += [_flow(random, bar) for bar in bars]
+        rows += [_story(random, company, bar) for bar in bars if random.random() < 0.15]
+    for model in (Statement, Ratio, Flow, NewsItem):
+        model.objects.bulk_create(row for row in rows if isinstance(row, model))
+
+
+def _quarters(random: Random, company: Instrument, first: date, last: date) -> Iterator[Statement]:
+    margin, growth = random.uniform(0.07, 0.24), random.uniform(-0.01, 0.08)
+    revenue = (company.market_cap or 0) / HUNDRED_MILLION / random.uniform(14, 34) / (4 * 0.78 * margin)
+    for year in range(first.year - 2, last.year + 1):
+        for month in (3, 6, 9, 12):
+            reported = date(year, month, 30) + REPORTED_AFTER
+            sales = revenue * (1 + growth) ** ((reported - first).days / 91 + 2) * random.uniform(0.96, 1.04)
+            operating = sales * margin * random.uniform(0.85, 1.15)
+            yield Statement(
+                ticker=company.code,
+                period=f"{year}{month:02}",
+                revenue=round(sales),
+                operating_profit=round(operating),
+                net_profit=round(operating * 0.78),
+                seen_at=clock.at(reported, 17),
+            )
+
+
+def _ratios(
+    random: Random, company: Instrument, bars: list[DailyBar], quarters: list[Statement]
+) -> Iterator[Ratio]:
+    shares = (company.market_cap or 0) / bars[0].close
+    bps, upside = round(bars[0].close / random.uniform(1.2, 4.5)), random.uniform(1.05, 1.4)
+    for bar in bars[::3]:
+        year = [each for each in quarters if each.seen_at.date() <= bar.day][-4:]
+        eps = round(sum(each.net_profit or 0 for each in year) * HUNDRED_MILLION / shares)
+        yield Ratio(
+            ticker=company.code,
+            day=bar.day + timedelta(days=1),  # it rests on that day's close
+            per=round(bar.close / eps, 2),
+            pbr=round(bar.close / bps, 2),
+            eps=eps,
+            bps=bps,
+            dps=round(eps / 5, -1),
+            consensus_target=round_down(round(bars[0].close * upside)),
+        )
+
+
+def _flow(random: Random, bar: DailyBar) -> Flow:
+    lean = (bar.close / bar.open - 1) * 3
+    foreign, institution = (round(bar.volume * random.gauss(lean, 0.04)) for _ in range(2))
+    return Flow(
+        ticker=bar.ticker,
+        day=bar.day,
+        foreign=foreign,
+        institution=institution,
+        individual=-foreign - institution,
+    )
+
+
+def _story(random: Random, company: Instrument, bar: DailyBar) -> NewsItem:
+    title = random.choice(GOOD_NEWS if bar.close >= bar.open else BAD_NEWS).format(
+        name=company.name,
+        sector=company.sector,
+        amount=random.randrange(100, 2_000, 10),
+        percent=random.randint(5, 30),
+    )
+    published = clock.at(bar.day, 16, random.randrange(60))
+    return NewsItem(
+        ticker=company.code,
+        title=title,
+        body="데모를 위해 지어낸 기사입니다.",
+        source=f"{random.choice(PAPERS)}(지어낸 기사)",
+        published_at=published,
+        seen_at=published,
+    )
