@@ -9,6 +9,7 @@ from typing import Any
 
 from django.http import HttpRequest, JsonResponse
 
+from agents.preferences import RulePreferences
 from installation import clock
 from ledger.book import EntryKind
 from ledger.models import BookEntry
@@ -25,14 +26,14 @@ def candles(request: HttpRequest, ticker: str) -> JsonResponse:
 
 
 def intraday(view: MarketView, ticker: str) -> dict[str, Any]:
-    bars, fast, slow = view.bars(ticker), 20, 60
+    bars, rule = view.bars(ticker), RulePreferences.load()
     if not len(bars):
         return {"empty": "아직 받은 5분봉이 없습니다. 관심 종목에 넣으면 다음 스캔부터 쌓입니다."}
-    chart, starts = Chart(bars, fast, slow), bars.start[-BARS_SENT:].tolist()
+    chart, starts = Chart(bars, rule.ema_fast, rule.ema_slow), bars.start[-BARS_SENT:].tolist()
     overlays = (
         ("VWAP", chart.vwap, "warn"),
-        (f"EMA {fast}", chart.fast, "ok"),
-        (f"EMA {slow}", chart.slow, "accent"),
+        (f"EMA {rule.ema_fast}", chart.fast, "ok"),
+        (f"EMA {rule.ema_slow}", chart.slow, "accent"),
     )
     return {
         "candles": bars.rows[-BARS_SENT:].tolist(),
