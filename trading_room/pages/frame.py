@@ -15,6 +15,7 @@ from installation import clock
 from ledger.models import Account
 from ledger.records import load_account
 from market.calendar import load_calendar
+from trading_room.demo import controls
 from trading_room.pages import navigation
 
 ON_THE_TAB_BAR = 3
@@ -44,6 +45,10 @@ class Frame:
     @property
     def under_more(self) -> bool:
         return any(each.current for each in self.sections[ON_THE_TAB_BAR:])
+
+    @property
+    def demo_label(self) -> str:
+        return controls.label()
 
     @cached_property
     def account(self) -> Account | None:
