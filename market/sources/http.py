@@ -47,7 +47,7 @@ def _session() -> requests.Session:
     session = requests.Session()
     session.headers["User-Agent"] = BROWSER
     # The pool never blocks: a caller that finds it busy opens its own connection.
-    adapter = requests.adapters.HTTPAdapter(pool_maxsize=16)
+    adapter = requests.adapters.HTTPAdapter(pool_maxsize=64)
     session.mount("http://", adapter)
     session.mount("https://", adapter)
     return session

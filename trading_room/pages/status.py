@@ -11,6 +11,7 @@ from django.views.decorators.http import require_POST
 
 from installation import clock, jobs, secrets
 from installation.models import Job
+from ledger.following import followed
 from market import listing
 from market.sources import dart, health
 from market.sources.collect.marks import HISTORY
@@ -41,9 +42,8 @@ def status(request: HttpRequest, form: DartKeyForm | None = None) -> HttpRespons
             row.name,
         ),
     )
-    missing = list(
-        Collected.objects.filter(kind=HISTORY).exclude(failed_at=None).order_by("ticker")[:MOST_ROWS]
-    )
+    late = Collected.objects.filter(kind=HISTORY, ticker__in=followed().everything).exclude(failed_at=None)
+    missing = list(late.order_by("ticker")[:MOST_ROWS])
     names = listing.names(row.ticker for row in missing)
     context: dict[str, Any] = {
         "demo": clock.is_simulated(),
