@@ -80,6 +80,8 @@ def _price(case: Case) -> str | None:
         return "현재가를 받지 못했습니다."
     if quote.halted:
         return "거래 정지 종목입니다."
+    if (plan := case.portfolio.plans.get(case.trade.ticker)) and plan.suspended:
+        return "분할·병합 여부를 확인하는 중입니다. 그 안건부터 결정해 주세요."
     if not (quote.lower or 0) <= quote.price <= (quote.upper or quote.price):
         return "현재가가 오늘의 가격 제한폭을 벗어나 믿을 수 없습니다."
     if (now - quote.fetched_at).total_seconds() > case.preferences.quote_age_seconds:
@@ -131,6 +133,8 @@ def _duplicate(case: Case) -> str | None:
 
 def _mode(case: Case) -> str | None:
     standing = case.standing
+    if standing.mode is not Mode.PAPER and standing.broker_mode is Mode.PAPER:
+        return "증권사 연결이 없습니다. 설정·상태의 증권사 탭에서 키를 입력하세요."
     if not case.trade.mode == standing.mode == standing.broker_mode:
         return "안건, 계좌, 증권사 연결의 모드가 서로 다릅니다."
     if standing.mode is Mode.KIS_LIVE and not standing.live_enabled:

@@ -2,14 +2,29 @@
 
 import os
 
+from ledger.brokers import snapshot
 from ledger.guard import Standing
 from ledger.models import Account
 from ledger.terms import Mode
+from market.kis import keys
 
 
 def live_enabled() -> bool:
+    """Real orders need a switch that no page, message or restored backup can turn on."""
     return os.environ.get("TRADING_ROOM_LIVE") == "1"
 
 
 def load_standing(account: Account) -> Standing:
-    return Standing(Mode(account.mode), Mode.PAPER, live_enabled(), account.paused)
+    mode = Mode(account.mode)
+    if mode is Mode.PAPER or not keys.exist(mode):
+        return Standing(mode, Mode.PAPER, live_enabled(), account.paused)
+    if (seen := snapshot.load()) is None:
+        return Standing(mode, mode, live_enabled(), account.paused)
+    return Standing(
+        mode,
+        seen.mode,
+        live_enabled(),
+        account.paused,
+        sellable={ticker: holding.sellable for ticker, holding in seen.balance.holdings.items()},
+        disputed={ticker: seen.shares(ticker) for ticker in seen.disputed},
+    )

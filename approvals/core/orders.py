@@ -38,7 +38,7 @@ TRANSITIONS: dict[State, frozenset[State]] = {
     State.WAITING: frozenset({State.WAITING, State.SENDING, State.DROPPED}),
     State.SENDING: _ENDED | {State.WORKING, State.UNKNOWN, State.DROPPED},
     State.UNKNOWN: _ENDED | {State.WORKING, State.UNKNOWN, State.DROPPED},
-    State.WORKING: _ENDED | {State.WORKING},
+    State.WORKING: _ENDED | {State.WORKING, State.UNKNOWN},
 }
 
 OrderKey = tuple[int, int, int]

@@ -8,8 +8,9 @@ from approvals.core.cards import EXECUTING, Card, Status
 from approvals.core.checks import band_of, price_moved
 from approvals.core.desk import Desk
 from approvals.core.events import Action
-from approvals.core.orders import SENT, Order, State, card_status
+from approvals.core.orders import SENT, Order, OrderKey, State, card_status
 from approvals.core.preview import with_terms
+from installation.clock import day_of
 from installation.problems import Problem
 from installation.wording import won
 from ledger.guard import Trade
@@ -19,19 +20,27 @@ from ledger.sizing import Purse
 from ledger.terms import Mode, Side
 
 
-def advance(desk: Desk, to_broker: bool = False) -> Order | None:
+def advance(desk: Desk, to_broker: bool = False, only: OrderKey | None = None) -> Order | None:
     """Move every waiting order as far as it can go. A paper order fills here.
 
     A broker's order leaves only with `to_broker`, one a call: it is returned as SENDING, for the caller
-    to commit and then send, once.
+    to commit and then send, once. `only` names the order that the caller has fresh figures for.
     """
     sending = None
     for key in [order.key for order in sorted(desk.active_orders(), key=lambda each: each.side is Side.BUY)]:
         order = desk.orders.get(key)
-        if order and order.state is State.WAITING and _may_go(desk, order, to_broker and not sending):
+        may_leave = to_broker and not sending and only in (None, key)
+        if order and order.state is State.WAITING and _may_go(desk, order, may_leave):
             sending = _release(desk, order)
     _update_cards(desk)
     return sending
+
+
+def is_due(desk: Desk, order: Order) -> bool:
+    """Whether only its checks stand between the order and the broker."""
+    if order.state is not State.WAITING or not desk.market.is_trading(order.ticker):
+        return False
+    return order.side is Side.SELL or not _funding_sale_pending(desk, order)
 
 
 def report(desk: Desk, order: Order, state: State, filled: int = 0, amount: int = 0, **changes: Any) -> Order:
@@ -166,8 +175,10 @@ def _book_fill(desk: Desk, order: Order, state: State, filled: int, amount: int,
         else 0
     )
     shares = (filled - order.filled) * (-1 if selling else 1)
+    # An order lives for one day, so a fill heard of later (the machine was off) belongs to that day.
+    at = order.sent_at if order.sent_at and day_of(order.sent_at) != desk.today.day else desk.now
     entry = desk.book.trade(
-        desk.now, ticker, shares, amount - order.amount, fee, tax, "장외 시간" * order.out_of_hours
+        at, ticker, shares, amount - order.amount, fee, tax, "장외 시간" * order.out_of_hours
     )
     order = desk.change_order(order, state=state, filled=filled, amount=amount, **changes)
     desk.enter(entry, order.number, order)

@@ -4,6 +4,7 @@ Both raise NotSent (nothing reached the broker), Rejected (it said no) or NoAnsw
 """
 
 from dataclasses import dataclass
+from datetime import datetime
 
 from ledger.brokers.reading import TRADING, order_number
 from ledger.standing import live_enabled
@@ -23,7 +24,14 @@ class Receipt:
 
 
 def place(
-    client: Client, ticker: str, side: Side, quantity: int, price: int, *, etf: bool = False
+    client: Client,
+    ticker: str,
+    side: Side,
+    quantity: int,
+    price: int,
+    *,
+    etf: bool = False,
+    by: datetime | None = None,
 ) -> Receipt:
     if client.is_live and not live_enabled():
         raise NotSent("실전 주문이 꺼져 있습니다 (TRADING_ROOM_LIVE=1 필요)")
@@ -38,7 +46,7 @@ def place(
         "ORD_QTY": str(quantity),
         "ORD_UNPR": str(price),
     }
-    reply = client.call("POST", TRADING + "order-cash", TR_IDS[side], json=fields)
+    reply = client.call("POST", TRADING + "order-cash", TR_IDS[side], by=by, json=fields)
     try:
         output = {name.upper(): value for name, value in reply.body["output"].items()}
         if number := order_number(output["ODNO"]):

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from datetime import date, datetime
 from decimal import Decimal
-from typing import Any
 
 from ledger.terms import Side
 from market.kis.client import Client, whole
@@ -125,11 +124,11 @@ def _order(row: dict[str, str]) -> BrokerOrder:
         ticker=row["pdno"].strip(),
         side=SIDES[row["sll_buy_dvsn_cd"]],
         quantity=whole(row["ord_qty"]),
-        price=whole(row["ord_unpr"]),
+        price=whole(row["ord_unpr"].strip() or "0"),
         filled=whole(row["tot_ccld_qty"]),
         amount=whole(row["tot_ccld_amt"]),
         remaining=whole(row["rmn_qty"]),
-        rejected=whole(row["rjct_qty"]),
+        rejected=whole(row["rjct_qty"].strip() or "0"),
     )
     if not 0 <= order.filled <= order.quantity or bool(order.filled) != (order.amount > 0):
         raise ValueError("the fill does not add up")
@@ -149,15 +148,3 @@ def buyable(client: Client, ticker: str, price: int) -> int:
     reply = client.get(TRADING + "inquire-psbl-order", "TTTC8908R", params)
     with expecting("한국투자증권 매수 가능 금액"):
         return whole(reply["output"]["nrcvb_buy_amt"])
-
-
-def sellable(client: Client, ticker: str) -> int:
-    """The mock service has no call for this, but its balance says the same."""
-    if not client.is_live:
-        holding = balance(client).holdings.get(ticker)
-        return holding.sellable if holding else 0
-    reply: dict[str, Any] = client.get(
-        TRADING + "inquire-psbl-sell", "TTTC8408R", {**client.account, "PDNO": ticker}
-    )
-    with expecting("한국투자증권 매도 가능 수량"):
-        return whole((reply.get("output") or reply["output1"])["ord_psbl_qty"])

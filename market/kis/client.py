@@ -2,9 +2,11 @@
 
 import time
 from collections.abc import Iterator, Mapping
+from datetime import datetime
 from decimal import Decimal
 from typing import Any
 
+from installation import clock
 from installation.problems import Problem
 from market.kis import keys, pace, tokens, wire
 from market.kis.errors import NoAnswer, NotSent, Rejected
@@ -48,10 +50,15 @@ class Client:
                 break
         raise NoAnswer("한국투자증권의 목록이 끝나지 않습니다")
 
-    def call(self, method: str, path: str, tr_id: str, more: str = "", **request: Any) -> wire.Reply:
+    def call(
+        self, method: str, path: str, tr_id: str, more: str = "", by: datetime | None = None, **request: Any
+    ) -> wire.Reply:
+        """Nothing leaves after `by`, however long the queue was or the machine slept."""
         token = tokens.current(self.keys, self._timeout)
         for attempt in range(1, ATTEMPTS + 1):
             pace.wait_turn(self.keys.mode, self._per_second)
+            if by and clock.now() > by:
+                raise NotSent("확인한 지 너무 오래되어 보내지 않았습니다")
             headers = {
                 "content-type": "application/json; charset=utf-8",
                 "authorization": f"Bearer {token}",

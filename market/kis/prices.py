@@ -61,6 +61,12 @@ def quotes(tickers: Collection[str]) -> dict[str, Quote]:
     return {quote.ticker: quote for quote in found if quote.price > 0}
 
 
+def last_price(client: Client, ticker: str) -> int:
+    reply = _ask(client, "inquire-price", "FHKST01010100", ticker)
+    with expecting("한국투자증권 시세"):
+        return whole(reply["output"]["stck_prpr"])
+
+
 def _many_prices(client: Client, codes: list[str]) -> list[dict[str, str]]:
     rows = []
     for first in range(0, len(codes), AT_ONCE):

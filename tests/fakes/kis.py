@@ -59,7 +59,6 @@ ROUTES = {
     "TTTC8908R": ("trading/inquire-psbl-order", "_buyable", {
         "PDNO": CODE, "ORD_UNPR": r"\d+", "ORD_DVSN": "01", "CMA_EVLU_AMT_ICLD_YN": "N",
         "OVRS_ICLD_YN": "N"}),
-    "TTTC8408R": ("trading/inquire-psbl-sell", "_sellable", {"PDNO": CODE}),
 }  # fmt: skip
 BAD_FIELD = Refusal("OPSQ2001", "ERROR : INPUT_FIELD_NAME", rt_cd="2")
 TOO_FAST = Refusal("EGW00201", "초당 거래건수를 초과하였습니다.", 500)
@@ -263,9 +262,6 @@ class FakeKis(Account):
         return {
             "output": {"ord_psbl_cash": str(cash), "nrcvb_buy_amt": str(cash), "max_buy_amt": str(cash * 3)}
         }
-
-    def _sellable(self, fields):
-        return {"output": {"ord_psbl_qty": str(self.sellable(fields["PDNO"]))}}
 
     # Market data. History is flat, with volumes that tell the bars apart.
 

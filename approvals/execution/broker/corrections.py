@@ -1,0 +1,119 @@
+"""The card that brings the book into line with the broker: at first its holdings, later any difference."""
+
+from collections.abc import Sequence
+from decimal import Decimal
+
+from approvals.chat import messages
+from approvals.core import raising
+from approvals.core.cards import UNDECIDED, Author, Card, Draft, Evidence, Kind, Status
+from approvals.core.desk import Desk
+from approvals.core.events import Action
+from installation.problems import Problem
+from installation.wording import won
+from ledger.book import EntryKind
+from ledger.brokers import differences
+from ledger.brokers.differences import Difference, Explanation
+from ledger.brokers.preferences import ReconciliationPreferences
+from ledger.brokers.reading import Balance, BrokerOrder
+from ledger.postings import Posting
+from ledger.terms import Plan, Strategy
+from market.models import Instrument
+from market.sources.splits.rescaling import unresolved
+
+SOURCE = Evidence("reconciliation", "증권사 잔고")
+
+
+def pending(desk: Desk) -> list[Card]:
+    return [
+        card for card in desk.cards.values() if card.status in UNDECIDED and SOURCE in card.draft.evidence
+    ]
+
+
+def withdraw(desk: Desk) -> None:
+    for card in pending(desk):
+        note = "장부와 증권사 잔고의 차이가 없어졌거나 달라졌습니다."
+        desk.change_card(card, Action.WITHDRAWN, status=Status.WITHDRAWN, note=note)
+
+
+def name_unlisted(balance: Balance) -> None:
+    holdings = balance.holdings.values()
+    unlisted = [Instrument(code=each.ticker, name=each.name[:100]) for each in holdings if each.name]
+    Instrument.objects.bulk_create(unlisted, ignore_conflicts=True)
+
+
+def ask(
+    desk: Desk, balance: Balance, outside: Sequence[BrokerOrder], allowance: int, is_opening: bool
+) -> None:
+    gap = _without_splits(desk, balance)
+    if not gap:
+        return
+    etfs = set(Instrument.objects.filter(code__in=gap.shares, is_etf=True).values_list("code", flat=True))
+    explanation = Explanation(desk.portfolio(), balance, outside, desk.costs, etfs)
+    if is_opening:
+        postings = [differences.brought_in(holding) for holding in balance.holdings.values()]
+        postings += explanation.postings(Difference({}, gap.cash), Decimal(0), 0)
+    else:
+        postings = explanation.postings(gap, ReconciliationPreferences.load().fee_tolerance_pct, allowance)
+    try:
+        raising.submit(desk, _draft(desk, balance, gap, postings, is_opening))
+    except Problem as problem:
+        lines = ["장부와 증권사 잔고가 다른데, 맞추는 안건을 만들지 못했습니다.", str(problem)]
+        messages.fault("\n".join(lines + _figures(desk, balance, gap)), link="/book/")
+
+
+def _without_splits(desk: Desk, balance: Balance) -> Difference:
+    """A split has its own card, which also rescales prices. Booked as a transfer it would count twice."""
+    gap = differences.between(desk.book, balance)
+    shares = dict(gap.shares)
+    splitting = {*unresolved(), *(ticker for ticker, plan in desk.plans.items() if plan.suspended)}
+    for ticker in gap.shares:
+        if ticker in splitting:
+            del shares[ticker]
+        elif differences.looks_like_split(desk.book.position(ticker), balance.holdings.get(ticker)):
+            (figures,) = _figures(desk, balance, Difference({ticker: shares.pop(ticker)}, 0))
+            text = f"{figures}\n매입 금액이 그대로여서 분할이나 병합으로 보입니다. 장부에 분할·병합으로 적어 주세요."
+            messages.fault(text, link="/book/")
+    return Difference(shares, gap.cash)
+
+
+def _draft(desk: Desk, balance: Balance, gap: Difference, postings: list[Posting], is_opening: bool) -> Draft:
+    equity = balance.cash + sum(each.quantity * each.price for each in balance.holdings.values())
+    newcomers = [
+        holding
+        for ticker, holding in balance.holdings.items()
+        if not desk.book.position(ticker).quantity and not desk.portfolio().anchor(ticker)
+    ]
+    if is_opening:
+        title = (
+            f"증권사 보유 {len(balance.holdings):,}종목 가져오기" if gap.shares else "증권사 현금 가져오기"
+        )
+        lines = ["증권사 계좌에 있는 그대로 장부에 적습니다. 주문은 나가지 않습니다."]
+    else:
+        title = "증권사 잔고에 장부 맞추기"
+        lines = ["장부와 증권사 잔고가 다릅니다. 승인하면 장부만 고치고, 주문은 나가지 않습니다."]
+        lines += _figures(desk, balance, gap)
+    if not is_opening and any(posting.kind is EntryKind.DEPOSIT for posting in postings):
+        lines.append("늘어난 현금이 배당이라면, 반려하고 장부에서 배당으로 적어 주세요.")
+    return Draft(
+        Kind.ENTRY,
+        Author.SYSTEM,
+        "\n".join(lines),
+        "증권사 앱의 잔고나 D+2 예수금이 이와 다르다면 승인하지 마세요.",
+        anchors={each.ticker: _weight(each.quantity * each.price, equity) for each in newcomers},
+        plans=tuple(Plan(each.ticker, strategy=Strategy.THESIS, stop_loss_pct=None) for each in newcomers),
+        postings=tuple(postings),
+        evidence=(SOURCE,),
+        title=title,
+    )
+
+
+def _weight(value: int, equity: int) -> Decimal:
+    return Decimal(value * 100) / max(equity, value, 1)
+
+
+def _figures(desk: Desk, balance: Balance, gap: Difference) -> list[str]:
+    lines = [
+        f"{desk.name(ticker)}: 장부 {(held := desk.book.position(ticker).quantity):,}주, 증권사 {held + more:,}주"
+        for ticker, more in gap.shares.items()
+    ]
+    return [*lines, f"현금: 장부 {won(desk.book.cash)}, 증권사 {won(balance.cash)}"] if gap.cash else lines

@@ -1,0 +1,95 @@
+"""One round of broker work. It starts from the database alone, so it may be killed anywhere and run again."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from datetime import timedelta
+from pathlib import Path
+
+from django.conf import settings
+from django.db.models import Q
+from filelock import FileLock, Timeout
+
+from approvals.chat import messages
+from approvals.core.orders import ACTIVE, OrderKey, State
+from approvals.execution.broker import following, reconciling, rests, sending
+from approvals.models import OrderRow
+from installation import clock
+from ledger.brokers import trouble
+from ledger.records import load_account
+from ledger.terms import Mode
+from market.calendar import load_calendar
+from market.kis.client import connect
+from market.sources.http import Outage
+
+TURN_SECONDS = 30
+RINGS_AFTER = timedelta(minutes=2)
+UNKNOWN_IS_FRESH = timedelta(minutes=10)
+
+
+def run() -> None:
+    account = load_account()
+    if account is None or account.mode == Mode.PAPER:
+        return
+    # With one round at a time, an order found in `sending` was left by a crash.
+    with suppress(Timeout), FileLock(Path(settings.HOME) / "orders.lock", timeout=TURN_SECONDS):
+        _Round(Mode(account.mode)).run()
+
+
+def needs_watching() -> bool:
+    """Whether the next round should come in seconds rather than in a minute."""
+    now = clock.now()
+    stale = Q(state=State.UNKNOWN, sent_at__lt=now - UNKNOWN_IS_FRESH)
+    return OrderRow.objects.filter(~stale, state__in=ACTIVE).exists() and load_calendar().is_open(now)
+
+
+class _Round:
+    def __init__(self, mode: Mode) -> None:
+        self.mode = mode
+        self.answered = False
+        self.failure: Outage | None = None
+
+    def run(self) -> None:
+        self._follow()
+        tried: set[OrderKey] = set()
+        # Following a sale to its end is what makes the buys behind it due.
+        while due := [order for order in sending.due() if order.key not in tried]:
+            for order in due:
+                tried.add(order.key)
+                if not self._attempt(sending.send, order):
+                    sending.explain_delay(order)
+            self._follow()
+        if reconciling.is_due():
+            self._attempt(reconciling.reconcile)
+        rests.offer()
+        self._report()
+
+    def _follow(self) -> None:
+        if not following.sent_orders():
+            return
+        if not self._attempt(following.poll):
+            following.doubt_unanswered()
+        # A cancel must not wait for the order list to come back.
+        if overdue := following.overdue():
+            failed = [order for order in overdue if not self._attempt(following.cancel, order)]
+            self._attempt(following.poll)
+            if failed:
+                following.warn_if_still_working(failed)
+
+    def _attempt(self, work: Callable[..., None], *arguments: object) -> bool:
+        try:
+            work(connect(self.mode), *arguments)
+        except Outage as outage:
+            self.failure = outage
+            return False
+        self.answered = True
+        return True
+
+    def _report(self) -> None:
+        if self.failure is None:
+            if self.answered:
+                trouble.clear()
+            return
+        failing, now = trouble.record(str(self.failure)), clock.now()
+        if now - failing.since >= RINGS_AFTER and load_calendar().is_open(now):
+            text = f"증권사와 통신이 되지 않습니다. 주문과 체결 확인이 늦어집니다.\n{failing.cause}"
+            messages.fault(text, key=f"broker:{now.date()}", link=following.PAGE)

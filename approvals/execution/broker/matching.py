@@ -1,0 +1,60 @@
+"""Finding our order in the broker's list. KIS keeps no id of ours, so a lost reply leaves only its looks."""
+
+from collections.abc import Mapping
+from datetime import date, datetime, timedelta
+
+from approvals.core.desk import Desk
+from approvals.core.orders import Order
+from approvals.models import OrderRow
+from installation import clock, state
+from ledger.brokers.reading import BrokerOrder
+
+Listed = Mapping[str, BrokerOrder]
+
+EARLIER = "broker.earlier"
+LEEWAY = timedelta(minutes=5)  # for the time in transit, and two clocks that disagree
+
+
+def reference(branch: str, number: str) -> str:
+    return f"{branch}/{number}"
+
+
+def branch_and_number(order: Order | OrderRow) -> tuple[str, str]:
+    branch, _, number = order.broker_ref.partition("/")
+    return branch, number
+
+
+def sent_at(order: Order) -> datetime:
+    assert order.sent_at, "only a sent order is looked for"
+    return order.sent_at
+
+
+def is_alike(order: Order, listed: BrokerOrder) -> bool:
+    ours = (order.ticker, order.side, order.quantity, order.price)
+    return ours == (listed.ticker, listed.side, listed.quantity, listed.price)
+
+
+def remember_earlier(desk: Desk, order: Order, listed: Listed) -> None:
+    """Note the identical orders that were there before ours left, so that none is taken for it."""
+    active = {str(each.key) for each in desk.active_orders()}
+    kept = {key: numbers for key, numbers in state.get(EARLIER, {}).items() if key in active}
+    state.put(EARLIER, kept | {str(order.key): [n for n, each in listed.items() if is_alike(order, each)]})
+
+
+def ours_on(day: date) -> dict[str, OrderRow]:
+    rows = OrderRow.objects.filter(sent_at__range=(clock.at(day), clock.at(day) + timedelta(days=1)))
+    return {branch_and_number(row)[1]: row for row in rows.exclude(broker_ref="")}
+
+
+def candidates(order: Order, listed: Listed) -> list[BrokerOrder]:
+    """The listed orders that could be this one."""
+    if order.broker_ref:
+        known = listed.get(branch_and_number(order)[1])
+        return [known] if known and (known.ticker, known.side) == (order.ticker, order.side) else []
+    taken = {*ours_on(clock.day_of(sent_at(order))), *state.get(EARLIER, {}).get(str(order.key), ())}
+    return [each for number, each in listed.items() if number not in taken and is_alike(order, each)]
+
+
+def certain(order: Order, found: list[BrokerOrder]) -> BrokerOrder | None:
+    timely = [each for each in found if order.broker_ref or abs(each.placed_at - sent_at(order)) <= LEEWAY]
+    return timely[0] if len(timely) == 1 else None

@@ -1,0 +1,61 @@
+"""What an order left unfilled goes back to the owner as a new card."""
+
+from dataclasses import replace
+from decimal import Decimal
+
+from approvals.chat import messages
+from approvals.core import raising, stops, upkeep
+from approvals.core.cards import EXECUTING, Card, Draft, Kind
+from approvals.core.orders import Order
+from approvals.execution.lock import locked_desk
+from approvals.models import OrderRow, Proposal
+from installation import state
+from installation.problems import Problem
+from ledger.sizing import By, Intent
+from market.feed import current_feed
+
+DUE = "broker.rests"
+
+
+def remember(order: Order) -> None:
+    """Call in the transaction that ends the order, so that a crash cannot lose the offer."""
+    state.put(DUE, [*state.get(DUE, []), list(order.key)])
+
+
+def offer() -> None:
+    """Each card's rest waits for its other orders, whose fills would void the offer."""
+    numbers = {number for number, _, _ in state.get(DUE, [])}
+    for row in Proposal.objects.filter(number__in=numbers).exclude(status__in=EXECUTING) if numbers else ():
+        _offer(row.card)
+
+
+def _offer(card: Card) -> None:
+    fresh = current_feed().quotes([leg.ticker for leg in card.legs])
+    with locked_desk(card.draft.tickers, fresh) as desk:
+        due = state.get(DUE, [])
+        state.put(DUE, [key for key in due if key[0] != card.number])
+        orders = [row.order for row in OrderRow.objects.filter(number=card.number).order_by("leg")]
+        left = [order for order in orders if list(order.key) in due]
+        upkeep.tidy(desk)
+        try:
+            if card.is_stop:
+                stops.check(desk)
+            elif left:
+                raising.submit(desk, _draft(card, left))
+        except Problem as problem:
+            messages.note(f"{card.number}번의 남은 수량은 다시 올리지 않았습니다. {problem}")
+
+
+def _draft(card: Card, orders: list[Order]) -> Draft:
+    return replace(
+        card.draft,
+        kind=Kind.TRADE,
+        title="",
+        reason=f"{card.number}번에서 체결되지 않고 남은 수량입니다.\n{card.draft.reason}",
+        intents=tuple(Intent(o.ticker, o.side, By.SHARES, Decimal(o.quantity - o.filled)) for o in orders),
+        anchors={},
+        plans=(),
+        principles=None,
+        postings=(),
+        parent=card.number,
+    )
