@@ -26,7 +26,8 @@ def press(owner_client):
 
 
 def test_an_open_card_shows_all_that_a_decision_needs(scene, owner_client):
-    scene.wait(minutes=5)
+    for _ in range(4):
+        scene.wait(minutes=5)
     scene.buy(author=Author.TICKER, model=RULES_LABEL)
     page = owner_client.get("/cards/").text
     for fact in (

@@ -17,7 +17,7 @@ from market import listing
 from market.quotes import Quote
 from market.view import MarketView
 
-SPARK_BARS, SPARK_DAYS = 156, 45
+SPARK_BARS, SPARK_STEP, SPARK_DAYS = 156, 3, 45
 TONES = {
     Status.OPEN: "accent",
     **dict.fromkeys(APPROVED | {Status.VOID}, "warn"),
@@ -131,7 +131,7 @@ def _recent_closes(view: MarketView, tickers: Collection[str]) -> dict[str, list
     """Two sessions of 5-minute closes; daily closes for a stock that has no bars."""
     closes: dict[str, list[int]] = defaultdict(list)
     for ticker, bars in view.bars_of(tickers, days=7).items():
-        closes[ticker] = bars.close[-SPARK_BARS:].tolist()
+        closes[ticker] = bars.close[-SPARK_BARS:][::-SPARK_STEP][::-1].tolist()
     if rest := set(tickers) - set(closes):
         rows = view.daily_rows().filter(ticker__in=rest, day__gte=clock.today() - timedelta(days=SPARK_DAYS))
         for ticker, close in rows.order_by("day").values_list("ticker", "close"):

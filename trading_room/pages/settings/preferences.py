@@ -25,6 +25,7 @@ FIELDS: dict[Any, type[forms.Field]] = {
     str: forms.CharField,
     time: forms.TimeField,
 }
+FIRST = ("approvals.preferences", "ledger")
 LIMITS = {"ge": "min_value", "le": "max_value", "min_length": "min_length", "max_length": "max_length"}
 
 
@@ -35,7 +36,7 @@ def groups() -> list[type[Preferences]]:
             for file in Path(app.path).rglob("preferences.py"):
                 import_module(".".join((app.name, *file.relative_to(app.path).with_suffix("").parts)))
     declared = [group for group in Preferences.__subclasses__() if not group.__module__.startswith("test")]
-    return sorted(declared, key=lambda group: group.__module__)
+    return sorted(declared, key=lambda group: (not group.__module__.startswith(FIRST), group.__module__))
 
 
 class PreferencesForm(forms.Form):

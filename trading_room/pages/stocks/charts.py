@@ -26,7 +26,8 @@ def candles(request: HttpRequest, ticker: str) -> JsonResponse:
 
 
 def intraday(view: MarketView, ticker: str) -> dict[str, Any]:
-    bars, rule = view.bars(ticker), RulePreferences.load()
+    rule = RulePreferences.load()
+    bars = view.bars(ticker, rule.warm_up_days)
     if not len(bars):
         return {"empty": "아직 받은 5분봉이 없습니다. 관심 종목에 넣으면 다음 스캔부터 쌓입니다."}
     chart, starts = Chart(bars, rule.ema_fast, rule.ema_slow), bars.start[-BARS_SENT:].tolist()
