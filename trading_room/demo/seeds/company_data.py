@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from datetime import date, timedelta
 from random import Random
+from typing import Any
 
 from installation import clock
 from market.models import DailyBar, Flow, Instrument, NewsItem, Ratio, Statement
@@ -36,7 +37,7 @@ def seed(demo: Demo) -> None:
     days = defaultdict(list)
     for bar in DailyBar.objects.filter(day__gte=demo.opened_at.date() - LEAD_IN).order_by("day"):
         days[bar.ticker].append(bar)
-    rows: list[Statement | Ratio | Flow | NewsItem] = []
+    rows: list[Any] = []
     for company in demo.world.instruments:
         random, bars = Random(company.code), days[company.code]
         quarters = list(_quarters(random, company, bars[0].day, bars[-1].day))

@@ -68,7 +68,7 @@ def modules_with_checks() -> list[str]:
 
 def run_checks(module: str) -> list[Check]:
     try:
-        checks = getattr(import_module(module), "checks", list)()
+        checks: list[Check] = getattr(import_module(module), "checks", list)()
     except Exception as error:  # one broken check must not hide the others
         checks = [
             Check(
