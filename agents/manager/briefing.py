@@ -1,0 +1,92 @@
+"""The account and its records, worded for the manager's prompts."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from agents.manager.models import Review
+from agents.manager.preferences import ManagerPreferences
+from approvals import intake
+from installation import clock
+from installation.wording import moment, percent, signed_percent, signed_won, won
+from ledger import plans, records
+from ledger.portfolio import Portfolio
+from market import listing
+from market.quotes import Quote
+from market.view import MarketView
+
+MESSAGES, REVIEWS, REJECTIONS = 8, 5, 10
+
+
+def briefing(
+    portfolio: Portfolio, view: MarketView, tickers: Iterable[str], reviews: int = REVIEWS
+) -> dict[str, Any]:
+    """The context of `manager_briefing.txt`, describing `tickers` in full."""
+    tickers = list(tickers)
+    rulings, live = intake.rulings(count=REJECTIONS), intake.cards(statuses=intake.LIVE)
+    past = list(Review.objects.filter(failure="").order_by("-pk").prefetch_related("verdicts")[:reviews])
+    quotes, names = view.quotes(tickers), listing.names(tickers)
+    account, rate = records.load_account(), view.level("USDKRW")
+    return {
+        "name": ManagerPreferences.load().name,
+        "now": f"{view.at.astimezone(clock.KST):%Y-%m-%d %a %H:%M} KST",
+        "market_open": view.calendar.is_open(view.at),
+        "account": account,
+        "portfolio": portfolio,
+        "cash_pct": percent(portfolio.share_of_equity(portfolio.book.cash)),
+        "targets_pct": percent(sum(portfolio.anchors.values())),
+        "usd_krw": rate.value if rate else None,
+        "stocks": [
+            {
+                "ticker": ticker,
+                "name": names[ticker],
+                "standing": standing(portfolio, ticker, quotes.get(ticker)),
+                "plan": portfolio.plans.get(ticker),
+                "in_universe": ticker in portfolio.universe,
+                "philosophy": plans.philosophy(ticker),
+            }
+            for ticker in tickers
+        ],
+        "live_cards": [card_line(card) for card in live],
+        "rulings": [
+            (moment(each.at), card_line(each.card), each.action.label, each.words) for each in rulings
+        ],
+        "reviews": [(moment(review.at), review) for review in past],
+        "messages": intake.conversation(MESSAGES),
+    }
+
+
+def holdings(portfolio: Portfolio) -> list[str]:
+    """Largest first."""
+    return sorted(portfolio.book.positions, key=lambda ticker: (-portfolio.value(ticker), ticker))
+
+
+def held_or_targeted(portfolio: Portfolio) -> list[str]:
+    targeted = (ticker for ticker, anchor in portfolio.anchors.items() if anchor)
+    return list(dict.fromkeys([*holdings(portfolio), *targeted]))
+
+
+def standing(portfolio: Portfolio, ticker: str, quote: Quote | None) -> str:
+    quantity, cost = portfolio.book.position(ticker)
+    if quote:
+        change = "" if quote.change_pct is None else f", 전일 대비 {signed_percent(quote.change_pct)}"
+        parts = [
+            f"현재가 {won(quote.price)}({moment(quote.at)}{change})" + (" 거래 정지" if quote.halted else "")
+        ]
+    else:
+        parts = [f"종가 {won(portfolio.prices[ticker])}" if ticker in portfolio.prices else "가격 자료 없음"]
+    if quantity:
+        gain = portfolio.value(ticker) - cost
+        parts += [
+            f"{quantity:,}주 보유",
+            f"평균 단가 {won(cost / quantity)}",
+            f"평가 손익 {signed_won(gain)}" + (f"({signed_percent(gain * 100 / cost)})" if cost else ""),
+            f"비중 {percent(portfolio.weight(ticker))}",
+        ]
+    else:
+        parts.append("보유 없음")
+    return " · ".join([*parts, f"목표 비중 {percent(portfolio.anchor(ticker))}"])
+
+
+def card_line(card: intake.Card) -> str:
+    draft, headline = card.draft, intake.headline(card, listing.names(card.preview.anchors_seen))
+    return f"{card.number}번 [{draft.kind.label} · {draft.author.label} · {card.status.label}] {headline}"

@@ -1,0 +1,186 @@
+"""What a model is given to cite, and which of its citations are believed."""
+
+from collections.abc import Collection, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
+from typing import Any
+
+from django.db.models import Q, QuerySet
+
+from agents.manager.models import Document, Memo
+from agents.manager.research.results import Results
+from agents.scout import delivery
+from installation import clock
+from market.models import NewsItem
+from market.sources.dart import SOURCE as DART
+from market.view import MarketView
+
+RECENT = timedelta(days=14)
+SHORTEST_ARTICLE = 300  # characters; anything shorter is a headline with its teaser
+EXCERPT = 1500
+NEWS_IN_ALL, FEWEST_NEWS, MOST_NEWS, MOST_FILINGS = 60, 2, 8, 3
+MOST_SIGNALS, MOST_DOCUMENTS, MOST_MEMOS, MOST_OPENED = 20, 12, 30, 8
+NEWS, FILING, RESEARCH, MEMO = "뉴스", "공시", "리서치", "메모"
+
+
+@dataclass(frozen=True)
+class Source:
+    key: str
+    kind: str
+    title: str
+    text: str = ""
+    tickers: tuple[str, ...] = ()  # none: it may bear on any company
+    at: datetime | None = None
+    seen_at: datetime | None = None
+    url: str = ""
+    substantive: bool = False  # more than a headline
+
+    @property
+    def date(self) -> str:
+        return str(clock.day_of(self.at)) if self.at else ""
+
+    @property
+    def is_memo(self) -> bool:
+        return self.kind == MEMO
+
+    @property
+    def citation(self) -> dict[str, Any]:
+        return {"kind": self.kind, "title": self.title, "url": self.url, "substantive": self.substantive}
+
+
+def gather(tickers: Collection[str], view: MarketView) -> list[Source]:
+    each = min(MOST_NEWS, max(FEWEST_NEWS, NEWS_IN_ALL // max(1, len(tickers))))
+    found = _memos(tickers, view)
+    for ticker in tickers:
+        found += [*_results(ticker, view), *_news(ticker, view, each)]
+    return [*found, *_signals(tickers, view), *_documents(tickers, view)]
+
+
+def read_in_full(sources: Sequence[Source]) -> list[Source]:
+    """Open the articles behind the newest headlines, a company at a time. One that will not open stays a headline."""
+    if clock.is_simulated():
+        return list(sources)
+    headlines = [
+        each for each in sources if each.kind in (NEWS, RESEARCH) and each.url and not each.substantive
+    ]
+    turn = {
+        each.key: [other.tickers for other in headlines[:at]].count(each.tickers)
+        for at, each in enumerate(headlines)
+    }
+    with ThreadPoolExecutor(4) as pool:
+        chosen = sorted(headlines, key=lambda each: turn[each.key])[:MOST_OPENED]
+        opened = {each.key: each for each in pool.map(_opened, chosen)}
+    return [opened.get(each.key, each) for each in sources]
+
+
+def believed(
+    cited: Iterable[str], ticker: str, supplied: Iterable[Source], fetched: Iterable[str] = ()
+) -> tuple[list[Source], int]:
+    """The citations that were supplied for this company or found by a real search, and how many were neither."""
+    known = {url: Source(url, "웹", url, url=url, substantive=True) for url in fetched}
+    for source in supplied:
+        if not source.tickers or ticker in source.tickers:
+            known |= {name: source for name in (source.key, source.url) if name}
+    names = {name.strip("[] "): None for name in cited}
+    kept = {known[name].key: known[name] for name in names if name in known}
+    return list(kept.values()), sum(name not in known for name in names)
+
+
+def _opened(source: Source) -> Source:
+    from agents.scout.sources.links import FetchError, article_text
+
+    try:
+        text = article_text(source.url)
+    except FetchError:
+        return source
+    return replace(source, text=text[:EXCERPT], substantive=True) if len(text) >= SHORTEST_ARTICLE else source
+
+
+def _memos(tickers: Collection[str], view: MarketView) -> list[Source]:
+    memos = Memo.objects.filter(ticker__in=["", *tickers], at__lte=view.at).order_by("-at", "-pk")
+    return [
+        Source(
+            f"M{memo.pk}",
+            MEMO,
+            memo.text[:60],
+            memo.text,
+            tuple(memo.ticker.split()),
+            memo.at,
+            substantive=True,
+        )
+        for memo in memos[:MOST_MEMOS]
+    ]
+
+
+def _results(ticker: str, view: MarketView) -> list[Source]:
+    if not (quarters := view.statements(ticker, 5)):
+        return []
+    results, seen = Results(quarters), quarters[0].seen_at
+    return [
+        Source(f"Q{ticker}", "실적", results.headline, results.table, (ticker,), seen, seen, substantive=True)
+    ]
+
+
+def _news(ticker: str, view: MarketView, count: int) -> list[Source]:
+    recent = NewsItem.objects.filter(
+        ticker=ticker, seen_at__lte=view.at, published_at__gte=view.at - RECENT
+    ).order_by("-published_at", "-pk")
+    return [
+        Source(
+            key=f"N{item.pk}",
+            kind=FILING if item.source == DART else NEWS,
+            title=item.title,
+            text=item.body[:EXCERPT],
+            tickers=(ticker,),
+            at=item.published_at,
+            seen_at=item.seen_at,
+            url=item.url,
+            substantive=len(item.body) >= SHORTEST_ARTICLE,
+        )
+        for item in (*recent.filter(source=DART)[:MOST_FILINGS], *recent.exclude(source=DART)[:count])
+    ]
+
+
+def _signals(tickers: Collection[str], view: MarketView) -> list[Source]:
+    """A stranger's post weighs no more than a headline until a search has confirmed it."""
+    checks = {1: "웹에서 확인됨", 0: "확인되지 않음", -1: "웹 검색과 어긋남"}
+    return [
+        Source(
+            key=f"S{signal.id}",
+            kind="스카우트",
+            title=f"{signal.channel} ({checks[signal.web_verified]}): {(signal.summary or signal.text)[:120]}",
+            text=signal.text[:600],
+            tickers=(signal.ticker,),
+            at=signal.at,
+            seen_at=signal.at,
+            url=signal.url,
+            substantive=signal.web_verified == 1,
+        )
+        for signal in delivery.evidence(tickers, view.at - RECENT, view.at, MOST_SIGNALS)
+    ]
+
+
+def _documents(tickers: Collection[str], view: MarketView) -> list[Source]:
+    """Those that name one of the companies first, then those that name none."""
+    recent: QuerySet[Document] = Document.objects.filter(
+        seen_at__lte=view.at, published_at__gte=view.at - RECENT
+    ).order_by("-published_at", "-pk")
+    naming = Q(pk=None)
+    for ticker in tickers:
+        naming |= Q(tickers__contains=f" {ticker} ")
+    chosen = [*recent.filter(naming)[:MOST_DOCUMENTS], *recent.filter(tickers="")[: MOST_DOCUMENTS // 2]]
+    return [
+        Source(
+            key=f"D{document.pk}",
+            kind=RESEARCH,
+            title=document.title,
+            text=document.body[:EXCERPT],
+            tickers=tuple(document.tickers.split()),
+            at=document.published_at,
+            seen_at=document.seen_at,
+            url=document.url,
+            substantive=len(document.body) >= SHORTEST_ARTICLE,
+        )
+        for document in chosen
+    ]
