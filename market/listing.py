@@ -18,7 +18,7 @@ def names(tickers: Iterable[str]) -> dict[str, str]:
 
 def search(text: str, limit: int = 10) -> list[Instrument]:
     """Exact matches first, then the largest companies. Spaces and case do not matter."""
-    wanted = _compact(text)
+    wanted = compact(text)
     if not wanted:
         return []
     exact = Q(code__iexact=wanted) | Q(compact__iexact=wanted)
@@ -32,7 +32,7 @@ def search(text: str, limit: int = 10) -> list[Instrument]:
 def find(text: str) -> Instrument:
     """The one company with exactly this code or name."""
     near = search(text, limit=3)
-    exact = [each for each in near if _compact(text) in (each.code, _compact(each.name))]
+    exact = [each for each in near if compact(text) in (each.code, compact(each.name))]
     if len(exact) == 1:
         return exact[0]
     hint = (
@@ -43,5 +43,5 @@ def find(text: str) -> Instrument:
     raise Problem(f"'{text[:40]}' 종목을 찾지 못했습니다.{hint}")
 
 
-def _compact(text: str) -> str:
+def compact(text: str) -> str:
     return "".join(unicodedata.normalize("NFKC", text).split()).upper()

@@ -1,0 +1,90 @@
+"""What the owner has chosen so far. It lives in the session until the last step opens the account."""
+
+from decimal import Decimal
+
+from django.db import transaction
+from pydantic import BaseModel
+
+from approvals.core.cards import Card
+from approvals.execution.opening import open_account
+from installation import clock, jobs
+from installation.problems import Problem
+from ledger.brokers.reading import balance
+from ledger.plans import add_to_universe
+from ledger.terms import DEFAULT_CASH, Mode, Plan, Principles
+from market.files.holdings import Holding
+from market.files.universe import Member, Universe
+from market.kis.client import connect
+from market.sources.http import Outage
+from market.view import MarketView
+from trading_room.imports import holdings
+from trading_room.imports.directory import enlist
+from trading_room.imports.starter import STARTER
+
+
+class Choices(BaseModel):
+    mode: Mode = Mode.PAPER
+    cash: int = DEFAULT_CASH
+    held: list[Holding] = []
+    held_notes: list[str] = []
+    prices: dict[str, int] = {}  # the broker's, for what is held
+    starter: bool = True
+    own: Universe = Universe([], [], [])
+    plans: list[tuple[str, Plan]] = []  # each with its company's name
+
+    @property
+    def members(self) -> list[Member]:
+        members = {each.ticker: each for each in STARTER} if self.starter else {}
+        for each in self.own.members:
+            members[each.ticker] = each if each.theme else members.get(each.ticker, each)
+        return list(members.values())
+
+    @property
+    def anchors(self) -> dict[str, Decimal]:
+        return {plan.ticker: plan.anchor for _, plan in self.plans}
+
+    def held_rows(self) -> list[tuple[Holding, int | None, Decimal]]:
+        """Each holding with its price, if known, and its weight."""
+        prices = MarketView(clock.now()).prices([each.ticker for each in self.held]) | self.prices
+        weights = holdings.weights(self.held, prices, self.cash)
+        return [(each, prices.get(each.ticker), weights[each.ticker]) for each in self.held]
+
+    def check_plans(self) -> None:
+        """Holdings may break a principle already; new plans may not make that worse."""
+        held = {each.ticker: weight for each, _, weight in self.held_rows()}
+        for name, plan in self.plans:
+            if plan.ticker in held:
+                raise Problem(
+                    f"{name}: 보유 종목은 장기 보유 계획으로 들어옵니다. 계획은 시작한 뒤에 바꿀 수 있습니다."
+                )
+        if breaches := Principles().breaches(held | self.anchors, before=held):
+            raise Problem(breaches[0])
+
+    def read_broker(self) -> None:
+        try:
+            found = balance(connect(self.mode))
+        except Outage as outage:
+            raise Problem(f"증권사 잔고를 읽지 못했습니다. {outage}") from None
+        if found.cash < 0:
+            raise Problem("예수금이 마이너스(미수)인 계좌입니다. 증권사에서 채운 뒤에 시작해 주세요.")
+        self.cash, self.held_notes = found.cash, []
+        self.held = [
+            Holding(ticker, each.name or ticker, each.quantity, each.cost)
+            for ticker, each in found.holdings.items()
+        ]
+        self.prices = {ticker: each.price for ticker, each in found.holdings.items() if each.price}
+
+    def open(self) -> Card | None:
+        """Open the account. Returns the card that brings in the holdings, if there are any."""
+        if self.mode is not Mode.PAPER:
+            self.read_broker()
+        self.check_plans()
+        with transaction.atomic():
+            open_account(self.mode, self.cash, [plan for _, plan in self.plans])
+            enlist([*self.members, *(Member(plan.ticker, name, "") for name, plan in self.plans)])
+            add_to_universe({each.ticker: each.theme for each in self.members})
+        jobs.enqueue("warm_up")
+        source = "처음 설정에서 올린" if self.mode is Mode.PAPER else "증권사 잔고에 있는"
+        return (
+            holdings.raise_card(self.held, f"{source} 보유 종목입니다.", self.prices) if self.held else None
+        )
