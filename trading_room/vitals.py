@@ -7,6 +7,7 @@ from django.utils import timezone
 from installation import clock, state
 from installation.checks import Check
 from installation.wording import moment, span
+from ledger.brokers.status import summary
 from ledger.records import load_account
 from market.calendar import Calendar, load_calendar
 from trading_room.work.heartbeat import is_beating, last_heartbeat
@@ -20,18 +21,9 @@ def running() -> list[Check]:
 
 
 def broker() -> list[Check]:
-    if not (account := load_account()):
-        return []
-    if account.paused:
-        return [
-            Check(
-                "계좌",
-                "warning",
-                f"{account.mode_label}, 거래 중지 중입니다.",
-                "현황에서 재개할 수 있습니다.",
-            )
-        ]
-    return [Check("계좌", "ok", account.mode_label)]
+    account = load_account()
+    paused = Check("주문", "warning", "거래 중지 중입니다.", "화면 위쪽의 버튼으로 재개할 수 있습니다.")
+    return [*summary(), paused] if account and account.paused else summary()
 
 
 def _market(calendar: Calendar) -> Check:

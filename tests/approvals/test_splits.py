@@ -1,22 +1,26 @@
 import csv
 import gzip
 from datetime import date
+from decimal import Decimal
 from fractions import Fraction
 from itertools import pairwise
 
 import pytest
 
+from agents.scan import live
 from approvals import door, intake, splits
 from approvals.execution.opening import open_account
 from approvals.intake import Author, Draft, Kind, Status
 from approvals.models import Message
 from installation import clock
+from installation.problems import Problem
 from ledger import plans
 from ledger.book import EntryKind
 from ledger.models import BookEntry
 from ledger.postings import Posting, reversal_of
 from ledger.records import load_book, load_plans
-from ledger.terms import Plan
+from ledger.sizing import By, Intent
+from ledger.terms import Plan, Side
 from market.feed import current_feed
 from market.models import Instrument
 from market.sources.collect import daily
@@ -76,7 +80,7 @@ def split(room):
     stock = room.hold(TICKER, 3, 2_650_000)
     room.go(TUESDAY)
     stock.price = stock.base = 53_000
-    room.scan()
+    live.scan()
     return stock
 
 
@@ -170,6 +174,12 @@ def test_a_split_during_downtime_is_caught_before_the_first_stop(room, adjusted)
     (card,) = room.open_cards()
     room.approve(card)
     assert load_book().position(TICKER).quantity == 15 and room.closes() == {100_000}
+
+
+def test_nothing_trades_until_the_split_is_decided(room, split):
+    sale = Intent(TICKER, Side.SELL, By.SHARES, Decimal(3))
+    with pytest.raises(Problem, match="분할"):
+        intake.submit(Draft(Kind.TRADE, Author.OWNER, "판다", intents=(sale,)))
 
 
 def test_rejecting_the_card_resumes_stops_and_changes_nothing(room, split):

@@ -174,7 +174,8 @@ def test_doctor_names_what_fails_and_the_fix_but_no_key(sources):
 def test_with_every_source_down_up_starts_says_so_and_points_to_the_demo(tmp_path):
     with Installation(tmp_path, **ALL_DOWN).serving("up", "--port", 0) as server:
         owner = Owner(server)
-        page = wait_for(lambda: DOWN in (reply := owner.page("/")).text and reply, "the notice")
-        assert page.status_code == 200 and "./run demo" in page.text
+        wait_for(lambda: DOWN in owner.page("/status/notice/").text, "the notice")
+        first_page = owner.page("/").text
+        assert DOWN in first_page and "./run demo" in first_page
         assert "서버에 연결할 수 없습니다" in owner.page("/status/").text
     assert "Traceback" not in (tmp_path / "server.log").read_text()
