@@ -3,6 +3,7 @@
 The token is kept with the other secrets, so it is left out of backups and redacted from errors.
 """
 
+import hashlib
 import time
 from datetime import datetime
 
@@ -26,24 +27,29 @@ ADVICE = {
 def current(keys: Keys, timeout: float, *, spoiled: str = "") -> str:
     """A usable token. `spoiled` is one that KIS has just turned down."""
     name = secret_name(keys.mode, "TOKEN")
-    note = Note(f"{keys.mode}-token")
-    with note.locked() as facts:
-        known = facts if facts.get("keys") == keys.fingerprint else {}
+    note = Note(f"token-{keys.fingerprint}")
+    with note.locked() as known:
         token, now = secrets.get(name), time.time()
-        if token and token != spoiled and now < known.get("expires_at", 0) - RENEW_EARLY_SECONDS:
+        is_ours = known.get("digest") == _digest(token)
+        if is_ours and token != spoiled and now < known["expires_at"] - RENEW_EARLY_SECONDS:
             return token
         if 0 <= (waited := now - known.get("asked_at", 0)) < ASKING_GAP_SECONDS:
             cause = known.get("failure", ADVICE["EGW00133"])
             raise NotSent(f"{cause}. {ASKING_GAP_SECONDS - int(waited)}초 뒤에 다시 시도할 수 있습니다")
-        note.write(keys=keys.fingerprint, asked_at=now)
+        note.write(asked_at=now)
         try:
             token, expires_at = _issue(keys, timeout)
         except KisError as error:
-            note.write(keys=keys.fingerprint, asked_at=now, failure=str(error))
+            note.write(asked_at=now, failure=str(error))
             raise NotSent(str(error)) from None
         secrets.put(name, token)
-        note.write(keys=keys.fingerprint, asked_at=now, expires_at=expires_at)
+        note.write(asked_at=now, expires_at=expires_at, digest=_digest(token))
         return token
+
+
+def _digest(token: str) -> str:
+    """Tells this key's token from one that another key of the same mode stored since."""
+    return hashlib.sha256(token.encode()).hexdigest()[:16]
 
 
 def _issue(keys: Keys, timeout: float) -> tuple[str, float]:

@@ -143,7 +143,7 @@ class FakeKis(Account):
         return *GARBLED.get(fault, (status, body)), more
 
     def _issue(self, fields):
-        now, asked = self.now(), self._token_asked_at
+        now, asked = datetime.now(KST), self._token_asked_at  # tokens age by the wall clock
         for code, wrong in (
             ("EGW00103", fields.get("appkey") != self.app_key),
             ("EGW00105", fields.get("appsecret") != self.app_secret),
@@ -166,7 +166,7 @@ class FakeKis(Account):
             raise Refusal("EGW02004", "이 서버의 앱키가 아닙니다.", 500)
         if not self.token or headers["authorization"] != f"Bearer {self.token}":
             raise Refusal("EGW00121", "유효하지 않은 token 입니다.", 500)
-        if self.now() - self._token_issued_at > timedelta(days=1):
+        if datetime.now(KST) - self._token_issued_at > timedelta(days=1):
             raise Refusal("EGW00123", "기간이 만료된 token 입니다.", 500)
         self._arrivals = [at for at in self._arrivals if time.monotonic() - at < 1]
         if len(self._arrivals) >= self.per_second:
