@@ -16,7 +16,7 @@ from trading_room.demo.world import World
 
 SEED = 11
 DAYS_BEFORE_BARS, DAYS_OF_HISTORY, DAYS_AHEAD = 260, 30, 60
-BAR_VOLATILITY, GAP_VOLATILITY, TREND_VOLATILITY = 0.0019, 0.006, 0.00035
+BAR_VOLATILITY, GAP_VOLATILITY, TREND_VOLATILITY = 0.0017, 0.005, 0.00024
 TREND_BARS = 100
 
 
@@ -107,7 +107,8 @@ def invent(today: date) -> World:
     first = present - DAYS_OF_HISTORY
     played, before = sessions[first : present + DAYS_AHEAD], sessions[first - DAYS_BEFORE_BARS : first]
     companies = {f"99{number:03}0": company for number, company in enumerate(COMPANIES, 1)}
-    market = _returns(np.random.default_rng(SEED), played) * 0.5
+    starts = np.array([start for session in played for start in _starts(session)])
+    market = _returns(np.random.default_rng(SEED), len(starts)) * 0.5
     generators = {ticker: np.random.default_rng([SEED, int(ticker)]) for ticker in companies}
     return World(
         label="지어낸 회사와 시세입니다",
@@ -117,7 +118,7 @@ def invent(today: date) -> World:
             for ticker, each in companies.items()
         ],
         bars={
-            ticker: _bars(generators[ticker], each.price, played, market)
+            ticker: _bars(generators[ticker], each.price, starts, market)
             for ticker, each in companies.items()
         },
         plans={ticker: _plan(ticker, each) for ticker, each in companies.items() if each.anchor is not None},
@@ -151,9 +152,8 @@ def _starts(session: Session) -> list[int]:
     return [int(moment.timestamp()) for moment in (*continuous, session.closes)]
 
 
-def _returns(random: np.random.Generator, sessions: list[Session]) -> np.ndarray:
+def _returns(random: np.random.Generator, count: int) -> np.ndarray:
     """Noise around a drift that changes every day or so."""
-    count = sum(len(_starts(session)) for session in sessions)
     turns = np.arange(0, count + TREND_BARS, TREND_BARS)
     drift = np.interp(np.arange(count), turns, random.normal(0, TREND_VOLATILITY, len(turns)))
     return drift + random.normal(0, BAR_VOLATILITY, count)
@@ -172,9 +172,8 @@ def _candles(
     return [_on_tick(prices) for prices in (opens, highs, lows, closes)]
 
 
-def _bars(random: np.random.Generator, price: int, sessions: list[Session], market: np.ndarray) -> Bars:
-    starts = np.array([start for session in sessions for start in _starts(session)])
-    moves = _returns(random, sessions) + market
+def _bars(random: np.random.Generator, price: int, starts: np.ndarray, market: np.ndarray) -> Bars:
+    moves = _returns(random, len(starts)) + market
     overnight = np.diff(starts, prepend=starts[0]) > 3600
     closes = price * np.exp(np.cumsum(moves + overnight * random.normal(0, GAP_VOLATILITY, len(starts))))
     busyness = (1 + abs(moves) / BAR_VOLATILITY + 3 * overnight) * random.lognormal(0, 0.4, len(starts))

@@ -1,0 +1,150 @@
+"""Whatever the owner, the agents and the market do, in whatever order, the desk's promises hold."""
+
+from contextlib import suppress
+from dataclasses import replace
+from datetime import date, timedelta
+from decimal import Decimal
+
+from hypothesis import settings
+from hypothesis import strategies as st
+from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
+
+from approvals.core import approving, declining, raising, release, stops, upkeep
+from approvals.core.cards import Author, Draft, Kind
+from approvals.core.desk import Desk
+from approvals.core.events import Action, CardEvent, EntryEvent
+from approvals.core.orders import SENT, State
+from approvals.preferences import CardPreferences
+from installation import clock
+from installation.problems import Problem
+from ledger.book import Book, EntryKind
+from ledger.guard import Standing
+from ledger.postings import Posting
+from ledger.sizing import By, Intent
+from ledger.terms import Mode, Plan, Side
+from market import ticks
+from market.calendar import Calendar
+from market.conditions import Conditions
+from market.quotes import Quote
+
+CASH = 5_000_000
+PRICES = {"000010": 1_995, "000020": 23_200, "000030": 199_900, "000040": 70_000}
+CALENDAR = Calendar()
+tickers = st.sampled_from(list(PRICES))
+intents = st.one_of(
+    st.builds(Intent, tickers, st.just(Side.BUY), st.just(By.WEIGHT), st.sampled_from([10, 30, 60]).map(Decimal)),
+    st.builds(Intent, tickers, st.just(Side.SELL), st.just(By.RATIO), st.sampled_from(["0.5", "1"]).map(Decimal)),
+    st.builds(Intent, tickers, st.sampled_from(Side), st.just(By.SHARES), st.integers(1, 30).map(Decimal)),
+)
+
+
+class Room(RuleBasedStateMachine):
+    @initialize(mode=st.sampled_from([Mode.PAPER, Mode.PAPER, Mode.KIS_MOCK]), waits=st.booleans())
+    def open(self, mode, waits):
+        self.prices, self.now = dict(PRICES), clock.at(date(2026, 3, 9), 10)
+        self.desk = Desk(
+            Conditions(self.now, CALENDAR),
+            Book(cash=CASH),
+            plans={ticker: Plan(ticker, Decimal(20)) for ticker in PRICES},
+            universe=set(PRICES),
+            standing=Standing(mode, mode),
+            rules=CardPreferences(paper_waits_for_open=waits),
+        )
+        self.approved, self.cash, self.shares = {}, CASH, dict.fromkeys(PRICES, 0)
+        self.refresh()
+        self.raise_card([Intent(ticker, Side.BUY, By.WEIGHT, Decimal(20)) for ticker in list(PRICES)[:3]])
+
+    def refresh(self):
+        quotes = {ticker: Quote(ticker, price, self.now, self.now) for ticker, price in self.prices.items()}
+        self.desk.move_to(Conditions(self.now, CALENDAR, quotes), dict(self.prices))
+
+    @rule(legs=st.lists(intents, min_size=1, max_size=2))
+    def raise_card(self, legs):
+        with suppress(Problem):
+            raising.submit(self.desk, Draft(Kind.TRADE, Author.MANAGER, "", intents=tuple(legs)))
+
+    @rule(kind=st.sampled_from([EntryKind.DEPOSIT, EntryKind.WITHDRAWAL]), amount=st.integers(1, CASH))
+    def raise_cash_card(self, kind, amount):
+        with suppress(Problem):
+            raising.submit(self.desk, Draft(Kind.ENTRY, Author.OWNER, "", postings=(Posting(kind, amount=amount),)))
+
+    @precondition(lambda self: self.desk.cards)
+    @rule(count=st.integers(1, 3), newest_first=st.booleans())
+    def approve(self, count, newest_first):
+        cards = sorted(self.desk.cards.values(), key=lambda card: card.number, reverse=newest_first)[:count]
+        approving.approve(self.desk, {card.number: card.revision for card in cards}, "web")
+
+    @precondition(lambda self: self.desk.cards)
+    @rule(action=st.sampled_from([Action.REJECTED, Action.WITHDRAWN]))
+    def reject(self, action):
+        declining.decline(self.desk, max(self.desk.cards), action, "", "web")
+
+    @rule(ticker=tickers, pct=st.sampled_from([-12, -3, -1, 2, 4]))
+    def move_price(self, ticker, pct):
+        self.prices[ticker] = ticks.round_down(self.prices[ticker] * (100 + pct) // 100)
+        self.refresh()
+        upkeep.tidy(self.desk)
+        stops.check(self.desk)
+
+    @rule(minutes=st.sampled_from([1, 31, 7 * 60, 16 * 60 + 5, 72 * 60]))
+    def pass_time(self, minutes):
+        self.now += timedelta(minutes=minutes)
+        self.refresh()
+        release.advance(self.desk)
+
+    @rule(paused=st.sampled_from([True, False, False]))
+    def pause_or_resume(self, paused):
+        if paused:
+            declining.pause(self.desk)
+        else:
+            self.desk.standing = replace(self.desk.standing, paused=False)
+
+    @precondition(lambda self: self.desk.active_orders() and self.desk.standing.mode is not Mode.PAPER)
+    @rule(part=st.sampled_from([0, 0.5, 1]), ends=st.booleans())
+    def broker_works(self, part, ends):
+        if sent := release.advance(self.desk, to_broker=True):
+            assert not self.desk.standing.paused
+            if sent.side is Side.BUY:
+                self.floor_holds(self.desk.book.cash - sent.quantity * sent.price)
+        for order in [order for order in self.desk.active_orders() if order.state in SENT][:1]:
+            filled = max(order.filled, int(order.quantity * part))
+            state = State.FILLED if filled == order.quantity else State.CANCELLED if ends else State.WORKING
+            release.report(self.desk, order, state, filled, filled * order.price)
+
+    def floor_holds(self, cash):
+        equity = cash + sum(self.desk.book.position(t).quantity * price for t, price in self.prices.items())
+        assert cash * 100 >= equity * 15
+
+    @invariant()
+    def every_won_is_approved_and_accounted_for(self):
+        for event in self.desk.take_events():
+            if isinstance(event, CardEvent) and event.action is Action.APPROVED:
+                assert event.at < event.card.expires_at
+                self.approved[event.card.number, event.card.revision] = event.card
+            elif isinstance(event, EntryEvent):
+                self.account_for(event)
+        book = self.desk.book
+        assert book.cash == self.cash >= 0
+        assert {ticker: book.position(ticker).quantity for ticker in PRICES} == self.shares
+        assert min(self.shares.values()) >= 0
+        assert self.desk.portfolio().free_cash >= 0
+        assert sum(card.is_stop for card in self.desk.open_cards()) <= 1
+
+    def account_for(self, event):
+        entry, order = event.entry, event.order
+        if order is None:
+            (posting,) = self.approved[event.number, 1].draft.postings
+            self.cash += posting.amount if posting.kind is EntryKind.DEPOSIT else -posting.amount
+            return
+        leg = self.approved[order.number, order.revision].legs[order.leg]
+        assert (leg.ticker, leg.side is Side.BUY) == (entry.ticker, entry.quantity > 0)
+        assert order.filled <= leg.quantity
+        assert abs(entry.price - leg.price) <= leg.price * 0.03 + ticks.tick_size(entry.price)
+        self.cash -= entry.quantity * entry.price + entry.fee + entry.tax
+        self.shares[entry.ticker] += entry.quantity
+        if entry.quantity > 0 and self.desk.standing.mode is Mode.PAPER:
+            self.floor_holds(self.desk.book.cash)
+
+
+TestRoom = Room.TestCase
+TestRoom.settings = settings(derandomize=True, max_examples=80, stateful_step_count=40, deadline=None)
