@@ -1,5 +1,5 @@
 import json
-from datetime import date, datetime, timedelta
+from datetime import date, timedelta
 from functools import partial
 
 import numpy as np
@@ -28,10 +28,10 @@ QUICK = {"ema_fast": 5, "ema_slow": 12}
 
 @pytest.fixture(scope="module")
 def bars():
-    """Two days of seven invented companies, one of which crashes through its stop."""
+    """Two days of seven invented companies, which all open the second day through their stops."""
     invented = invent(date(2026, 3, 9)).bars
-    bars = {ticker: Bars(invented[ticker].rows[:154].copy()) for ticker in sorted(invented)[:7]}
-    for run in list(bars.values())[:3]:
+    bars = {ticker: Bars(invented[ticker].rows[:125].copy()) for ticker in sorted(invented)[:7]}
+    for run in bars.values():
         run.rows[77:, 1:5] = run.rows[77:, 1:5] * 9 // 10
     return bars
 
@@ -88,13 +88,13 @@ def test_nothing_after_a_moment_changes_a_decision_before_it(bars, cut, future):
     assert "EntryEvent" in whole
 
 
-def test_a_fill_is_one_tick_from_the_open_of_the_bar_after_the_signal(bars):
-    first = result.run(replay_of(bars)).fills[0]
-    late = result.run(replay_of(bars, approval_delay_minutes=7)).fills[0]
-    run = bars[first["ticker"]]
-    (opening,) = [row[1] for row in run.rows if moment_of(row[0]).isoformat() == first["time"]]
-    assert 0 < first["price"] - opening <= 500
-    assert datetime.fromisoformat(late["time"]) - datetime.fromisoformat(first["time"]) == 2 * BAR
+@pytest.mark.parametrize(("delay", "time", "price"), [(0, "10:45", 10_120), (7, "10:55", 10_140), (200, None, None)])
+def test_a_fill_is_one_tick_over_the_first_open_after_the_delay(delay, time, price):
+    closes = [10_000 + 20 * (index % 2) - index for index in range(20)] + list(range(10_100, 10_200, 10))
+    start = int(clock.at(date(2026, 3, 9), 9).timestamp())
+    rows = np.array([[start + 300 * index, *[close] * 4, 100] for index, close in enumerate(closes)])
+    fills = result.run(replay_of({"000010": Bars(rows)}, approval_delay_minutes=delay)).fills
+    assert [(fill["time"][11:16], fill["price"]) for fill in fills] == ([(time, price)] if time else [])
 
 
 def test_the_daily_limit_holds(bars):
