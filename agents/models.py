@@ -1,5 +1,7 @@
 from django.db import models
 
+from installation import clock
+
 
 class SignalRow(models.Model):
     """A stored `agents.scan.rule.Signal`."""
@@ -7,6 +9,7 @@ class SignalRow(models.Model):
     ticker = models.CharField(max_length=12)
     side = models.CharField(max_length=4)
     at = models.DateTimeField(db_index=True)
+    seen_at = models.DateTimeField(default=clock.now)  # later than `at` after a gap
     reading = models.JSONField()
     waiting = models.BooleanField(default=True)  # for an agent's judgement
 
@@ -16,7 +19,7 @@ class SignalRow(models.Model):
 
 
 class LogLine(models.Model):
-    """A stored `agents.scan.cycle.Outcome`."""
+    """A stored `agents.scan.office.Outcome`."""
 
     append_only = True
 
@@ -28,4 +31,6 @@ class LogLine(models.Model):
     signal = models.ForeignKey(SignalRow, models.PROTECT, null=True)
     amount = models.FloatField(null=True)
     model = models.CharField(max_length=120, default="")
+    confidence = models.FloatField(null=True)
+    call = models.PositiveBigIntegerField(null=True)
     proposal = models.PositiveIntegerField(null=True, db_index=True)

@@ -1,17 +1,21 @@
-"""From one bar's signals to cards. The live scan and replay both run this, each with its own `Office`."""
+"""From one bar's signals to cards, in two passes. The live scan and replay both run this."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Protocol
 
+from agents.llm.outcomes import NoDecision
+from agents.scan.office import Office, Outcome
 from agents.scan.rule import Signal
-from agents.ticker import rules
+from agents.scan.staff import Staff
+from agents.strategy import rotation
+from agents.strategy.situation import Candidate, Situation
 from agents.ticker.rules import Judgement
-from approvals.intake import Author, Card, Draft, Evidence, Kind
+from approvals.intake import Author, Draft, Evidence, Kind
 from installation.problems import Problem
 from ledger.portfolio import Portfolio
 from ledger.sizing import By, Intent
 from ledger.terms import Side
+
+__all__ = ["Office", "Outcome", "Staff", "decide"]
 
 CROSS = {
     Side.BUY: "빠른 EMA가 느린 EMA를 위로 넘었습니다.",
@@ -23,63 +27,72 @@ DISPROOF = {
 }
 
 
-@dataclass(frozen=True, slots=True)
-class Outcome:
-    """One line of the decision log."""
-
-    agent: str  # rule, ticker or strategy
-    result: str  # card, hold or skip
-    reason: str
-    signal: Signal | None = None
-    judgement: Judgement | None = None
-    number: int | None = None
-
-
-class Office(Protocol):
-    def portfolio(self) -> Portfolio: ...
-    def screen(self, ticker: str, side: Side) -> str | None: ...
-    def submit(self, draft: Draft) -> Card: ...
-
-
-class Staff:
-    """The agents on their `rules` policy. One instance serves a whole replay."""
-
-    def judge(self, signal: Signal) -> Judgement:
-        return rules.judge(signal.side, signal.reading)
-
-
 def decide(signals: Sequence[Signal], office: Office, staff: Staff) -> list[Outcome]:
     portfolio = office.portfolio()
-    ordered = sorted(signals, key=lambda signal: (signal.side is Side.BUY, signal.ticker))
-    return [_decide_one(signal, portfolio, office, staff) for signal in ordered]
+    staff.see(signals)
+    watched, waiting = [], []
+    for signal in sorted(signals, key=lambda each: (each.side is Side.BUY, each.ticker)):
+        on_watchlist = signal.side is Side.BUY and not portfolio.anchor(signal.ticker)
+        (watched if on_watchlist else waiting).append(signal)
+
+    outcomes = [_decide_one(signal, portfolio, office, staff) for signal in watched]
+    candidates = [
+        Candidate(each.signal.ticker, each.judgement, each.signal, (_evidence(each.signal),))
+        for each in outcomes
+        if each.result == "candidate" and each.signal and each.judgement
+    ]
+    if candidates:
+        now = staff.now(max(signal.at for signal in signals))
+        sides = {signal.ticker: signal.side for signal in waiting}
+        situation = Situation(now, portfolio, candidates, staff.recall(now), sides)
+        outcomes.append(rotation.consult(situation, office, staff))
+    return outcomes + [_decide_one(signal, portfolio, office, staff) for signal in waiting]
 
 
 def _decide_one(signal: Signal, portfolio: Portfolio, office: Office, staff: Staff) -> Outcome:
     if signal.side is Side.SELL and not portfolio.held(signal.ticker):
         return Outcome("rule", "skip", "보유하지 않은 종목입니다.", signal)
-    if signal.side is Side.BUY and not portfolio.anchor(signal.ticker):
-        return Outcome("rule", "skip", "관심 종목입니다.", signal)
     if reason := office.screen(signal.ticker, signal.side):
         return Outcome("rule", "skip", reason, signal)
-    judgement = staff.judge(signal)
+    try:
+        judgement = staff.judge(signal, portfolio)
+    except NoDecision as failure:
+        return Outcome("ticker", "failed", failure.cause, signal, call_id=failure.call_id)
+    except Problem as pointless:
+        return Outcome("rule", "skip", str(pointless), signal)
+    if signal.side is Side.BUY:
+        staff.memory.strengths[signal.ticker] = judgement.amount, signal.at
     if not judgement.amount:
         return Outcome("ticker", "hold", judgement.reasoning, signal, judgement)
+    if signal.side is Side.BUY and not portfolio.anchor(signal.ticker):
+        return _on_watchlist(signal, judgement, staff.preferences.promotion_strength)
     try:
-        card = office.submit(trade_draft(signal, judgement))
+        card = office.submit(_trade_draft(signal, judgement))
     except Problem as problem:
         return Outcome("ticker", "skip", str(problem), signal, judgement)
     return Outcome("ticker", "card", judgement.reasoning, signal, judgement, card.number)
 
 
-def trade_draft(signal: Signal, judgement: Judgement) -> Draft:
+def _on_watchlist(signal: Signal, judgement: Judgement, needed: float) -> Outcome:
+    if float(judgement.amount) >= needed:
+        return Outcome("ticker", "candidate", judgement.reasoning, signal, judgement)
+    reason = f"관심 종목이고 편입 기준 {needed:g}에 못 미칩니다. {judgement.reasoning}"
+    return Outcome("ticker", "skip", reason, signal, judgement)
+
+
+def _evidence(signal: Signal) -> Evidence:
+    return Evidence("signal", f"{signal.side.label} 신호", signal.id)
+
+
+def _trade_draft(signal: Signal, judgement: Judgement) -> Draft:
     by = By.STRENGTH if signal.side is Side.BUY else By.RATIO
     return Draft(
         Kind.TRADE,
         Author.TICKER,
         f"{CROSS[signal.side]} {judgement.reasoning}",
-        DISPROOF[signal.side],
+        judgement.disproof or DISPROOF[signal.side],
         (Intent(signal.ticker, signal.side, by, judgement.amount),),
-        evidence=(Evidence("signal", f"{signal.side.label} 신호", signal.id), *judgement.evidence),
+        evidence=(_evidence(signal), *judgement.evidence),
         model=judgement.model,
         rule_timed=True,
     )

@@ -6,7 +6,7 @@ from dataclasses import asdict
 from datetime import datetime
 
 from agents.models import LogLine, SignalRow
-from agents.scan.cycle import Outcome
+from agents.scan.office import Outcome
 from agents.scan.rule import Signal
 from installation import changes
 from ledger.terms import Side
@@ -37,18 +37,24 @@ def signal_of(row: SignalRow) -> Signal:
 
 
 def save_outcomes(outcomes: Iterable[Outcome], at: datetime) -> None:
-    LogLine.objects.bulk_create(
-        LogLine(
-            at=at,
-            agent=each.agent,
-            result=each.result,
-            reason=each.reason,
-            ticker=each.signal.ticker if each.signal else "",
-            signal_id=each.signal.id if each.signal else None,
-            amount=float(each.judgement.amount) if each.judgement else None,
-            model=each.judgement.model if each.judgement else "",
-            proposal=each.number,
-        )
-        for each in outcomes
-    )
+    LogLine.objects.bulk_create(_line(outcome, at) for outcome in outcomes)
     changes.announce("decisions")
+
+
+def _line(outcome: Outcome, at: datetime) -> LogLine:
+    line = LogLine(
+        at=at,
+        agent=outcome.agent,
+        result=outcome.result,
+        reason=outcome.reason,
+        ticker=outcome.ticker,
+        model=outcome.model,
+        call=outcome.call_id,
+        proposal=outcome.number,
+    )
+    if signal := outcome.signal:
+        line.ticker, line.signal_id = signal.ticker, signal.id
+    if judgement := outcome.judgement:
+        line.amount, line.confidence = float(judgement.amount), judgement.confidence
+        line.model, line.call = judgement.model, judgement.call_id
+    return line

@@ -5,11 +5,7 @@ from typing import Literal
 from pydantic import Field
 
 from agents.llm.answers import Answer
-
-
-class Company(Answer):
-    ticker: str = Field(description="The code, exactly as given.")
-    name: str = Field(description="The company's name, exactly as given.")
+from agents.llm.companies import Company
 
 
 class Limit(Company):

@@ -1,5 +1,6 @@
 """The ticker agent's `rules` policy: its five indicators, counted."""
 
+import math
 from dataclasses import dataclass
 from decimal import Decimal
 
@@ -18,7 +19,13 @@ class Judgement:
     amount: Decimal  # a buy's strength or a sale's ratio; 0 is HOLD
     reasoning: str
     model: str = RULES_LABEL
-    evidence: tuple[Evidence, ...] = ()
+    call_id: int | None = None
+    disproof: str = ""
+    confidence: float | None = None
+
+    @property
+    def evidence(self) -> tuple[Evidence, ...]:
+        return (Evidence("call", "종목 에이전트의 판단", self.call_id),) if self.call_id else ()
 
 
 def judge(side: Side, reading: Reading) -> Judgement:
@@ -45,6 +52,8 @@ def _buy(reading: Reading) -> Judgement:
 
 
 def _sell(reading: Reading) -> Judgement:
+    if math.isnan(reading.vwap_gap_pct):
+        return Judgement(HALF, "오늘 거래가 아직 없어 VWAP를 알 수 없으므로 절반만 줄입니다.")
     if reading.vwap_gap_pct > 0:
         return Judgement(HALF, f"가격은 아직 VWAP보다 {reading.vwap_gap_pct:.1f}% 높아 절반만 줄입니다.")
     return Judgement(FULL, f"가격도 VWAP보다 {-reading.vwap_gap_pct:.1f}% 낮아 모두 정리합니다.")

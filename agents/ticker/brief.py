@@ -1,0 +1,93 @@
+"""Gathers the blocks of the ticker agent's prompt. Every figure is computed here, never by the model."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import asdict
+from decimal import Decimal
+from typing import Any
+
+from agents.llm.prompts import render
+from agents.scout import delivery
+from agents.ticker import fair_value, flows
+from agents.ticker.answers import STRENGTHS
+from approvals.intake import Ruling
+from ledger import plans
+from ledger.costs import Costs
+from ledger.portfolio import Portfolio
+from ledger.preferences import TradingPreferences
+from ledger.sizing import By, Intent, Leg, Purse, size
+from ledger.terms import Plan, Side
+from market import listing
+from market.indicators import Reading
+from market.quotes import Quote
+from market.view import MarketView
+
+
+class Brief:
+    """One stock at one moment. With no portfolio, or on a `chart_only` plan, only the chart is shown."""
+
+    def __init__(
+        self,
+        ticker: str,
+        side: Side,
+        reading: Reading,
+        view: MarketView,
+        portfolio: Portfolio | None = None,
+        rulings: Sequence[Ruling] = (),
+    ) -> None:
+        self.ticker, self.side, self.reading, self.view = ticker, side, reading, view
+        self.portfolio, self.rulings = portfolio, rulings
+        self.plan = portfolio.plans.get(ticker, Plan(ticker)) if portfolio else Plan(ticker, chart_only=True)
+        self.price = portfolio.prices.get(ticker, reading.close) if portfolio else reading.close
+        self.names = listing.names({ticker, *(portfolio.plans if portfolio else ())})
+        self.philosophy = None if self.plan.chart_only else plans.philosophy(ticker)
+
+    def dry_runs(self) -> dict[Decimal, Leg | None]:
+        """The order that each possible answer would build; none on the watchlist."""
+        portfolio, at = self.portfolio, self.view.at
+        if portfolio is None or (self.side is Side.BUY and not self.plan.anchor):
+            return {}
+        costs = Costs.on(at.date(), self.view.calendar, TradingPreferences.load())
+        quotes = {self.ticker: Quote(self.ticker, self.price, at, at)}
+        by = By.STRENGTH if self.side is Side.BUY else By.RATIO
+        return {
+            amount: next(
+                iter(size([Intent(self.ticker, self.side, by, amount)], Purse(portfolio, costs), quotes)),
+                None,
+            )
+            for amount in STRENGTHS
+        }
+
+    def prompt(self, revising: Ruling | None = None) -> str:
+        blocks = {
+            "ticker": self.ticker,
+            "name": self.names[self.ticker],
+            "side": self.side.value,
+            "signalled": self.portfolio is not None,
+            "at": f"{self.view.at:%Y-%m-%d %H:%M}",
+            "plan": self.plan,
+            "price": self.price,
+            "chart": {
+                k: f"{v:z.2f}" if math.isfinite(v) else "missing" for k, v in asdict(self.reading).items()
+            },
+            "rulings": self.rulings,
+            "revising": revising,
+            "dry_runs": self.dry_runs() if revising or not self.plan.chart_only else {},
+        }
+        if self.portfolio and not self.plan.chart_only:
+            blocks |= self._beyond_the_chart(self.portfolio)
+        return render("ticker.txt", **blocks)
+
+    def _beyond_the_chart(self, portfolio: Portfolio) -> dict[str, Any]:
+        position = portfolio.book.position(self.ticker)
+        return {
+            "position": position,
+            "weight": portfolio.weight(self.ticker),
+            "profit_pct": (self.price * position.quantity / position.cost - 1) * 100 if position.cost else 0,
+            "sentiment": delivery.sentiment(self.ticker, self.view.at),
+            "fair_value": fair_value.readings(self.ticker, self.price, self.view),
+            "flows": flows.summarise(self.view.flows(self.ticker, flows.DAYS)),
+            "philosophy": self.philosophy,
+            "principles": portfolio.principles,
+            "stop_price": portfolio.stop_price(self.ticker),
+        }
