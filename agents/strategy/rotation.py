@@ -1,4 +1,4 @@
-"""From promotion candidates to at most one card: new anchors, the sales that fund them, and the forced buy."""
+"""From promotion candidates to one card: new anchors, the sales that fund them, and the forced buy."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -26,7 +26,7 @@ def consult(situation: Situation, office: Office, staff: Staff) -> Outcome:
 
 
 def propose(situation: Situation, office: Office, staff: Staff, parent: int | None = None) -> Outcome:
-    subject = situation.candidates[0]
+    subject = next(iter(situation.candidates), None)
     try:
         advice = staff.advise(situation)
         said = Outcome("strategy", "hold", _reason(advice), model=advice.model, call_id=advice.call_id)
@@ -50,8 +50,8 @@ def _card_waiting(office: Office) -> str | None:
     return None
 
 
-def _about(candidate: Candidate, outcome: Outcome) -> Outcome:
-    return replace(outcome, signal=candidate.signal, ticker=candidate.ticker)
+def _about(candidate: Candidate | None, outcome: Outcome) -> Outcome:
+    return replace(outcome, signal=candidate.signal, ticker=candidate.ticker) if candidate else outcome
 
 
 def _reason(advice: Advice) -> str:
@@ -81,7 +81,7 @@ def _draft(
     for candidate in promoted:
         judgement = staff.judge(candidate.signal, after) if candidate.signal else candidate.judgement
         buys.append(_forced_buy(candidate, judgement, after))
-        reasons.append(judgement.reasoning)
+        reasons += filter(None, [judgement.reasoning])
         if not judgement.amount:
             reasons.append("종목 에이전트가 이번에는 관망이라 가장 작은 크기로만 삽니다.")
         evidence += [*candidate.evidence, *candidate.judgement.evidence, *judgement.evidence]

@@ -1,4 +1,4 @@
-"""The strategy agent's `rules` policy: one candidate, paid for by spare room and then by the weakest plans."""
+"""The strategy agent's `rules` policy: one candidate, paid for by spare room, then by the weakest plans."""
 
 from decimal import Decimal
 

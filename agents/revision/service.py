@@ -1,0 +1,103 @@
+"""Revision requests on the ticker and strategy agents' cards, and on the stop card."""
+
+from dataclasses import replace
+from typing import Literal
+
+from agents.llm.gateway import NoDecision, has_model
+from agents.preferences import RulePreferences
+from agents.revision import rules
+from agents.scan import log
+from agents.scan.judging import LiveOffice
+from agents.scan.model_staff import LiveStaff
+from agents.scan.office import Outcome
+from agents.strategy import rotation
+from agents.strategy.situation import Candidate, Situation
+from agents.ticker import agent as ticker_agent
+from agents.ticker.brief import Brief
+from agents.ticker.chart import latest_reading
+from agents.ticker.rules import FULL, Judgement
+from approvals import intake
+from approvals.intake import RULES_LABEL, Action, Author, Ruling
+from installation import clock
+from installation.problems import Problem
+from ledger.sizing import By, Intent
+from ledger.terms import Side
+from market.view import MarketView
+
+AGENTS: dict[Author, Literal["ticker", "strategy"]] = {Author.TICKER: "ticker", Author.STRATEGY: "strategy"}
+
+
+def answer(number: int) -> None:
+    if any(card.draft.parent == number for card in intake.cards(after_number=number)):
+        return
+    (request,) = intake.rulings([Action.REVISING], numbers=[number], count=1)
+    author = request.card.draft.author
+    agent: Literal["rule", "ticker", "strategy"] = AGENTS.get(author, "rule")
+    try:
+        if author not in AGENTS or not has_model(agent):
+            draft = rules.revised(request.card, request.words)
+            outcome = Outcome(
+                agent, "card", draft.reason, number=intake.submit(draft).number, model=RULES_LABEL
+            )
+        else:
+            outcome = _ask_ticker(request) if author is Author.TICKER else _ask_strategy(request)
+    except Problem as problem:
+        outcome = Outcome(agent, "skip", str(problem))
+    except NoDecision as failure:
+        outcome = Outcome(agent, "failed", failure.cause, call_id=failure.call_id)
+    log.save_outcomes([_about(outcome, request)], clock.now())
+    if outcome.number is None:
+        _explain(outcome, request)
+
+
+def _about(outcome: Outcome, request: Ruling) -> Outcome:
+    reason = f"{request.card.number}번 수정 요청 ‘{request.words}’: {outcome.reason}"
+    return replace(outcome, reason=reason, ticker=outcome.ticker or min(request.card.draft.tickers))
+
+
+def _explain(outcome: Outcome, request: Ruling) -> None:
+    card = request.card
+    text, key = f"{card.number}번의 수정안은 올리지 않았습니다. {outcome.reason}", f"revision:{card.number}"
+    if card.is_stop:
+        intake.fault(f"{text} 오늘은 이 손절을 다시 묻지 않으니, 팔려면 직접 제안해 주세요.", key=key)
+    elif outcome.result == "hold":
+        intake.say(card.draft.author.label, text, model=outcome.model, key=key)
+    else:
+        intake.note(text, key=key)
+
+
+def _ask_ticker(request: Ruling) -> Outcome:
+    card, view, spans = request.card, MarketView(clock.now()), RulePreferences.load()
+    (leg,) = card.legs
+    if not (reading := latest_reading(view.bars(leg.ticker, spans.warm_up_days), spans)):
+        raise Problem("분봉이 없어 다시 판단할 수 없습니다.")
+    rulings = LiveStaff().rulings(Author.TICKER, leg.ticker)
+    brief = Brief(leg.ticker, leg.side, reading, view, intake.portfolio([leg.ticker]), rulings)
+    judgement = ticker_agent.revise(brief, request)
+    said = Outcome("ticker", "hold", judgement.reasoning, model=judgement.model, call_id=judgement.call_id)
+    if not judgement.amount:
+        return said
+    draft = replace(
+        card.draft,
+        reason=judgement.reasoning,
+        disproof=judgement.disproof or card.draft.disproof,
+        intents=(Intent(leg.ticker, leg.side, By.SHARES, judgement.amount),),
+        evidence=(*card.draft.evidence, *judgement.evidence),
+        model=judgement.model,
+        rule_timed=False,  # or today's request would count as today's rejection
+        parent=card.number,
+    )
+    return replace(said, result="card", number=intake.submit(draft).number)
+
+
+def _ask_strategy(request: Ruling) -> Outcome:
+    draft, staff, now = request.card.draft, LiveStaff(), clock.now()
+    staff.revising = request
+    candidates = [
+        Candidate(intent.ticker, Judgement(min(intent.amount, FULL), ""), evidence=draft.evidence)
+        for intent in draft.intents
+        if intent.side is Side.BUY
+    ]
+    office = LiveOffice(draft.tickers)
+    situation = Situation(now, office.portfolio(), candidates, staff.recall(now))
+    return rotation.propose(situation, office, staff, parent=request.card.number)

@@ -1,0 +1,119 @@
+from fractions import Fraction
+from types import SimpleNamespace
+
+import pytest
+
+from agents.revision import rules, service
+from approvals import intake
+from approvals.intake import RULES_LABEL, Status
+from installation.problems import Problem
+from ledger.sizing import Leg
+from ledger.terms import Side
+from tests.agents.scan.staging import buy, fire, opinion, rotate
+from tests.scene import EPIS, HYNIX, SAMSUNG
+from trading_room.work.registry import run_pending
+
+SIXTY_SHARES = SimpleNamespace(legs=[Leg(HYNIX, Side.BUY, 60, 100_000, None, 0, 30)])
+
+
+def request(scene, card, words):
+    scene.wait(seconds=10)
+    scene.type(f"{card.number}번 수정: {words}")
+    run_pending()
+    assert scene.card(card.number).status is Status.REVISING
+    return intake.cards(after_number=card.number)
+
+
+def test_a_model_hears_the_request_verbatim_and_answers_with_a_linked_card(scene, model):
+    model.answers(buy(1, HYNIX), opinion(HYNIX, action="REVISE", quantity=30))
+    (card,) = fire(scene, HYNIX)
+
+    (revised,) = request(scene, card, "절반만")
+    service.answer(card.number)
+
+    assert "It was: BUY 60 shares of 000660" in model.prompts[1]
+    assert model.prompts[1].endswith("The owner's request: 절반만")
+    assert (revised.draft.parent, revised.legs[0].quantity, revised.status) == (card.number, 30, Status.OPEN)
+    assert len(intake.cards()) == 2
+
+
+@pytest.mark.parametrize(
+    ("answer", "said"),
+    [
+        (
+            opinion(HYNIX, action="HOLD", quantity=0, reasoning="목표 비중을 넘습니다."),
+            "목표 비중을 넘습니다.",
+        ),
+        (opinion(HYNIX, action="REVISE", quantity=61), "잘못된 답변"),
+    ],
+)
+def test_otherwise_the_owner_hears_why_not(scene, model, answer, said):
+    model.answers(buy(1, HYNIX))
+    model.always(answer)
+    (card,) = fire(scene, HYNIX)
+
+    assert request(scene, card, "두 배로") == []
+    assert scene.said[-1].startswith(f"{card.number}번의 수정안은 올리지 않았습니다.")
+    assert said in scene.said[-1]
+
+
+def test_the_strategy_agent_revises_at_once_despite_the_debounce(scene, model):
+    model.answers(buy(1, EPIS), rotate({EPIS: 8}, {HYNIX: 22}), rotate({EPIS: 8}, {SAMSUNG: 22}))
+    (card,) = fire(scene, EPIS)
+
+    (revised,) = request(scene, card, "하이닉스 말고 삼성전자를 줄여")
+
+    assert "하이닉스 말고 삼성전자를 줄여" in model.prompts[2]
+    assert (revised.draft.parent, revised.draft.anchors) == (card.number, {SAMSUNG: 22, EPIS: 8})
+
+
+@pytest.mark.parametrize(("ticker", "shares", "anchors"), [(HYNIX, 30, {}), (EPIS, 80, {EPIS: 4})])
+def test_rules_halve_a_trade_or_a_rotation(scene, ticker, shares, anchors):
+    (card,) = fire(scene, ticker)
+
+    (revised,) = request(scene, card, "절반만")
+
+    assert (revised.legs[0].quantity, revised.draft.anchors) == (shares, anchors)
+    assert (revised.draft.parent, revised.draft.model) == (card.number, RULES_LABEL)
+
+
+def test_half_a_stop_needs_no_model(scene, model):
+    scene.hold(HYNIX, 10)
+    scene.price(HYNIX, 90_000)
+    intake.check_stops(scene.wait())
+
+    (half,) = request(scene, intake.cards()[-1], "절반만 팔아")
+    scene.approve(half)
+
+    assert scene.book.position(HYNIX).quantity == 5
+
+
+@pytest.mark.parametrize(
+    ("words", "shares"),
+    [
+        *(("절반만", 30), ("반만 사자", 30), ("절반으로 줄여 주세요.", 30), ("현금 더 남겨", 30)),
+        *(("３０％만", 18), ("1/3만", 20), ("4분의 1 정도만 매수해줘", 15), ("수량을 7주로", 7)),
+        *(("100만원어치만", 10), ("1,500,000원만 사", 15)),
+    ],
+)
+def test_sizes_that_rules_understand(words, shares):
+    assert rules.share_asked(SIXTY_SHARES, words) == Fraction(shares, 60)
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "",
+        "절반 말고 전부",
+        "5% 떨어지면 사",
+        "반도체만",
+        "2주 뒤에",
+        "비중 10%로",
+        "1/0",
+        "100원만",
+        "30% 줄여",
+    ],
+)
+def test_rules_do_not_guess(words):
+    with pytest.raises(Problem):
+        rules.share_asked(SIXTY_SHARES, words)
