@@ -6,6 +6,7 @@ from io import StringIO
 import pytest
 from django.core.management import CommandError, call_command
 
+from agents.scan import live
 from approvals import door
 from approvals.execution.opening import open_account
 from approvals.models import Message
@@ -142,6 +143,16 @@ def test_the_morning_message_does_not_call_trouble_normal(sources, go):
     watchdog.watch()
     text = said()[-1][1]
     assert "정상" not in text and "HTTP 503" in text and "거래 중지" in text
+
+
+def test_a_gap_is_reported_once_and_its_bars_are_fetched(sources, go):
+    for moment in ((10, 0), (11, 0), (11, 5)):
+        go(*moment)
+        live.scan()
+    ((rings, text),) = said()
+    assert not rings and "11번 놓쳤습니다" in text
+    today = MarketView(clock.now()).bars("005930", days=0)
+    assert len(today) == 25
 
 
 def test_a_lasting_outage_rings_once(sources, go):
