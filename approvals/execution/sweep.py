@@ -1,7 +1,7 @@
 """What a timer does to the desk: expiry, and paper orders that were waiting."""
 
 from approvals.core import release
-from approvals.core.cards import LIVE
+from approvals.core.cards import UNDECIDED
 from approvals.core.orders import State
 from approvals.execution.lock import locked_desk
 from approvals.models import OrderRow, Proposal
@@ -12,9 +12,10 @@ from market.feed import current_feed
 
 
 def sweep() -> None:
-    if not Proposal.objects.filter(status__in=LIVE).exists():
-        return
     waiting = set(OrderRow.objects.filter(state=State.WAITING).values_list("ticker", flat=True))
+    expired = Proposal.objects.filter(status__in=UNDECIDED, expires_at__lte=clock.now())
+    if not waiting and not expired.exists():
+        return
     if not load_calendar().is_continuous(clock.now()):
         waiting = set(filter(is_us, waiting))
     fresh = current_feed().quotes(waiting) if waiting else {}

@@ -1,7 +1,7 @@
 """How the broker's balance differs from the book, and the entries that would make them equal."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from decimal import Decimal
 
 from ledger.book import Book, EntryKind, Position
@@ -43,10 +43,6 @@ def looks_like_split(position: Position, holding: Holding | None) -> bool:
         return False
     recounted = abs(holding.quantity - position.quantity) >= position.quantity * 0.05
     return recounted and abs(holding.cost - position.cost) <= position.cost * 0.005
-
-
-def brought_in(holding: Holding) -> Posting:
-    return Posting(EntryKind.HOLDING, holding.ticker, holding.quantity, holding.cost, holding.price)
 
 
 @dataclass(frozen=True)
@@ -103,7 +99,7 @@ class Explanation:
             return Posting(EntryKind.HOLDING, ticker, gap, price=self._price(ticker), memo="잔고 대조")
         holding = self.balance.holdings[ticker]
         cost = max(0, holding.cost - self.portfolio.book.position(ticker).cost)
-        return replace(brought_in(holding), quantity=gap, amount=cost, memo="잔고 대조")
+        return Posting(EntryKind.HOLDING, ticker, gap, cost, holding.price, memo="잔고 대조")
 
     def _price(self, ticker: str) -> int:
         if ticker in self.balance.holdings:

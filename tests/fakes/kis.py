@@ -76,6 +76,7 @@ class FakeKis(Account):
     def __init__(self, mode="kis_mock", now=lambda: datetime.now(KST), cash=20_000_000):
         super().__init__(now, cash, is_mock=mode == "kis_mock")
         self.mode = mode
+        self.wall_clock = now  # tokens age by it
         self.app_key, self.app_secret = f"PS{mode}0123456789abcdef", f"{mode}/secret+0123456789abcdef=="
         self.account = "50123456" if self.is_mock else "68123456"
         self.per_second = 1 if self.is_mock else 18
@@ -143,7 +144,7 @@ class FakeKis(Account):
         return *GARBLED.get(fault, (status, body)), more
 
     def _issue(self, fields):
-        now, asked = datetime.now(KST), self._token_asked_at  # tokens age by the wall clock
+        now, asked = self.wall_clock(), self._token_asked_at
         for code, wrong in (
             ("EGW00103", fields.get("appkey") != self.app_key),
             ("EGW00105", fields.get("appsecret") != self.app_secret),
@@ -166,7 +167,7 @@ class FakeKis(Account):
             raise Refusal("EGW02004", "이 서버의 앱키가 아닙니다.", 500)
         if not self.token or headers["authorization"] != f"Bearer {self.token}":
             raise Refusal("EGW00121", "유효하지 않은 token 입니다.", 500)
-        if datetime.now(KST) - self._token_issued_at > timedelta(days=1):
+        if self.wall_clock() - self._token_issued_at > timedelta(days=1):
             raise Refusal("EGW00123", "기간이 만료된 token 입니다.", 500)
         self._arrivals = [at for at in self._arrivals if time.monotonic() - at < 1]
         if len(self._arrivals) >= self.per_second:
@@ -371,7 +372,7 @@ def _running(mode, monkeypatch):
 
     KisPreferences(live_per_second=200, mock_per_second=200).save()
     with FakeKis(mode, now=clock.now) as fake:
-        fake.per_second = 400
+        fake.per_second, fake.wall_clock = 400, lambda: datetime.now(KST)
         for name, value in fake.env.items():
             monkeypatch.setenv(name, value)
         yield fake

@@ -1,4 +1,4 @@
-"""The card that brings the book into line with the broker: at first its holdings, later any difference."""
+"""The card that brings the book into line with the broker."""
 
 from collections.abc import Sequence
 from decimal import Decimal
@@ -41,21 +41,23 @@ def name_unlisted(balance: Balance) -> None:
     Instrument.objects.bulk_create(unlisted, ignore_conflicts=True)
 
 
-def ask(
-    desk: Desk, balance: Balance, outside: Sequence[BrokerOrder], allowance: int, is_opening: bool
-) -> None:
+def is_covered(desk: Desk, gap: Difference) -> bool:
+    """Whether a card that the owner has yet to decide (ours, an import, a dividend) may settle the gap."""
+    entries = [entry for card in desk.open_cards() for entry in card.preview.entries]
+    return bool(pending(desk)) or any(
+        each.ticker in gap.shares or (each.cash and gap.cash) for each in entries
+    )
+
+
+def ask(desk: Desk, balance: Balance, outside: Sequence[BrokerOrder], allowance: int) -> None:
     gap = _without_splits(desk, balance)
     if not gap:
         return
     etfs = set(Instrument.objects.filter(code__in=gap.shares, is_etf=True).values_list("code", flat=True))
     explanation = Explanation(desk.portfolio(), balance, outside, desk.costs, etfs)
-    if is_opening:
-        postings = [differences.brought_in(holding) for holding in balance.holdings.values()]
-        postings += explanation.postings(Difference({}, gap.cash), Decimal(0), 0)
-    else:
-        postings = explanation.postings(gap, ReconciliationPreferences.load().fee_tolerance_pct, allowance)
+    postings = explanation.postings(gap, ReconciliationPreferences.load().fee_tolerance_pct, allowance)
     try:
-        raising.submit(desk, _draft(desk, balance, gap, postings, is_opening))
+        raising.submit(desk, _draft(desk, balance, gap, postings))
     except Problem as problem:
         lines = ["장부와 증권사 잔고가 다른데, 맞추는 안건을 만들지 못했습니다.", str(problem)]
         messages.fault("\n".join(lines + _figures(desk, balance, gap)), link="/book/")
@@ -76,23 +78,16 @@ def _without_splits(desk: Desk, balance: Balance) -> Difference:
     return Difference(shares, gap.cash)
 
 
-def _draft(desk: Desk, balance: Balance, gap: Difference, postings: list[Posting], is_opening: bool) -> Draft:
+def _draft(desk: Desk, balance: Balance, gap: Difference, postings: list[Posting]) -> Draft:
     equity = balance.cash + sum(each.quantity * each.price for each in balance.holdings.values())
     newcomers = [
         holding
         for ticker, holding in balance.holdings.items()
         if not desk.book.position(ticker).quantity and not desk.portfolio().anchor(ticker)
     ]
-    if is_opening:
-        title = (
-            f"증권사 보유 {len(balance.holdings):,}종목 가져오기" if gap.shares else "증권사 현금 가져오기"
-        )
-        lines = ["증권사 계좌에 있는 그대로 장부에 적습니다. 주문은 나가지 않습니다."]
-    else:
-        title = "증권사 잔고에 장부 맞추기"
-        lines = ["장부와 증권사 잔고가 다릅니다. 승인하면 장부만 고치고, 주문은 나가지 않습니다."]
-        lines += _figures(desk, balance, gap)
-    if not is_opening and any(posting.kind is EntryKind.DEPOSIT for posting in postings):
+    lines = ["장부와 증권사 잔고가 다릅니다. 승인하면 장부만 고치고, 주문은 나가지 않습니다."]
+    lines += _figures(desk, balance, gap)
+    if any(posting.kind is EntryKind.DEPOSIT for posting in postings):
         lines.append("늘어난 현금이 배당이라면, 반려하고 장부에서 배당으로 적어 주세요.")
     return Draft(
         Kind.ENTRY,
@@ -103,7 +98,7 @@ def _draft(desk: Desk, balance: Balance, gap: Difference, postings: list[Posting
         plans=tuple(Plan(each.ticker, strategy=Strategy.THESIS, stop_loss_pct=None) for each in newcomers),
         postings=tuple(postings),
         evidence=(SOURCE,),
-        title=title,
+        title="증권사 잔고에 장부 맞추기",
     )
 
 

@@ -80,12 +80,11 @@ def _compare(desk: Desk, seen: Snapshot, outside: list[BrokerOrder]) -> None:
             fees = Entry(EntryKind.ADJUSTMENT, desk.now, cash=gap.cash, memo="증권사 수수료 차이")
             desk.enter(fees, last_card)
         return
-    is_opening = seen.agreed_at is None and not desk.book.positions and not allowance
-    if is_opening or desk.now - (seen.first_seen_at or desk.now) >= SECOND_LOOK:
+    if desk.now - (seen.first_seen_at or desk.now) >= SECOND_LOOK:
         seen.confirmed, seen.disputed = True, set(gap.shares)
-        if seen.asked_on != desk.today.day and not corrections.pending(desk):
+        if seen.asked_on != desk.today.day and not corrections.is_covered(desk, gap):
             seen.asked_on = desk.today.day
-            corrections.ask(desk, seen.balance, outside, allowance, is_opening)
+            corrections.ask(desk, seen.balance, outside, allowance)
 
 
 def _recent_fees(now: datetime) -> tuple[int, int]:

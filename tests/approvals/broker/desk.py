@@ -2,9 +2,13 @@
 
 import pytest
 
+from approvals import intake
+from approvals.core.cards import Author, Draft, Kind
 from approvals.execution.broker import driver
 from approvals.models import Message, OrderRow, Proposal
 from installation import clock
+from ledger.book import EntryKind
+from ledger.postings import Posting
 from ledger.terms import Mode
 from tests.scene import COMPANIES, SAMSUNG, Scene
 
@@ -15,8 +19,8 @@ class BrokerScene(Scene):
         for ticker, (name, price, _) in COMPANIES.items():
             kis.add(ticker, name, price, held=21 if ticker == SAMSUNG else 0)
         super().__init__(Mode(kis.mode))
-        driver.run()
-        self.approve(self.newest)
+        holding = Posting(EntryKind.HOLDING, SAMSUNG, 21, 21 * 70_000, 70_000)
+        self.approve(intake.submit(Draft(Kind.ENTRY, Author.OWNER, "보유 종목", postings=(holding,))))
         driver.run()
 
     def price(self, ticker, price, depth=None):

@@ -175,7 +175,7 @@ def test_a_limit_down_sale_rests_until_the_close(desk, monkeypatch):
     monkeypatch.setattr(SimulatedFeed, "quotes", with_limits)
     CardPreferences(stop_holds_to_lower_limit=True).save()
     desk.price(SAMSUNG, 49_000, depth=0)
-    intake.open_scan(desk.wait(), [])
+    intake.check_stops(desk.wait())
     desk.order(stop := desk.newest)
     desk.run(hours=5, minutes=40)
     assert (desk.status(stop), sent(desk)) == (Status.WORKING, [(SAMSUNG, "sell", 21, 49_000)])

@@ -5,12 +5,12 @@ import pytest
 from approvals import door, intake
 from approvals.core.cards import Author, Draft, Kind, Status
 from approvals.execution.broker import driver, reconciling
-from approvals.execution.broker.opening import open_broker_account
+from approvals.execution.opening import open_account
 from approvals.models import Proposal
 from installation.problems import Problem
 from ledger.book import EntryKind
 from ledger.brokers import status
-from ledger.models import Account, BookEntry
+from ledger.models import BookEntry
 from ledger.postings import Posting
 from ledger.records import load_plans, load_universe
 from ledger.terms import Mode, Strategy
@@ -29,16 +29,17 @@ def entries(card):
     return [(entry.kind, entry.ticker, entry.quantity, entry.cash) for entry in card.preview.entries]
 
 
-def test_existing_holdings_come_in_as_one_card_of_thesis_plans(kis):
+def test_existing_holdings_come_in_as_one_card_of_thesis_plans(kis, market_hours):
     kis.cash = 1_000_000
     kis.add("005930", "삼성전자", 70_000, held=100, cost=55_000)
     kis.add("069500", "KODEX 200", 40_000, held=50, etf=True)
     kis.repeat_rows = True
-    open_broker_account(Mode.KIS_MOCK)
+    open_account(Mode.KIS_MOCK, kis.cash)
     driver.run()
+    market_hours.shift(21)
     driver.run()
     card = Proposal.objects.get().card
-    assert card.draft.title == "증권사 보유 2종목 가져오기" and len(card.preview.warnings) == 2
+    assert len(card.preview.entries) == len(card.preview.warnings) == 2
     with door.deciding([1]) as desk:
         door.approve(desk, {1: 1}, "web")
     driver.run()
@@ -49,11 +50,13 @@ def test_existing_holdings_come_in_as_one_card_of_thesis_plans(kis):
     assert [check.result for check in status.summary()] == ["ok", "ok"]
 
 
-def test_no_account_is_opened_on_a_balance_that_could_not_be_read(kis):
-    kis.fail("inquire-balance", "blank")
-    with pytest.raises(Problem, match="읽지 못해"):
-        open_broker_account(Mode.KIS_MOCK)
-    assert not Account.objects.exists()
+def test_an_open_card_that_would_settle_the_difference_is_not_doubled(desk):
+    desk.kis.cash += 7_581
+    dividend = Posting(EntryKind.DIVIDEND, SAMSUNG, amount=7_581)
+    own = intake.submit(Draft(Kind.ENTRY, Author.OWNER, "배당", postings=(dividend,)))
+    assert look_twice(desk).number == own.number
+    door.reject(own.number, "", "web")
+    assert entries(look_twice(desk)) == [("deposit", "", 0, 7_581)]
 
 
 def test_a_sale_in_the_brokers_app_raises_a_correction_and_the_rest_can_still_be_sold(desk):
@@ -80,7 +83,7 @@ def test_a_stop_sells_what_the_broker_really_holds(desk):
     desk.kis.outside(SAMSUNG, "sell", 8)
     look_twice(desk)
     desk.price(SAMSUNG, 64_000)
-    intake.open_scan(desk.wait(), [])
+    intake.check_stops(desk.wait())
     desk.order(desk.newest)
     assert [(order.side, order.filled) for order in desk.kis.orders] == [("sell", 13)]
 
