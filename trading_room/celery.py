@@ -19,8 +19,7 @@ app.conf.update(
     worker_enable_remote_control=False,
     worker_hijack_root_logger=False,
     worker_cancel_long_running_tasks_on_connection_loss=False,
-    # The in-memory transport is polled, and stalls on a prefetch limit.
-    worker_prefetch_multiplier=1 if settings.REDIS_URL else 0,
+    worker_prefetch_multiplier=0,  # a worker without an event loop stalls on a limit
     broker_transport_options={"socket_connect_timeout": 3, "socket_timeout": 15}
     if settings.REDIS_URL
     else {"polling_interval": 0.05},

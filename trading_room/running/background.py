@@ -59,6 +59,7 @@ class Background:
             pool_cls="threads",
             concurrency=THREADS[queue],
             ready_callback=lambda _: ready.set(),
+            use_eventloop=False,  # there is one per process, and workers sharing it do not survive a reconnect
             without_heartbeat=True,
             without_mingle=True,
             without_gossip=True,

@@ -6,6 +6,7 @@ today's, so a backup can be taken before an upgrade and restored after one.
 
 import base64
 import json
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import islice
@@ -17,10 +18,13 @@ from django.core.management.color import no_style
 from django.db import connection, models
 from django.db.migrations.loader import MigrationLoader
 
+from trading_room.upkeep.snapshot import one_moment
+
 MANIFEST = "manifest.json"
 SIGN_IN_APPS = {"auth", "axes", "contenttypes", "sessions"}  # hold secrets, and stay with the machine
 TRANSIENT_TABLES = {"installation_job", "installation_lease"}
 BATCH = 1000
+ESCAPED_NUL = re.compile(rb"(\\\\)|\\u0000")  # an escaped backslash is matched first, and kept
 
 Migration = tuple[str, str]
 Table = type[models.Model]
@@ -44,7 +48,7 @@ def tables_after(migrations: list[Migration]) -> dict[str, Table]:
 def write(path: Path) -> None:
     migrations = applied_migrations()
     tables = {name: table for name, table in tables_after(migrations).items() if name not in TRANSIENT_TABLES}
-    with ZipFile(path, "w", ZIP_DEFLATED, compresslevel=3) as archive, _one_moment():
+    with ZipFile(path, "w", ZIP_DEFLATED, compresslevel=3) as archive, one_moment():
         rows = {name: _write_table(archive, name, table) for name, table in tables.items()}
         archive.writestr(MANIFEST, json.dumps({"migrations": migrations, "rows": rows}, indent=1))
 
@@ -53,28 +57,18 @@ def migrations_of(archive: ZipFile) -> list[Migration]:
     return [(app, name) for app, name in json.loads(archive.read(MANIFEST))["migrations"]]
 
 
-def replace_tables(archive: ZipFile, tables: dict[str, Table]) -> None:
-    """Call inside a transaction, with the append-only triggers off."""
+def empty(tables: dict[str, Table]) -> None:
+    connection.ops.execute_sql_flush(connection.ops.sql_flush(no_style(), list(tables), reset_sequences=True))
+
+
+def fill(archive: ZipFile, tables: dict[str, Table]) -> None:
+    """Call inside a transaction: rows may refer to tables that are read later."""
+    for name in tables.keys() - TRANSIENT_TABLES:
+        _read_table(archive, name, tables[name])
+    connection.check_constraints()
     with connection.cursor() as cursor:
-        for statement in connection.ops.sql_flush(no_style(), list(tables), reset_sequences=True):
-            cursor.execute(statement)
-        for name in tables.keys() - TRANSIENT_TABLES:
-            _read_table(archive, name, tables[name])
         for statement in connection.ops.sequence_reset_sql(no_style(), list(tables.values())):
             cursor.execute(statement)
-    connection.check_constraints()
-
-
-@contextmanager
-def _one_moment() -> Iterator[None]:
-    """A read-only snapshot. `atomic()` would take SQLite's write lock and hold up approvals."""
-    on_postgresql = connection.vendor == "postgresql"
-    with connection.cursor() as cursor:
-        cursor.execute("BEGIN ISOLATION LEVEL REPEATABLE READ" if on_postgresql else "BEGIN DEFERRED")
-        try:
-            yield
-        finally:
-            cursor.execute("ROLLBACK")
 
 
 def _write_table(archive: ZipFile, name: str, table: Table) -> int:
@@ -91,13 +85,18 @@ def _as_text(value: Any) -> str:
     return base64.b64encode(value).decode() if isinstance(value, bytes | memoryview) else str(value)
 
 
+def _parse(line: bytes) -> dict[str, Any]:
+    """Without NUL characters, which SQLite stores and PostgreSQL refuses."""
+    return json.loads(ESCAPED_NUL.sub(rb"\1", line))
+
+
 def _read_table(archive: ZipFile, name: str, table: Table) -> None:
     fields: dict[str, Any] = {field.attname: field for field in table._meta.concrete_fields}
     for field in fields.values():
         field.auto_now = field.auto_now_add = False  # keep the saved times
     with archive.open(f"{name}.jsonl") as file:
         rows = (
-            table(**{column: fields[column].to_python(value) for column, value in json.loads(line).items()})
+            table(**{column: fields[column].to_python(value) for column, value in _parse(line).items()})
             for line in file
         )
         while batch := list(islice(rows, BATCH)):

@@ -1,5 +1,6 @@
+from installation import clock, state
 from ledger.records import load_account
-from trading_room.upkeep import backups
+from trading_room.upkeep import backups, retention
 from trading_room.work.registry import job, routine
 
 
@@ -12,3 +13,5 @@ def back_up_now() -> None:
 def back_up_daily() -> None:
     if load_account():
         backups.back_up_once_a_day()
+        if state.once("pruned", clock.today()):  # only ever after a backup that holds what goes
+            retention.prune()

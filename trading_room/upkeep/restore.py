@@ -1,0 +1,66 @@
+"""Puts a backup in place of the present data. The account comes back paused."""
+
+import zlib
+from pathlib import Path
+from zipfile import BadZipFile, ZipFile
+
+from django.core.exceptions import ValidationError
+from django.core.management import call_command
+from django.db import DataError, IntegrityError, connection, transaction
+from django.db.migrations.executor import MigrationExecutor
+
+from approvals import door, intake
+from installation import append_only
+from installation.problems import Problem
+from ledger.models import Account
+from trading_room.upkeep import archive, backups
+
+DAMAGE = (BadZipFile, zlib.error, KeyError, TypeError, ValueError, ValidationError, DataError, IntegrityError)
+
+
+def restore(path: Path, *, replace: bool = False) -> Path | None:
+    """Returns the backup made of the account that was replaced, if there was one."""
+    if not path.is_file():
+        raise Problem(f"{path} 파일이 없습니다.")
+    try:
+        with ZipFile(path) as saved:
+            targets = _schema_of(saved)
+            replaced = _save_present_account(replace)
+            _load(saved, targets)
+    except DAMAGE as error:
+        raise Problem(f"{path.name}: 백업 파일이 아니거나 손상됐습니다. 아무것도 바꾸지 않았습니다. ({error})") from error
+    if Account.objects.exists():
+        door.pause()  # also takes back approvals that were waiting for the open
+        intake.fault("백업에서 복원했습니다. 백업 뒤의 거래는 장부에 없으니 확인한 다음 거래를 재개해 주세요.")
+    return replaced
+
+
+def _schema_of(saved: ZipFile) -> dict[str, str | None]:
+    """Each app's last migration when the backup was made."""
+    graph = MigrationExecutor(connection).loader.graph
+    migrations = archive.migrations_of(saved)
+    if any(migration not in graph.nodes for migration in migrations):
+        raise Problem("더 새 버전에서 만든 백업입니다. Trading Room을 업데이트한 뒤 복원해 주세요.")
+    apps = {app for app, _ in graph.nodes} - archive.SIGN_IN_APPS
+    return dict.fromkeys(apps) | dict(sorted(migrations))
+
+
+def _save_present_account(replace: bool) -> Path | None:
+    if not Account.objects.exists():
+        return None
+    if not replace:
+        raise Problem("이미 계좌가 있습니다. 백업으로 바꾸려면 --replace를 붙여 주세요. 지금 데이터는 따로 백업해 둡니다.")
+    return backups.back_up("restore")
+
+
+def _load(saved: ZipFile, schema: dict[str, str | None]) -> None:
+    """One transaction, from going back to the backup's schema to coming forward again: a failure changes nothing."""
+    # SQLite can alter tables inside a transaction only if foreign key checks were turned off before it.
+    with connection.constraint_checks_disabled(), transaction.atomic():
+        append_only.remove()
+        archive.empty(archive.tables_after(archive.applied_migrations()))
+        for target in schema.items():
+            MigrationExecutor(connection).migrate([target])
+        archive.fill(saved, archive.tables_after(archive.migrations_of(saved)))
+        call_command("migrate", verbosity=0, skip_checks=True)  # puts the triggers back too
+        Account.objects.update(paused=True)

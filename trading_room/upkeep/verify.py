@@ -1,0 +1,96 @@
+"""Recomputes the book from its entries, and traces every change in it to the owner's approval."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from approvals.core.events import Action
+from approvals.models import Decision, OrderRow
+from installation.problems import Problem
+from ledger.book import Book, EntryKind
+from ledger.models import AnchorOverride, BookEntry, PrinciplesVersion
+from ledger.records import load_book
+from ledger.terms import Side
+from trading_room.upkeep.snapshot import one_moment
+
+
+def verify() -> list[str]:
+    """Every fault found, a line each. It may run while the room does."""
+    with one_moment():
+        entries = list(BookEntry.objects.order_by("version"))
+        approvals = {each.pk: each for each in Decision.objects.filter(action=Action.APPROVED)}
+        return [
+            *_arithmetic_faults(entries),
+            *_fill_faults(entries, approvals),
+            *_other_entry_faults(entries, approvals),
+            *_policy_faults({approval.proposal_id for approval in approvals.values()}),
+        ]
+
+
+def _arithmetic_faults(entries: list[BookEntry]) -> Iterator[str]:
+    book = Book()
+    for row in entries:
+        if row.version != book.version + 1:
+            yield f"장부 {book.version + 1}번 기록이 없습니다."
+            return
+        try:
+            book = book.after(row.entry)
+        except Problem as problem:
+            yield f"장부 {row.version}번: {problem}"
+            return
+    if book != load_book():
+        yield "처음부터 다시 계산한 장부가 화면에 보이는 잔고와 다릅니다."
+
+
+def _fill_faults(entries: list[BookEntry], approvals: dict[int, Decision]) -> Iterator[str]:
+    fills = defaultdict(list)
+    for row in entries:
+        if row.order is not None:
+            fills[row.order].append(row)
+    for order in OrderRow.objects.order_by("pk"):
+        if not _is_covered(order, approvals.get(order.approval_id)):
+            yield f"{order.number}번 안건의 {order.ticker} 주문이 승인된 내용과 다릅니다."
+        if not _is_booked_exactly(order, fills.pop(order.pk, [])):
+            yield f"{order.number}번 안건의 {order.ticker} 체결이 장부와 다릅니다."
+    for rows in fills.values():
+        yield f"장부 {rows[0].version}번: 주문 없는 체결입니다."
+
+
+def _is_covered(order: OrderRow, approval: Decision | None) -> bool:
+    if approval is None or (approval.proposal_id, approval.revision) != (order.number, order.revision):
+        return False
+    return any(
+        (index, leg.ticker, leg.side.value) == (order.leg, order.ticker, order.side) and order.quantity <= leg.quantity
+        for index, leg in enumerate(approval.card.legs)
+    )
+
+
+def _is_booked_exactly(order: OrderRow, fills: list[BookEntry]) -> bool:
+    direction = 1 if order.order.side is Side.BUY else -1
+    return (
+        all((fill.proposal, fill.ticker) == (order.number, order.ticker) for fill in fills)
+        and sum(fill.quantity for fill in fills) == direction * order.filled
+        and sum(fill.cash + fill.fee + fill.tax for fill in fills) == -direction * order.amount
+    )
+
+
+def _other_entry_faults(entries: list[BookEntry], approvals: dict[int, Decision]) -> Iterator[str]:
+    cards = {row.proposal for row in entries if row.order is None}
+    allowed: set[tuple[int | None, str, str]] = set()
+    for approval in approvals.values():
+        if (number := approval.proposal_id) in cards:
+            allowed |= {(number, entry.kind, entry.ticker) for entry in approval.card.preview.entries}
+    # The broker's fees may differ from ours by a few won; that is booked to a card that traded.
+    allowed |= {(row.proposal, EntryKind.ADJUSTMENT, "") for row in entries if row.order is not None}
+    for row in entries:
+        is_opening_cash = (row.version, row.kind, row.proposal) == (1, EntryKind.DEPOSIT, None)
+        if row.order is None and not is_opening_cash and (row.proposal, row.kind, row.ticker) not in allowed:
+            yield f"장부 {row.version}번: 승인된 안건에 없는 기록입니다."
+
+
+def _policy_faults(approved: set[int]) -> Iterator[str]:
+    for change in AnchorOverride.objects.order_by("pk"):
+        if change.proposal not in approved:
+            yield f"{change.ticker}의 목표 비중이 승인 없이 바뀌었습니다."
+    for principles in PrinciplesVersion.objects.order_by("version")[1:]:  # the first came with the account
+        if principles.proposal not in approved:
+            yield f"원칙 {principles.version}판이 승인 없이 정해졌습니다."
