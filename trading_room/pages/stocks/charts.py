@@ -57,7 +57,8 @@ def daily(view: MarketView, ticker: str) -> dict[str, Any]:
     if not candles:
         return {"empty": "아직 받은 일봉이 없습니다."}
     days = [candle[0] for candle in candles]
-    markers = _markers(ticker, days, [clock.at(day) for day in days])
+    # Labels would cover each other where trades are days apart.
+    markers = [each | {"text": ""} for each in _markers(ticker, days, [clock.at(day) for day in days])]
     return {"candles": candles, "markers": markers, "visible": DAYS_VISIBLE}
 
 

@@ -145,7 +145,7 @@ class TradingChart extends HTMLElement {
   marker({ time, side, text }) {
     const buy = side === "BUY";
     const look = { position: buy ? "belowBar" : "aboveBar", shape: buy ? "arrowUp" : "arrowDown" };
-    return { time: timeOf(time), text, color: this.colour(buy ? "up" : "down"), ...look };
+    return { time: timeOf(time), text, size: text ? 1 : 0.6, color: this.colour(buy ? "up" : "down"), ...look };
   }
 
   // A redraw keeps the owner's zoom, and follows new bars only if they were looking at the newest.

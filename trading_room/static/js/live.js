@@ -38,17 +38,25 @@ async function refetch(address, ids) {
 const addressOf = (fragment) => fragment.dataset.url ?? location.pathname + location.search;
 
 export function refresh(fragments) {
-  for (const address of new Set(fragments.map(addressOf))) {
-    refetch(address, fragments.filter((each) => addressOf(each) === address).map((each) => each.id));
-  }
+  const idsAt = (address) => fragments.filter((each) => addressOf(each) === address).map((each) => each.id);
+  return Promise.all([...new Set(fragments.map(addressOf))].map((address) => refetch(address, idsAt(address))));
 }
 
 // With no topics, everything is stale.
-export function changed(topics) {
+export async function changed(topics) {
   const listens = (element) => !topics || element.dataset.live.split(" ").some((each) => topics.includes(each));
   const stale = [...document.querySelectorAll("[data-live]")].filter(listens);
-  stale.filter((each) => each.reload).forEach((chart) => chart.reload());
-  refresh(stale.filter((each) => !each.reload));
+  // The chat goes first: it carries the answer to a decision, and the server works one page at a time.
+  await refresh(stale.filter((each) => each.id === "messages"));
+  refresh(stale.filter((each) => each.id !== "messages" && !each.reload));
+  stale.forEach((each) => each.reload?.());
+}
+
+// One decision announces several times within a moment; they are worth one refetch.
+const heard = [];
+function hear(topics) {
+  if (!heard.length) setTimeout(() => changed(heard.splice(0)), 8);
+  heard.push(...topics);
 }
 
 function connect(attempt = 0) {
@@ -59,7 +67,7 @@ function connect(attempt = 0) {
     document.getElementById("offline").hidden = true;
     changed(); // whatever happened while nobody was listening
   };
-  socket.onmessage = ({ data }) => document.hidden || changed(JSON.parse(data).topics);
+  socket.onmessage = ({ data }) => document.hidden || hear(JSON.parse(data).topics);
   socket.onclose = () => {
     document.documentElement.dataset.socket = "closed";
     document.getElementById("offline").hidden = attempt === 0;
