@@ -55,7 +55,7 @@ def revised(card: Card, words: str) -> Draft:
 def share_asked(card: Card, words: str) -> Fraction:
     """The part of the card that the owner wants."""
     text = re.sub(r"[\s,.!~]*$|[\s,]", "", unicodedata.normalize("NFKC", words))
-    if LESS_CASH_USED.fullmatch(text) and any(leg.side is Side.BUY for leg in card.legs):
+    if LESS_CASH_USED.fullmatch(text) and {leg.side for leg in card.legs} == {Side.BUY}:
         return Fraction(1, 2)
     request = REQUEST.fullmatch(text)
     if not (size := request and SIZES.fullmatch(request["size"])):

@@ -1,9 +1,10 @@
-"""Revision requests on the ticker and strategy agents' cards, and on the stop card."""
+"""Takes a revision request to the card's author."""
 
 from dataclasses import replace
 from typing import Literal
 
 from agents.llm.gateway import NoDecision, has_model
+from agents.manager import conversation
 from agents.preferences import RulePreferences
 from agents.revision import rules
 from agents.scan import log
@@ -31,6 +32,14 @@ def answer(number: int) -> None:
     if any(card.draft.parent == number for card in intake.cards(after_number=number)):
         return
     (request,) = intake.rulings([Action.REVISING], numbers=[number], count=1)
+    author = request.card.draft.author
+    if author is Author.MANAGER and (has_model("manager") or not request.card.legs):
+        conversation.revise(number)
+    else:
+        _answer(request)
+
+
+def _answer(request: Ruling) -> None:
     author = request.card.draft.author
     agent: Literal["rule", "ticker", "strategy"] = AGENTS.get(author, "rule")
     try:
