@@ -10,6 +10,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import path
 
+from agents.manager.preferences import ManagerPreferences
 from approvals import door, room
 from approvals.models import Message, Proposal
 from installation import clock, jobs
@@ -53,9 +54,15 @@ def log(request: HttpRequest) -> HttpResponse:
         "count": count,
         "has_older": len(newest) > count,
         "more": min(count * 2, AT_MOST),
-        "thinking": jobs.is_waiting("converse") or jobs.is_waiting("revise"),
+        "thinking": _who_is_thinking(),
     }
     return render(request, "chat/log.html", context)
+
+
+def _who_is_thinking() -> str:
+    if jobs.is_waiting("converse"):
+        return ManagerPreferences.load().name
+    return "에이전트" if jobs.is_waiting("revise") else ""
 
 
 def archive(request: HttpRequest) -> HttpResponse:

@@ -8,6 +8,7 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django_htmx.http import HttpResponseClientRefresh
 
+from agents.manager.models import Verdict
 from approvals.core.cards import Author, Draft, Kind
 from approvals.models import Proposal
 from installation import clock
@@ -68,6 +69,7 @@ def stock(request: HttpRequest, ticker: str) -> HttpResponse:
         "stored": PlanRow.objects.filter(ticker=ticker).first(),
         "span": "daily" if request.GET.get("span") == "daily" else "intraday",
         "cards": show(row.card for row in cards),
+        "verdict": Verdict.objects.filter(ticker=ticker).select_related("review").order_by("pk").last(),
         "news": view.news(ticker, 5),
         "prompts": prompts,
         "overrides": [(each, Author(each.author).label) for each in overrides],
