@@ -1,0 +1,1 @@
+"""Long rehearsals of failure, run against the fakes."""

@@ -1,0 +1,1 @@
+"""Kills the product while it approves and fills, then audits what is left. See docs/kis.md."""

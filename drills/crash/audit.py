@@ -1,0 +1,67 @@
+"""What must hold afterwards. The broker's side is read from the fake itself, not through the product."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from django.db.models import Sum
+
+from approvals.core.cards import EXECUTING, Kind
+from approvals.core.events import Action
+from approvals.execution.broker import matching
+from approvals.models import Decision, Message, OrderRow, Proposal
+from installation import clock
+from ledger.models import BookEntry
+from ledger.records import load_book
+from tests.fakes.kis import FakeKis
+from trading_room.upkeep.verify import verify
+
+
+def faults(kis: FakeKis, acknowledged: Counter[int]) -> list[str]:
+    return [*verify(), *_book(kis), *_orders(kis), *_approvals(acknowledged)]
+
+
+def _book(kis: FakeKis) -> Iterator[str]:
+    book = load_book()
+    ours = (book.cash, {ticker: position.quantity for ticker, position in book.positions.items()})
+    if ours != (kis.cash, kis.held):
+        yield f"the book has {ours}, the broker {kis.cash, kis.held}"
+    if Proposal.objects.filter(kind=Kind.ENTRY).exists():
+        yield "the book went wrong enough to raise a correction card"
+
+
+def _orders(kis: FakeKis) -> Iterator[str]:
+    """Each order at the broker is exactly one of ours, with the same fills."""
+    theirs = Counter(
+        (o.at.date(), str(o.number), o.code, o.side.upper(), o.quantity, o.filled, o.amount)
+        for o in kis.orders
+    )
+    ours = Counter(
+        (
+            clock.day_of(o.sent_at),
+            matching.branch_and_number(o)[1],
+            o.ticker,
+            o.side,
+            o.quantity,
+            o.filled,
+            o.amount,
+        )
+        for o in OrderRow.objects.exclude(broker_ref="")
+    )
+    yield from (f"only the broker has {order}" for order in theirs - ours)
+    yield from (f"only we have {order}" for order in ours - theirs)
+    booked = dict(BookEntry.objects.exclude(order=None).values_list("order").annotate(Sum("quantity")))
+    for row in OrderRow.objects.all():
+        if abs(booked.get(row.pk, 0)) != row.filled:
+            yield f"order {row.pk} filled {row.filled}, and {booked.get(row.pk, 0)} were booked"
+
+
+def _approvals(acknowledged: Counter[int]) -> Iterator[str]:
+    approved = Counter(Decision.objects.filter(action=Action.APPROVED).values_list("proposal", flat=True))
+    for row in Proposal.objects.filter(number__in=approved):
+        if row.status in EXECUTING:
+            yield f"card {row.number} is still {row.status}"
+        elif not row.messages.filter(kind__in=(Message.Kind.FILL, Message.Kind.FAULT)).exists():
+            yield f"card {row.number} was approved and ended {row.status} without a report"
+    for number, times in acknowledged.items():
+        if approved[number] + Message.objects.filter(text__startswith=f"{number}번: ").count() < times:
+            yield f"an approval of card {number} was taken, but neither carried out nor answered"

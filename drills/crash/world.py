@@ -1,0 +1,97 @@
+"""Everything that is not killed: the clock, the market, the broker's moods, and the owner between crashes."""
+
+import random
+from contextlib import suppress
+from datetime import timedelta
+from decimal import Decimal
+
+from time_machine import Traveller
+
+from approvals import door, intake
+from approvals.core.cards import UNDECIDED, Author, Draft, Kind, Status
+from approvals.core.orders import State
+from approvals.execution.broker import settling
+from approvals.execution.opening import open_account
+from approvals.execution.sweep import sweep
+from approvals.models import OrderRow
+from drills.crash.victims import Approval
+from installation import clock
+from installation.problems import Problem
+from ledger.sizing import By, Intent
+from ledger.terms import Mode, Plan, Side
+from market import ticks
+from market.calendar import load_calendar
+from market.kis.preferences import KisPreferences
+from tests.fakes.kis import TOO_FAST, FakeKis
+from tests.fakes.kis_account import Refusal
+
+PRICES = {"005930": 71_000, "000660": 200_000, "0126Z0": 49_950, "035420": 23_200, "042700": 4_995}
+MISHAPS = (
+    *(("order-cash", how) for how in ("drop", "lost", "gateway", "blank", TOO_FAST)),
+    ("order-cash", Refusal("APBK0400", "주문 가능한 수량을 초과했습니다.", rt_cd="7")),
+    ("order-rvsecncl", "drop"),
+    ("inquire-daily-ccld", "drop"),
+    ("inquire-balance", "html"),
+)
+# At least as long as a dead worker's job stays claimed in server mode.
+DOWNTIME_SECONDS = (50, 200)
+
+
+class World:
+    def __init__(self, kis: FakeKis, traveller: Traveller, chance: random.Random) -> None:
+        self.kis, self.traveller, self.chance = kis, traveller, chance
+        kis.per_second = 400
+        KisPreferences(mock_per_second=200).save()
+        for ticker, price in PRICES.items():
+            kis.add(ticker, ticker, price)
+        open_account(Mode.KIS_MOCK, kis.cash, [Plan(ticker, Decimal(15)) for ticker in PRICES])
+
+    def turn(self) -> list[Approval]:
+        """Time passes and the market moves. Returns what the owner is about to approve."""
+        self.wait(self.chance.uniform(*DOWNTIME_SECONDS))
+        with self.kis.lock:
+            self.kis.recover()
+            self.kis.repeat_rows = self.chance.random() < 0.2
+            for ticker, base in PRICES.items():
+                price = ticks.round_down(round(base * self.chance.uniform(0.997, 1.003)))
+                self.kis.trade(ticker, price, depth=self.chance.choice([None, None, 1, 3, 0]))
+        self.settle_unknown()
+        if not self.tradable():
+            self._propose()
+        if self.chance.random() < 0.3:
+            self.kis.fail(*self.chance.choice(MISHAPS))
+        return [(card.number, card.revision, self.chance.random() < 0.5) for card in self.tradable()[:2]]
+
+    def wait(self, seconds: float) -> None:
+        self.traveller.shift(timedelta(seconds=seconds))
+        calendar = load_calendar()
+        if not calendar.is_continuous(clock.now() + timedelta(minutes=5)):
+            self.traveller.move_to(calendar.next_session(clock.now()).opens.timestamp() + 60)
+        sweep()
+
+    def settle_unknown(self) -> None:
+        """The owner looks in the broker's app, and speaks only of an order that is not there."""
+        for row in OrderRow.objects.filter(state=State.UNKNOWN):
+            sent = row.sent_at.replace(microsecond=0)
+            if not any(order.code == row.ticker and order.at >= sent for order in self.kis.orders):
+                with suppress(Problem):
+                    settling.as_never_placed(Mode.KIS_MOCK, row.order)
+
+    def decline_everything(self) -> None:
+        for card in self.tradable():
+            door.reject(card.number, "", "web")
+
+    def tradable(self) -> list[intake.Card]:
+        """Never a correction card: the book has to come out right without one."""
+        cards = [card for card in intake.cards(statuses=UNDECIDED) if card.legs]
+        return sorted(cards, key=lambda card: card.status is Status.VOID)
+
+    def _propose(self) -> None:
+        intents = []
+        for ticker in self.chance.sample(sorted(PRICES), self.chance.choice([1, 1, 2])):
+            held = self.kis.held.get(ticker, 0)
+            side = Side.SELL if held > self.chance.randint(0, 12) else Side.BUY
+            shares = self.chance.randint(1, held if side is Side.SELL else 8)
+            intents.append(Intent(ticker, side, By.SHARES, Decimal(shares)))
+        with suppress(Problem):  # an order for that stock is still under way
+            intake.submit(Draft(Kind.TRADE, Author.OWNER, "훈련", intents=tuple(intents)))
