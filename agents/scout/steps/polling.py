@@ -59,10 +59,10 @@ def backfill() -> bool:
 
 @transaction.atomic
 def store(channel: Channel, posts: Iterable[Post], backfilled: bool = False, **progress: Any) -> None:
-    """Save posts together with the channel's `progress` fields, unless the owner has just removed it."""
+    """Save posts with the channel's `progress` fields. A post with no time was cut off, and is read again later."""
     now = clock.now()
     if not Channel.objects.filter(pk=channel.pk).update(read_at=now, **progress):
-        return
+        return  # removed while it was being read
     messages = [
         Message(
             channel=channel,
@@ -104,7 +104,7 @@ def _catch_up(channel: Channel) -> None:
         [post for post in posts if post.number > (known or 0)],
         backfilled=known is None,
         title=newest.title[:200] or channel.title,
-        last_number=max([known or 0, *(post.number for post in posts)]),
+        last_number=max([known or 0, *(post.number for post in posts if post.posted_at)]),
         error="",
         failures=0,
         retry_at=None,

@@ -10,6 +10,7 @@ from agents.scout.preferences import ScoutPreferences
 from agents.scout.scoring.calibration import Day, Seen
 from installation import changes, clock
 from market.codes import is_krx
+from market.models import DailyBar
 from market.view import MarketView
 
 LONGEST_CLOSURE = timedelta(days=14)
@@ -24,7 +25,8 @@ def settle() -> None:
     if not (samples := list(_due().order_by("called_at"))):
         return
     yardstick = ScoutPreferences.load().yardstick
-    histories = _histories(clock.day_of(samples[0].called_at) - LONGEST_CLOSURE)
+    since = clock.day_of(samples[0].called_at) - LONGEST_CLOSURE
+    histories = histories_in(MarketView(clock.now()).daily_rows().filter(day__gte=since))
     market_rates: dict[tuple[date, date], float | None] = {}
     settled = []
     for sample in samples:
@@ -53,8 +55,9 @@ def _due() -> QuerySet[Sample]:
     return Sample.objects.filter(hit=None, called_at__range=(first, last))
 
 
-def _histories(since: date) -> dict[str, list[Day]]:
-    rows = MarketView(clock.now()).daily_rows().filter(day__gte=since, volume__gt=0, open__gt=0)
+def histories_in(bars: QuerySet[DailyBar]) -> dict[str, list[Day]]:
+    """Each KRX share's days with trades, oldest first."""
+    rows = bars.filter(volume__gt=0, open__gt=0)
     histories = defaultdict(list)
     for ticker, *day in rows.order_by("day").values_list("ticker", *Day._fields):
         if is_krx(ticker):
