@@ -109,7 +109,6 @@ def _context(
     names = listing.names(
         {*(each.ticker for each in entries), *(each.ticker for each in picks), *portfolio.plans}
     )
-    verdicts = (Verdict.objects.filter(ticker=ticker).order_by("pk").last() for ticker in mentioned)
     sources = evidence.gather(mentioned or briefing.holdings(portfolio), view)
     return briefing.briefing(portfolio, view, tickers, REVIEWS) | {
         "parent": parent,
@@ -121,7 +120,7 @@ def _context(
         "watchlist": [f"{names[ticker]}({ticker})" for ticker in portfolio.plans if ticker not in tickers][
             :50
         ],
-        "verdicts": list(filter(None, verdicts)),
+        "verdicts": Verdict.latest_for(mentioned).values(),
         # With no company in question, titles are enough and keep the answer quick.
         "sources": [each if mentioned or each.is_memo else replace(each, text="") for each in sources],
     }

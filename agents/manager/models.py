@@ -1,5 +1,7 @@
 """What the manager concluded, and the reading the owner gave it. Cards and model calls are kept by number."""
 
+from collections.abc import Iterable
+
 from django.db import models
 
 from installation import clock
@@ -53,6 +55,15 @@ class Verdict(models.Model):
     weight = models.FloatField()
     target = models.FloatField(null=True)
     card = models.PositiveIntegerField(null=True)
+
+    @classmethod
+    def latest_for(cls, tickers: Iterable[str]) -> dict[str, "Verdict"]:
+        newest = cls.objects.filter(ticker__in=list(tickers)).values("ticker").annotate(last=models.Max("pk"))
+        return {each.ticker: each for each in cls.objects.filter(pk__in=newest.values("last"))}
+
+    @property
+    def downgraded(self) -> bool:
+        return self.claimed not in ("", self.stance)
 
     @property
     def tone(self) -> str:

@@ -1,0 +1,83 @@
+"""One quiet message when held or targeted stocks move far."""
+
+from datetime import date, time, timedelta
+from typing import NamedTuple
+from zoneinfo import ZoneInfo
+
+from django.db import transaction
+
+from agents.manager.briefing import held_or_targeted
+from agents.manager.models import MoveAlert
+from agents.manager.preferences import ManagerPreferences
+from approvals import intake
+from installation import clock
+from installation.wording import signed_percent, won
+from ledger import records
+from ledger.portfolio import Portfolio
+from market import listing
+from market.codes import is_us
+from market.quotes import Quote
+from market.view import MarketView
+
+FRESH = timedelta(minutes=20)
+AUCTION_SETTLES = timedelta(minutes=2)
+US_CLOSE, US_CLOSE_IS_NEWS_FOR = time(15, 59), timedelta(hours=12)
+
+
+class Reading(NamedTuple):
+    day: date  # of the session, in its own country
+    at_close: bool
+    price: int
+
+
+def attend() -> None:
+    preferences, view = ManagerPreferences.load(), MarketView(clock.now())
+    portfolio = Portfolio(records.load_book(), records.load_plans())
+    suspended = {ticker for ticker, plan in portfolio.plans.items() if plan.suspended}
+    moves = []
+    for ticker, quote in view.quotes(set(held_or_targeted(portfolio)) - suspended).items():
+        reading = _us_reading(quote, view) if is_us(ticker) else _krx_reading(quote, view)
+        if reading and quote.base_price:
+            limit = preferences.close_alert_pct if reading.at_close else preferences.intraday_alert_pct
+            if abs(reading.price - quote.base_price) * 100 > limit * quote.base_price:
+                moves.append((ticker, reading, (reading.price - quote.base_price) * 100 / quote.base_price))
+    if moves:
+        _speak(preferences.name, sorted(moves, key=lambda move: -abs(move[2])), portfolio)
+
+
+@transaction.atomic
+def _speak(speaker: str, moves: list[tuple[str, Reading, float]], portfolio: Portfolio) -> None:
+    names, lines = listing.names(ticker for ticker, _, _ in moves), []
+    for ticker, (day, at_close, price), change in moves:
+        if MoveAlert.objects.get_or_create(day=day, ticker=ticker, at_close=at_close, rising=change > 0)[1]:
+            stake = f"{portfolio.held(ticker):,}주 보유" if portfolio.held(ticker) else "편입 예정"
+            lines.append(
+                f"{names[ticker]} {'종가' if at_close else '장중'} {signed_percent(change)} · {won(price)} · {stake}"
+            )
+    if lines:
+        intake.say(speaker, "\n".join(["크게 움직인 종목이 있습니다.", *lines]))
+
+
+def _krx_reading(quote: Quote, view: MarketView) -> Reading | None:
+    session = view.calendar.latest_session(view.at)
+    if not session.day == clock.day_of(view.at) == clock.day_of(quote.at):
+        return None
+    if view.at < session.closes:
+        live = quote.at >= session.opens and view.at - quote.fetched_at <= FRESH
+        return Reading(session.day, False, quote.price) if live else None
+    if bar := view.daily_rows().filter(ticker=quote.ticker, day=session.day, official=True).first():
+        return Reading(session.day, True, bar.close)
+    # An earlier quote may predate the closing auction, and a later one may be an after-market trade.
+    settled = quote.at >= session.closes or quote.fetched_at >= session.closes + AUCTION_SETTLES
+    return (
+        Reading(session.day, True, quote.price)
+        if settled and quote.fetched_at <= session.closes + FRESH
+        else None
+    )
+
+
+def _us_reading(quote: Quote, view: MarketView) -> Reading | None:
+    traded = quote.at.astimezone(ZoneInfo("America/New_York"))
+    at_close = traded.time() >= US_CLOSE
+    current = view.at - quote.at <= (US_CLOSE_IS_NEWS_FOR if at_close else FRESH)
+    return Reading(traded.date(), at_close, quote.price) if current else None

@@ -1,0 +1,146 @@
+"""Ranking the universe by code, on what was known at the view's moment."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Any
+
+import numpy as np
+from django.db.models import OuterRef, Subquery
+
+from agents.manager.discovery.factors import FACTORS, TREND_DAYS, Company, Measure
+from agents.manager.research.results import Results
+from installation import clock
+from market.codes import is_krx
+from market.models import Flow, Instrument, Ratio, Statement
+from market.view import MarketView
+
+HISTORY, STALE_PRICE, FLOW_REACH = timedelta(days=200), timedelta(days=14), timedelta(days=30)
+STALE_RATIO, STATEMENT_YEARS = timedelta(days=400), 2
+LEAST_TURNOVER = 500_000_000  # won a day
+BEYOND_LIMIT = 0.31  # a day's move that KRX does not allow, and so an unadjusted split
+NEUTRAL = 50.0
+NO_HISTORY = "가격 이력 부족"
+
+
+@dataclass(frozen=True)
+class Candidate:
+    company: Company
+    score: float
+    factors: list[dict[str, Any]]
+
+
+@dataclass(frozen=True)
+class Screening:
+    ranked: list[Candidate]
+    left_out: Counter[str]
+
+
+def screen(universe: Collection[str], view: MarketView, excluded: Mapping[str, str]) -> Screening:
+    """`excluded` gives the caller's own reason for leaving a ticker out."""
+    reasons = dict(excluded)
+    for share in Instrument.objects.filter(code__in=universe):
+        if share.halted or share.warning or share.is_etf:
+            reasons.setdefault(share.code, "ETF" if share.is_etf else "거래 정지·시장 경고")
+    tickers = sorted(set(universe) - set(reasons))
+    histories, ratios = _histories(tickers, view), _ratios(tickers, view)
+    results, flows = _results(tickers, view), _flows(tickers, view)
+    companies = []
+    for ticker in tickers:
+        if ticker not in histories:
+            reasons[ticker] = NO_HISTORY
+            continue
+        closes, volumes = histories[ticker].T
+        company = Company(
+            ticker, closes, volumes, ratios.get(ticker), results.get(ticker), flows.get(ticker, ())
+        )
+        if company.turnover < LEAST_TURNOVER:
+            reasons[ticker] = "거래 대금 부족"
+        else:
+            companies.append(company)
+    return Screening(
+        rank(companies), Counter(reason for ticker, reason in reasons.items() if ticker in universe)
+    )
+
+
+def rank(companies: list[Company]) -> list[Candidate]:
+    """Each factor is a percentile among the companies that have it; a missing one neither helps nor hurts."""
+    measures = [[factor.measure(company) for company in companies] for factor in FACTORS]
+    scores = [_percentiles(column) for column in measures]
+    candidates = []
+    for row, company in enumerate(companies):
+        own = [
+            (factor, measured[row], scored[row])
+            for factor, measured, scored in zip(FACTORS, measures, scores, strict=True)
+        ]
+        total = sum(factor.weight * (NEUTRAL if score is None else score) for factor, _, score in own) / 100
+        factors = [
+            {"label": factor.label, "score": score, "figure": measure.figure if measure else "자료 없음"}
+            for factor, measure, score in own
+        ]
+        candidates.append(Candidate(company, round(total, 1), factors))
+    return sorted(candidates, key=lambda each: (-each.score, each.company.ticker))
+
+
+def _percentiles(measures: list[Measure | None]) -> list[float | None]:
+    known = np.sort([each.value for each in measures if each])
+    return [
+        round(
+            float(known.searchsorted(each.value) + known.searchsorted(each.value, "right")) * 50 / len(known),
+            1,
+        )
+        if each
+        else None
+        for each in measures
+    ]
+
+
+def _histories(tickers: list[str], view: MarketView) -> dict[str, np.ndarray]:
+    """Close and volume of each traded day since the last break in the price, where there are enough."""
+    traded = view.daily_rows().filter(volume__gt=0, close__gt=0)
+    current = set(traded.filter(day__gt=view.last_closed_day - STALE_PRICE).values_list("ticker", flat=True))
+    rows = traded.filter(ticker__in=current & set(tickers), day__gt=view.last_closed_day - HISTORY)
+    days = defaultdict(list)
+    for ticker, close, volume in rows.order_by("ticker", "day").values_list("ticker", "close", "volume"):
+        days[ticker].append((close, volume))
+    histories = {}
+    for ticker, listed in days.items():
+        history = np.array(listed, dtype=np.float64)
+        breaks = np.flatnonzero(abs(history[1:, 0] / history[:-1, 0] - 1) > BEYOND_LIMIT)
+        if len(breaks) and is_krx(ticker):
+            history = history[breaks[-1] + 1 :]
+        if len(history) >= TREND_DAYS:
+            histories[ticker] = history
+    return histories
+
+
+def _ratios(tickers: list[str], view: MarketView) -> dict[str, Ratio]:
+    today = clock.day_of(view.at)
+    known = Ratio.objects.filter(ticker=OuterRef("code"), day__range=(today - STALE_RATIO, today))
+    newest = Instrument.objects.filter(code__in=tickers).annotate(
+        ratio=Subquery(known.order_by("-day").values("pk")[:1])
+    )
+    return {ratio.ticker: ratio for ratio in Ratio.objects.filter(pk__in=newest.values("ratio"))}
+
+
+def _results(tickers: list[str], view: MarketView) -> dict[str, Results]:
+    oldest = f"{view.at.year - STATEMENT_YEARS}{view.at.month:02}"
+    quarters = defaultdict(list)
+    for row in Statement.objects.filter(
+        ticker__in=tickers, seen_at__lte=view.at, period__gte=oldest
+    ).order_by("-period"):
+        quarters[row.ticker].append(row)
+    return {ticker: Results(rows) for ticker, rows in quarters.items()}
+
+
+def _flows(tickers: list[str], view: MarketView) -> dict[str, list[int]]:
+    rows = Flow.objects.filter(
+        ticker__in=tickers, day__range=(view.last_closed_day - FLOW_REACH, view.last_closed_day)
+    )
+    flows = defaultdict(list)
+    for ticker, foreign, institution in rows.exclude(foreign=None, institution=None).values_list(
+        "ticker", "foreign", "institution"
+    ):
+        flows[ticker].append((foreign or 0) + (institution or 0))
+    return flows

@@ -1,0 +1,34 @@
+"""The owner's "do it now". It is the routine's own job, so that the two never run side by side."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Literal
+
+from django.db import transaction
+
+from installation import changes, jobs, state
+
+Task = Literal["review", "discovery"]
+
+
+@transaction.atomic
+def make(task: Task) -> None:
+    state.put(f"manager.requested.{task}", True)
+    jobs.enqueue(task)
+    changes.announce(task)
+
+
+def is_open(task: Task) -> bool:
+    return bool(state.get(f"manager.requested.{task}"))
+
+
+@contextmanager
+def serving(task: Task) -> Iterator[bool]:
+    """Yield whether the owner asked. Asking again meanwhile joins the run under way."""
+    asked = is_open(task)
+    try:
+        yield asked
+    finally:
+        if asked:
+            state.put(f"manager.requested.{task}", False)
+            changes.announce(task)

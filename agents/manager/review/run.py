@@ -1,0 +1,148 @@
+"""Deciding to review, reviewing, and recording the result."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from datetime import timedelta
+from decimal import Decimal
+
+from django.db import transaction
+
+from agents.llm.gateway import NoDecision, ask, has_model, render
+from agents.manager import briefing, requests
+from agents.manager.models import Memo, Review, Verdict
+from agents.manager.preferences import AGENT, ManagerPreferences
+from agents.manager.proposing import PrincipleChange
+from agents.manager.research import evidence
+from agents.manager.research.evidence import Source
+from agents.manager.review import cards, rules, schedule, vetting
+from agents.manager.review.answer import ReviewAnswer
+from agents.manager.review.schedule import Observation
+from approvals import intake
+from installation import changes, clock
+from ledger import records
+from ledger.portfolio import Portfolio
+from market import listing
+from market.view import MarketView
+
+LONGEST_GAP = timedelta(days=4)
+NOT_ASKED_AGAIN_FOR = timedelta(days=90)
+
+
+def attend() -> Review | None:
+    """Review if the owner asked for it or the schedule says so."""
+    with requests.serving("review") as asked:
+        preferences, view = ManagerPreferences.load(), MarketView(clock.now())
+        earlier = Review.objects.filter(at__gt=view.at - LONGEST_GAP).values_list("at", "automatic")
+        if not (asked or schedule.may_review(view.at, list(earlier), preferences)):
+            return None
+        if not records.load_book().positions:
+            return None
+        sitting = Sitting(intake.portfolio(), view, preferences)
+        if not (triggers := ["직접 요청"] if asked else sitting.triggers()):
+            return None
+        review = sitting.judge(triggers, automatic=not asked)
+        sitting.propose(review)
+        changes.announce("review")
+        if asked:
+            intake.report(_announcement(review), link=f"/reviews/{review.pk}/")
+        return review
+
+
+class Sitting:
+    """One portfolio and its evidence at one moment."""
+
+    def __init__(self, portfolio: Portfolio, view: MarketView, preferences: ManagerPreferences) -> None:
+        self.portfolio, self.view, self.preferences = portfolio, view, preferences
+        self.names = listing.names(briefing.holdings(portfolio))
+        self.sources = evidence.gather(self.names, view) + vetting.account_facts(portfolio)
+        self.seen = _observe(portfolio, view, self.sources)
+        last = Review.objects.filter(failure="").order_by("pk").last()
+        self.last = Observation.model_validate(last.observed) if last else None
+        self.suggested: PrincipleChange | None = None
+
+    def triggers(self) -> list[str]:
+        return schedule.triggers(self.last, self.seen, self.names, self.preferences)
+
+    def judge(self, triggers: list[str], automatic: bool) -> Review:
+        """Save a review with its verdicts, or with the reason why there are none."""
+        review = Review(
+            at=self.view.at,
+            automatic=automatic,
+            triggers=triggers,
+            observed=self.seen.model_dump(mode="json"),
+        )
+        previous = Verdict.latest_for(self.names)
+        try:
+            answer, fetched = (
+                self._ask(review) if has_model(AGENT) else (self._apply_rules(review, previous), ())
+            )
+        except NoDecision as failed:
+            review.failure, review.call = failed.cause, failed.call_id
+            review.save()
+            return review
+        verdicts, review.notes = vetting.vet(answer, self.portfolio, self.names, self.sources, fetched)
+        review.summary, self.suggested = answer.summary, answer.principles
+        review.questions = [each.replace("\0", "")[:400] for each in answer.questions]
+        with transaction.atomic():
+            review.save()
+            for verdict in verdicts:
+                verdict.review = review
+                verdict.previous = previous[verdict.ticker].stance if verdict.ticker in previous else ""
+            Verdict.objects.bulk_create(verdicts)
+        return review
+
+    def propose(self, review: Review) -> None:
+        moving = list(review.verdicts.exclude(target=None).order_by("pk"))
+        now = intake.portfolio()
+        if moving and now.book.version != self.portfolio.book.version:
+            review.notes.append("리뷰하는 사이에 장부가 바뀌어 비중 조정 안건은 올리지 않았습니다.")
+        else:
+            cards.raise_rebalance(review, moving, now, self.names)
+        if self.suggested:
+            cards.raise_principles(review, self.suggested, now)
+        review.save(update_fields=["notes", "cards"])
+
+    def _ask(self, review: Review) -> tuple[ReviewAnswer, tuple[str, ...]]:
+        self.sources = evidence.read_in_full(self.sources)
+        context = briefing.briefing(self.portfolio, self.view, self.names) | {
+            "sources": self.sources,
+            "since": self.last and self.last.at,
+            "triggers": review.triggers,
+        }
+        prompt = render("manager_review.txt", **context)
+        reply = ask(AGENT, prompt, ReviewAnswer, purpose="포트폴리오 리뷰", web=self.preferences.searches_web)
+        review.model, review.call = reply.label, reply.call_id
+        return reply.answer, reply.urls
+
+    def _apply_rules(self, review: Review, previous: Mapping[str, Verdict]) -> ReviewAnswer:
+        review.model = intake.RULES_LABEL
+        proposed = Verdict.objects.filter(card__isnull=False, review__at__gt=review.at - NOT_ASKED_AGAIN_FOR)
+        return rules.review(
+            self.portfolio, self.view, self.names, previous, set(proposed.values_list("ticker", "stance"))
+        )
+
+
+def _observe(portfolio: Portfolio, view: MarketView, sources: Iterable[Source]) -> Observation:
+    held, rate = sorted(portfolio.book.positions), view.level("USDKRW")
+    return Observation(
+        at=view.at,
+        prices={ticker: portfolio.prices[ticker] for ticker in held if ticker in portfolio.prices},
+        usd_krw=Decimal(str(rate.value)) if rate else None,
+        newest_evidence=max((each.seen_at for each in sources if each.seen_at), default=None),
+        book_version=portfolio.book.version,
+        principles_version=portfolio.principles.version,
+        memos=_digest(Memo.objects.filter(at__lte=view.at).order_by("pk").values_list("ticker", "text")),
+        plans=_digest(portfolio.plans.get(ticker) for ticker in held),
+    )
+
+
+def _digest(values: Iterable[object]) -> str:
+    return hashlib.sha256(repr(list(values)).encode()).hexdigest()[:16]
+
+
+def _announcement(review: Review) -> str:
+    if review.failure:
+        return f"요청하신 리뷰를 하지 못했습니다. {review.failure}"
+    counts = Counter(review.verdicts.order_by("pk").values_list("stance", flat=True))
+    return f"요청하신 리뷰를 마쳤습니다: {', '.join(f'{stance} {count}' for stance, count in counts.items())}"

@@ -1,0 +1,79 @@
+"""What code lets stand of a review's answer."""
+
+from collections.abc import Collection, Mapping, Sequence
+
+from agents.manager.models import Verdict
+from agents.manager.research.evidence import Source, believed
+from agents.manager.review.answer import HoldingView, ReviewAnswer
+from installation.wording import percent, won
+from ledger.portfolio import Portfolio
+from ledger.terms import Plan
+
+Stance = Verdict.Stance
+
+
+def account_facts(portfolio: Portfolio) -> list[Source]:
+    """Grounds for a sale that code can vouch for, and that need no news."""
+    facts, limit = [], portfolio.principles.max_weight_pct
+    for ticker in portfolio.book.positions:
+        weight, target = portfolio.weight(ticker), portfolio.plans.get(ticker, Plan(ticker)).target_price
+        if weight > limit:
+            title = f"비중 {percent(weight)}, 종목 한도 {percent(limit)} 초과"
+            facts.append(Source(f"W{ticker}", "계좌", title, tickers=(ticker,), substantive=True))
+        if target and portfolio.prices.get(ticker, 0) >= target:
+            facts.append(
+                Source(
+                    f"T{ticker}", "계좌", f"목표가 {won(target)} 도달", tickers=(ticker,), substantive=True
+                )
+            )
+    return facts
+
+
+def vet(
+    answer: ReviewAnswer,
+    portfolio: Portfolio,
+    names: Mapping[str, str],
+    supplied: Sequence[Source],
+    fetched: Collection[str],
+) -> tuple[list[Verdict], list[str]]:
+    """One unsaved verdict for each holding in `names`, and a note on everything dropped."""
+    by_name = {name: ticker for ticker, name in names.items()}
+    views: dict[str, HoldingView] = {}
+    for each in answer.holdings:
+        views.setdefault(by_name.get(each.ticker, each.ticker), each)
+    notes = [
+        f"보유 종목이 아닌 '{ticker}'에 대한 의견은 버렸습니다." for ticker in views if ticker not in names
+    ]
+    verdicts = []
+    for ticker, name in names.items():
+        plan = portfolio.plans.get(ticker, Plan(ticker))
+        verdict = Verdict(
+            ticker=ticker,
+            stance=Stance.UNVERIFIED,
+            reason="모델이 이 종목에 대해 답하지 않았습니다.",
+            thesis=plan.thesis,
+            disproof=plan.disproof,
+            price=portfolio.prices.get(ticker),
+            weight=portfolio.weight(ticker),
+        )
+        if view := views.get(ticker):
+            _weigh(verdict, view, *believed(view.sources, ticker, supplied, fetched))
+            if verdict.target is not None and (verdict.target > verdict.weight) != (
+                verdict.stance == Stance.ADD
+            ):
+                notes.append(
+                    f"{name}: '{verdict.stance}' 의견과 어긋나는 비중 {percent(verdict.target)}는 버렸습니다."
+                )
+                verdict.target = None
+        verdicts.append(verdict)
+    return verdicts, notes
+
+
+def _weigh(verdict: Verdict, view: HoldingView, sources: list[Source], dropped: int) -> None:
+    verdict.claimed, verdict.reason, verdict.changed = view.verdict, view.reason, view.changed
+    verdict.would_change, verdict.check_next = view.would_change, view.check_next
+    verdict.sources, verdict.dropped_sources = [each.citation for each in sources], dropped
+    if view.verdict == Stance.WAIT or any(each.substantive for each in sources):
+        verdict.stance = view.verdict
+    if view.target_weight_pct is not None and verdict.stance in (Stance.ADD, Stance.TRIM, Stance.EXIT):
+        verdict.target = 0 if verdict.stance == Stance.EXIT else view.target_weight_pct
