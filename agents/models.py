@@ -1,6 +1,7 @@
 from django.db import models
 
 from installation import clock
+from ledger.terms import Side
 
 
 class SignalRow(models.Model):
@@ -16,6 +17,10 @@ class SignalRow(models.Model):
     class Meta:
         constraints = [models.UniqueConstraint(fields=["ticker", "at"], name="one_signal_a_bar")]
         indexes = [models.Index(fields=["waiting"], condition=models.Q(waiting=True), name="waiting_signals")]
+
+    @property
+    def label(self) -> str:
+        return f"{Side(self.side).label} 신호"
 
 
 class LogLine(models.Model):

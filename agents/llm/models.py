@@ -1,3 +1,5 @@
+import json
+
 from django.db import models
 
 from agents.llm.outcomes import Outcome
@@ -44,6 +46,13 @@ class ModelCall(models.Model):
     @property
     def agent_label(self) -> str:
         return AGENTS.get(self.agent, "테스트")
+
+    @property
+    def indented_answer(self) -> str:
+        try:
+            return json.dumps(json.loads(self.answer), ensure_ascii=False, indent=2)
+        except (ValueError, RecursionError):
+            return self.answer
 
     @property
     def tone(self) -> str:

@@ -42,13 +42,18 @@ def test_signals(closes, volumes, expected):
     assert {index: side for index, side in enumerate(signals(chart(closes, volumes))) if side} == expected
 
 
-@pytest.mark.parametrize(("after", "unseen", "side"), [([106, 107], 1, None), ([106, 107], 3, Side.BUY), ([106, 90, 89], 4, Side.SELL)])
+@pytest.mark.parametrize(
+    ("after", "unseen", "side"),
+    [([106, 107], 1, None), ([106, 107], 3, Side.BUY), ([106, 90, 89], 4, Side.SELL)],
+)
 def test_after_a_gap_only_the_latest_cross_counts(after, unseen, side):
     signal = latest_signal("000010", chart([*DIP, 105, *after]), unseen)
     assert (signal and signal.side) == side
 
 
-@pytest.mark.parametrize(("day", "first", "last"), [(MONDAY, "09:05", "15:55"), (date(2026, 11, 19), "10:05", "16:55")])
+@pytest.mark.parametrize(
+    ("day", "first", "last"), [(MONDAY, "09:05", "15:55"), (date(2026, 11, 19), "10:05", "16:55")]
+)
 def test_scan_times(day, first, last):
     slots = schedule.slots(Calendar().session(day))
     assert (f"{slots[0]:%H:%M}", f"{slots[-1]:%H:%M}") == (first, last)
@@ -61,5 +66,7 @@ def test_a_scan_after_sleep_reports_the_gap_and_signals_once(scene):  # noqa: F8
     for minute in (45, 45, 50):
         clock.simulate(clock.at(MONDAY, 10, minute))
         live.scan()
-    assert list(SignalRow.objects.values_list("ticker", "side", "at")) == [(SAMSUNG, "BUY", clock.at(MONDAY, 10, 35))]
+    assert list(SignalRow.objects.values_list("ticker", "side", "at")) == [
+        (SAMSUNG, "BUY", clock.at(MONDAY, 10, 35))
+    ]
     assert sum("8번 놓쳤습니다" in text for text in scene.said) == 1

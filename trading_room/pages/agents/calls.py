@@ -1,4 +1,3 @@
-import json
 from collections import defaultdict
 from datetime import date, timedelta
 from typing import Any
@@ -67,12 +66,5 @@ def _usage() -> list[dict[str, Any]]:
 
 def detail(request: HttpRequest, number: int) -> HttpResponse:
     call = get_object_or_404(ModelCall.objects.select_related("previous"), pk=number)
-    context = {"call": call, "answer": indented(call.answer), "following": call.following.first()}
+    context = {"call": call, "following": call.following.first()}
     return render(request, "agents/call.html", context)
-
-
-def indented(answer: str) -> str:
-    try:
-        return json.dumps(json.loads(answer), ensure_ascii=False, indent=2)
-    except (ValueError, RecursionError):
-        return answer

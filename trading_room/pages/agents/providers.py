@@ -3,6 +3,7 @@
 from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from agents.llm import health
@@ -61,7 +62,8 @@ def save_provider(request: HttpRequest, name: str) -> HttpResponse:
     else:
         messages.success(request, "저장했습니다.")
     routing.save()
-    return redirect("model_settings")
+    # A test's result appears in its panel; other outcomes appear at the top.
+    return redirect(reverse("model_settings", fragment=name if action == "test" and not missing else None))
 
 
 @require_POST
