@@ -2,7 +2,6 @@
 
 from datetime import timedelta
 
-from agents.llm.gateway import NoDecision
 from agents.scout import channels
 from agents.scout.models import Signal, UrgentAudit
 from agents.scout.preferences import ScoutPreferences
@@ -37,10 +36,7 @@ def _run(signal: Signal) -> tuple[Result, str, int | None]:
     reason = f"스카우트 긴급 신호 (확신도 {signal.conviction:.2f}). {signal.evidence_kr}"
     evidence = [Evidence("scout_signal", f"스카우트 신호 · {signal.message.channel}", signal.pk)]
     evidence += [Evidence("call", "스카우트 확인", call) for call in (signal.call, signal.chart_call) if call]
-    try:
-        capacity = find_capacity(signal.ticker, signal.chart_strength or 0, reason, evidence)
-    except NoDecision as failure:
-        return Result.NO_CAPACITY, f"전략 에이전트가 판단하지 못했습니다. {failure.cause}", None
+    capacity = find_capacity(signal.ticker, signal.chart_strength or 0, reason, evidence)
     if capacity.card is None:
         return Result.NO_CAPACITY, capacity.reason, None
     Signal.objects.filter(pk=signal.pk).update(delivered_to_strategy=True)
