@@ -1,8 +1,9 @@
-from datetime import date, time
+from datetime import date, time, timedelta
 
 import pytest
 
 from approvals.preferences import CardPreferences
+from installation import clock, state
 from ledger.records import load_principles
 from market.calendar import load_calendar
 from trading_room.pages import navigation
@@ -73,3 +74,14 @@ def test_a_live_refresh_leaves_flash_messages_for_the_next_page(owner_client):
     owner_client.post("/settings/", as_shown(CardPreferences))
     assert "저장했습니다" not in owner_client.get("/", headers={"X-Live": "1"}).text
     assert "저장했습니다" in owner_client.get("/").text
+
+
+def test_the_clock_can_be_moved_only_in_the_demo(scene, owner_client, settings):
+    start = clock.now()
+    assert owner_client.post("/demo/advance/", {"step": "bar"}).status_code == 404
+    settings.DEMO = True
+    state.put("demo", {"label": "지어낸 시장", "ends_at": (start + timedelta(days=9)).isoformat()})
+    assert "지어낸 시장" in owner_client.get("/settings/").text
+    assert owner_client.post("/demo/advance/", {"step": "year"}).status_code == 422
+    assert owner_client.post("/demo/advance/", {"step": "bar"}).status_code == 204
+    assert clock.now() == start + timedelta(minutes=5)

@@ -49,12 +49,12 @@ def card(request: HttpRequest, number: int) -> HttpResponse:
     context = {
         "shown": show([row.card])[0],
         "steps": row.decisions.defer("content").order_by("-pk")[:STEPS_SHOWN][::-1],
-        "evidence": [(each, _page_of(each)) for each in row.card.draft.evidence],
+        "evidence": [(each, page_of(each)) for each in row.card.draft.evidence],
     }
     return render(request, "cards/detail.html", context)
 
 
-def _page_of(evidence: Evidence) -> str:
+def page_of(evidence: Evidence) -> str:
     """A row of ours that has a page has a URL named after its kind."""
     try:
         return reverse(evidence.kind, args=[evidence.id])

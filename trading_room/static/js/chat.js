@@ -29,9 +29,17 @@ function write(text) {
   field.value = sessionStorage.draft = text;
 }
 
+// Where the room is folded away, its button carries a dot until the newest line has been shown.
+function markUnread() {
+  const { newest } = messages().dataset;
+  if (room.offsetWidth || !localStorage.lastRead) localStorage.lastRead = newest ?? "";
+  document.body.toggleAttribute("data-unread", Boolean(newest) && newest !== localStorage.lastRead);
+}
+
 function open(focusField) {
   opener = document.activeElement;
   room.classList.add("open");
+  markUnread();
   (focusField ? field : room.querySelector(".log")).focus();
 }
 
@@ -42,6 +50,7 @@ function close() {
 
 if (room) {
   write(sessionStorage.draft ?? "");
+  new MutationObserver(markUnread).observe(messages(), { attributeFilter: ["data-newest"] });
   refresh([messages()]);
 
   composer.addEventListener("submit", async (event) => {
