@@ -10,7 +10,7 @@ from approvals.core.events import Action
 from approvals.models import Decision, Proposal
 from ledger.models import BookEntry
 from market import listing
-from trading_room.pages.cards.reading import _page_of as page_of
+from trading_room.pages.cards.reading import page_of
 from trading_room.pages.cards.showing import show
 
 MOST_EARLIER_CARDS = 10
