@@ -10,22 +10,29 @@ from trading_room.work.registry import queue_of, routines
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "trading_room.settings")
 
-# Django's Celery fixup would run the system checks and close connections from the wrong threads.
-app = Celery("trading_room", broker=settings.REDIS_URL or "memory://", fixups=[])
-app.conf.update(
-    timezone=settings.TIME_ZONE,
-    task_ignore_result=True,
-    task_publish_retry_policy={"max_retries": 1, "interval_start": 0},
-    worker_enable_remote_control=False,
-    worker_hijack_root_logger=False,
-    worker_cancel_long_running_tasks_on_connection_loss=False,
-    worker_prefetch_multiplier=0,  # a worker without an event loop stalls on a limit
-    broker_transport_options={"socket_connect_timeout": 3, "socket_timeout": 15}
-    if settings.REDIS_URL
-    else {"polling_interval": 0.05},
-    broker_connection_retry_on_startup=True,
-    broker_connection_max_retries=None,
-)
+REDIS_OPTIONS = {"socket_connect_timeout": 3, "socket_timeout": 15}
+MEMORY_OPTIONS = {"polling_interval": 0.05}
+
+
+def new_app() -> Celery:
+    # Django's Celery fixup would run the system checks and close connections from the wrong threads.
+    made = Celery("trading_room", broker=settings.REDIS_URL or "memory://", fixups=[], set_as_current=False)
+    made.conf.update(
+        timezone=settings.TIME_ZONE,
+        task_ignore_result=True,
+        task_publish_retry_policy={"max_retries": 1, "interval_start": 0},
+        worker_enable_remote_control=False,
+        worker_cancel_long_running_tasks_on_connection_loss=False,
+        worker_prefetch_multiplier=0,  # a worker without an event loop stalls on a limit
+        broker_transport_options=REDIS_OPTIONS if settings.REDIS_URL else MEMORY_OPTIONS,
+        broker_connection_retry_on_startup=True,
+        broker_connection_max_retries=None,
+    )
+    return made
+
+
+app = new_app()
+app.set_default()
 
 
 @app.task(name="run_job")

@@ -10,7 +10,7 @@ from functools import partial
 from celery.beat import EmbeddedService
 
 from installation import jobs
-from trading_room.celery import app, beat_schedule
+from trading_room.celery import app, beat_schedule, new_app
 from trading_room.running import runner
 from trading_room.work.registry import Queue, routines, services
 
@@ -52,22 +52,18 @@ class Background:
             time.sleep(0.05)
 
     def _start_worker(self, queue: Queue) -> None:
-        ready = threading.Event()
-        worker = app.WorkController(
+        # An app remembers one choice of queues, so workers sharing it would all reconnect to the last one.
+        worker = new_app().WorkController(
             hostname=f"{queue}-{os.getpid()}@localhost",
             queues=[queue],
             pool_cls="threads",
             concurrency=THREADS[queue],
-            ready_callback=lambda _: ready.set(),
-            use_eventloop=False,  # there is one per process, and workers sharing it do not survive a reconnect
+            use_eventloop=False,  # there is only one in a process
             without_heartbeat=True,
             without_mingle=True,
             without_gossip=True,
         )
         threading.Thread(target=self._vital, args=(worker.start,), name=queue, daemon=True).start()
-        # Workers built before the last one is ready would all consume the same queue.
-        while not ready.wait(0.2) and not self.stopping.is_set():
-            pass
 
     def _vital(self, run: Callable[[], None]) -> None:
         """A room that shows pages but sends no orders is worse than one that is plainly down."""
