@@ -1,6 +1,5 @@
 """What the authenticated owner types. Nothing else is ever read as a command."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
@@ -42,11 +41,9 @@ def hear(line: Line) -> None:
         _converse(line)
 
 
-def in_safe_order(backlog: Sequence[Line]) -> list[Line]:
-    """A backlog's approvals go last, so that a pause or withdrawal typed after one still stops it."""
-    return sorted(
-        backlog, key=lambda line: getattr(commands.parse(line.text[:LONGEST_LINE]), "action", "") == "approve"
-    )
+def is_approval(text: str) -> bool:
+    command = commands.parse(text) if len(text) <= LONGEST_LINE else None
+    return command is not None and command.action == "approve"
 
 
 def _store(line: Line) -> Message | None:

@@ -1,0 +1,1 @@
+"""The room, mirrored to the paired owner on Telegram."""

@@ -6,7 +6,7 @@ import pytest
 from django.db import IntegrityError, transaction
 from django.utils import timezone
 
-from approvals import door, intake, room
+from approvals import door, intake
 from approvals.core.cards import Author, Draft, Kind, Status
 from approvals.execution.sweep import sweep
 from approvals.models import Decision, Message, OrderRow
@@ -243,8 +243,8 @@ def test_the_opposite_signal_withdraws_only_a_rule_timed_card(scene):
 
 def test_pause_stops_orders_until_the_dashboard_resumes(scene):
     scene.buy()
-    for line in room.in_safe_order([room.Line("1번 승인"), room.Line("거래 중지"), room.Line("거래 재개")]):
-        room.hear(line)
+    for text in ("거래 중지", "거래 재개", "1번 승인"):
+        scene.type(text)
     assert not scene.book.positions
     door.resume()
     scene.type("1번 승인")

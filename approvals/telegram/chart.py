@@ -1,0 +1,39 @@
+"""The small picture above a card."""
+
+from io import BytesIO
+
+from installation import clock
+from market.view import MarketView
+
+WIDTH, HEIGHT, MARGIN, LABEL_WIDTH = 900, 320, 28, 130
+BARS_SHOWN = 156
+RED, BLUE, GREY = "#e5484d", "#3182f6", "#8b95a1"
+
+
+def picture(ticker: str) -> bytes | None:
+    """Two sessions of closes, or three months of daily ones, as a PNG."""
+    from PIL import Image, ImageDraw, ImageFont
+
+    view = MarketView(clock.now())
+    closes = view.bars(ticker).close[-BARS_SHOWN:].tolist() or [bar.close for bar in view.daily(ticker, 60)]
+    if len(closes) < 2:
+        return None
+    low, high = min(closes), max(closes)
+
+    def height_of(price: int) -> float:
+        return HEIGHT - MARGIN - (price - low) / (high - low or 1) * (HEIGHT - 2 * MARGIN)
+
+    right = WIDTH - LABEL_WIDTH - MARGIN
+    points = [(MARGIN + index * (right - MARGIN) / (len(closes) - 1), height_of(close)) for index, close in enumerate(closes)]
+    colour = RED if closes[-1] >= closes[0] else BLUE
+    image = Image.new("RGB", (WIDTH, HEIGHT), "white")
+    draw, font = ImageDraw.Draw(image), ImageFont.load_default(24)
+    for price in {low, high}:
+        draw.line([(MARGIN, height_of(price)), (right, height_of(price))], "#e5e8eb", 2)
+        if abs(height_of(price) - points[-1][1]) > MARGIN:
+            draw.text((right + 16, height_of(price)), f"{price:,}", GREY, font, "lm")
+    draw.line(points, colour, 4, "curve")
+    draw.circle(points[-1], 7, colour)
+    draw.text((right + 16, points[-1][1]), f"{closes[-1]:,}", colour, font, "lm")
+    image.save(output := BytesIO(), "PNG")
+    return output.getvalue()

@@ -1,0 +1,75 @@
+"""The Bot API calls, and what their failures mean."""
+
+import logging
+import os
+from datetime import timedelta
+
+from telegram import Bot, InlineKeyboardButton, InlineKeyboardMarkup, LinkPreviewOptions
+from telegram.error import BadRequest, Conflict, Forbidden, InvalidToken, RetryAfter, TelegramError
+from telegram.request import HTTPXRequest
+
+from approvals.telegram import layout
+from approvals.telegram.outbox import Letter
+
+TIMEOUT = 15
+NO_PREVIEW = LinkPreviewOptions(is_disabled=True)
+PROBLEMS = {
+    InvalidToken: "텔레그램이 토큰을 거절했습니다. BotFather에서 토큰을 다시 받아 넣어 주세요.",
+    Conflict: "같은 봇을 다른 곳에서도 읽고 있습니다. 다른 프로그램을 끄거나 새 봇을 만들어 주세요.",
+    Forbidden: "봇이 차단되어 보내지 못했습니다. 텔레그램에서 차단을 풀어 주세요.",
+    RetryAfter: "텔레그램이 잠시 기다리라고 해서 메시지가 늦어집니다.",
+    BadRequest: "텔레그램이 메시지 하나를 받지 않았습니다. 대시보드에는 그대로 있습니다.",
+}
+
+# The token is part of every address, and these log addresses.
+for noisy in ("httpx", "httpcore", "telegram"):
+    logging.getLogger(noisy).setLevel(logging.WARNING)
+os.environ.setdefault("PTB_TIMEDELTA", "1")
+
+
+def connect(token: str) -> Bot:
+    base_url = os.environ.get("TRADING_ROOM_TELEGRAM_BOT_URL", "https://api.telegram.org")
+    calls, polls = (HTTPXRequest(4, TIMEOUT, TIMEOUT, TIMEOUT, TIMEOUT) for _ in range(2))
+    return Bot(token, base_url=f"{base_url}/bot", request=calls, get_updates_request=polls)
+
+
+def explain(error: TelegramError) -> str:
+    """Our own words only: the library's can hold the token."""
+    return PROBLEMS.get(type(error), "텔레그램에 연결하지 못했습니다. 메시지는 모아 두었다가 연결되면 보냅니다.")
+
+
+def pause_asked(error: TelegramError) -> float:
+    wait = error.retry_after if isinstance(error, RetryAfter) else 0
+    return wait.total_seconds() if isinstance(wait, timedelta) else wait
+
+
+async def post(bot: Bot, chat_id: int, letter: Letter) -> int | None:
+    """Send the letter, or edit the message that it already is. Returns that message's id."""
+    row = letter.row
+    try:
+        return await _post(bot, chat_id, letter, layout.as_html(row.title, row.text, row.quoted, letter.foot), "HTML")
+    except BadRequest as error:
+        if "not modified" in error.message:
+            return row.telegram_id
+        if "parse entities" not in error.message:
+            raise
+    return await _post(bot, chat_id, letter, f"{row.title}\n{row.text}\n\n{letter.foot}".strip(), None)
+
+
+async def _post(bot: Bot, chat_id: int, letter: Letter, text: str, parse_mode: str | None) -> int:
+    keys = [InlineKeyboardButton(label, callback_data=data) for label, data in letter.buttons]
+    markup, row = InlineKeyboardMarkup([keys] if keys else []), letter.row
+    if row.telegram_id:
+        await bot.edit_message_text(
+            text, chat_id, row.telegram_id, parse_mode=parse_mode, reply_markup=markup, link_preview_options=NO_PREVIEW
+        )
+        return row.telegram_id
+    message = await bot.send_message(
+        chat_id,
+        text,
+        parse_mode,
+        reply_markup=markup if keys else None,
+        link_preview_options=NO_PREVIEW,
+        disable_notification=not row.rings,
+    )
+    return message.message_id

@@ -1,0 +1,110 @@
+"""From Telegram's updates to the same door that the dashboard uses."""
+
+import re
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from django.db import transaction
+from django.utils import timezone
+
+from approvals import door, room
+from approvals.chat import describe, messages
+from approvals.telegram import outbox, pairing
+from approvals.telegram.models import Incoming, Outgoing
+from approvals.telegram.outbox import CHANNEL
+from installation.problems import Problem
+
+if TYPE_CHECKING:
+    from telegram import CallbackQuery, Message, Update
+
+BUTTON = re.compile(r"(approve|reject|withdraw):([0-9]{1,9}):([0-9]{1,9})")
+NOT_TYPED = "직접 입력한 글만 읽습니다. 전달하거나 고친 메시지로는 아무것도 결정하지 않습니다."
+
+
+@transaction.atomic
+def store(updates: Iterable["Update"], prompt: bool) -> None:
+    """Keep what the owner sent, and nobody else's. `prompt` says that the updates were not left waiting."""
+    for update in updates:
+        if update.callback_query:
+            row = _press(update.callback_query, prompt)
+        else:
+            message = update.message or update.edited_message
+            row = _line(message) if message else None
+        if row:
+            Incoming.objects.bulk_create([row], ignore_conflicts=True)
+
+
+def _line(message: "Message") -> Incoming | None:
+    sender, owner = message.from_user, pairing.owner()
+    if sender is None or sender.id != message.chat.id or message.sender_chat:
+        return None
+    typed = bool(message.text) and not (message.forward_origin or message.via_bot or message.edit_date)
+    if owner is None:
+        if typed and pairing.pair(message.text or "", sender.id, sender.full_name):
+            messages.note(f"텔레그램({sender.full_name})이 연결됐습니다.\n{describe.HELP}")
+            outbox.send_waiting_cards()
+        return None
+    if sender.id != owner.user_id or (message.text or "").startswith("/start"):
+        return None
+    key = f"telegram:{owner.bot_id}:{sender.id}:{message.message_id}" + ("" if typed else ":ignored")
+    # Struck-out, quoted or hidden words lose that meaning as plain text.
+    marked = any(each.type in ("strikethrough", "blockquote", "expandable_blockquote") for each in message.entities)
+    return Incoming(key=key, text=f"> {message.text}" if marked else message.text or "", at=message.date, typed=typed)
+
+
+def _press(query: "CallbackQuery", prompt: bool) -> Incoming | None:
+    owner = pairing.owner()
+    if not (owner and query.message and query.from_user.id == query.message.chat.id == owner.user_id):
+        return None
+    return Incoming(
+        key=f"telegram:{query.id}",
+        text=query.data or "",
+        query_id=query.id,
+        telegram_id=query.message.message_id,
+        at=timezone.now() if prompt else None,
+    )
+
+
+def waiting() -> list[Incoming]:
+    """Approvals go last, so that a pause or withdrawal sent after one still stops it."""
+    rows = Incoming.objects.order_by("pk")
+    return sorted(rows, key=lambda row: row.text.startswith("approve:") if row.query_id else room.is_approval(row.text))
+
+
+def answer(row: Incoming) -> str:
+    """Act on one stored update, which is safe to do twice. For a press, returns the words for its pop-up."""
+    try:
+        reply = _pressed(row) if row.query_id else _typed(row)
+    except Problem as problem:
+        reply = str(problem)
+        messages.note(reply, key=f"{row.key}:refused")
+    row.delete()
+    return reply
+
+
+def _typed(row: Incoming) -> str:
+    if not row.typed or row.at is None:
+        raise Problem(NOT_TYPED)
+    room.hear(room.Line(row.text, CHANNEL, row.at, row.key, outbox.delivered_at))
+    return ""
+
+
+def _pressed(row: Incoming) -> str:
+    if row.at is None or timezone.now() - row.at > door.ARMED_FOR:
+        # A press carries no time of its own, so two that waited cannot be shown to be 10 seconds apart.
+        return "연결이 끊긴 사이에 누른 버튼이라 처리하지 않았습니다. 다시 눌러 주세요."
+    match = BUTTON.fullmatch(row.text)
+    shown = match and Outgoing.objects.filter(telegram_id=row.telegram_id, number=match[2], revision=match[3]).first()
+    if not (match and shown):
+        return "쓸 수 없는 버튼입니다. '안건'이라고 보내면 기다리는 안건을 알려 드립니다."
+    action, number = match[1], int(match[2])
+    if action == "withdraw":
+        return door.withdraw(number, CHANNEL).text
+    if action == "approve":
+        armed, reply, _ = door.press(number, int(match[3]), row.key, CHANNEL)
+    elif shown.armed == action and shown.armed_by != row.key and outbox.is_armed(shown):
+        armed, reply = False, door.reject(number, "", CHANNEL).text
+    else:
+        armed, reply = True, f"한 번 더 누르면 반려합니다. 이유를 남기려면 '{number}번 반려 이유'라고 보내세요."
+    Outgoing.objects.filter(pk=shown.pk).update(armed=action if armed else "", armed_by=row.key, armed_at=timezone.now())
+    return reply

@@ -1,0 +1,82 @@
+"""How the room's messages and cards read on Telegram. Text stays plain until the moment it is sent."""
+
+from collections.abc import Iterator
+from html import escape
+
+from approvals.chat import describe
+from approvals.core.cards import Card, Status
+from approvals.models import Message
+from installation.wording import moment, percent, short_won, won
+from market import listing
+
+# Telegram takes 4,096 UTF-16 units; the rest is room for the title and the card's status.
+PART_UNITS = 3_200
+LONGEST_TITLE = 200
+LONGEST_NOTE = 400
+TITLES = {Message.Kind.FILL: "✅ 장부에 기록됨", Message.Kind.FAULT: "⚠️ 확인 필요", Message.Kind.REPORT: "📄 보고서"}
+
+Buttons = list[tuple[str, str]]
+
+
+def title_of(message: Message) -> str:
+    if message.role == Message.Role.OWNER:
+        return "나 (대시보드)"
+    if message.role == Message.Role.AGENT:
+        return " · ".join(filter(None, [message.speaker, message.model]))[:LONGEST_TITLE]
+    return TITLES.get(Message.Kind(message.kind), "") + (f" · {message.proposal_id}번" if message.proposal_id else "")
+
+
+def card_text(card: Card) -> tuple[str, str]:
+    """The title and body of one revision."""
+    draft, preview = card.draft, card.preview
+    names = listing.names(preview.anchors_seen)
+    lines = [" · ".join(filter(None, [card.mode.label, draft.kind.label, draft.author.label, draft.model])), ""]
+    for leg in preview.legs:
+        lines += [
+            f"{'🔴' if leg.side == 'BUY' else '🔵'} {names[leg.ticker]} {leg.quantity:,}주 {leg.side.label} · {short_won(leg.amount)}",
+            f"기준가 {won(leg.price)}({moment(leg.price_at)}) · 비중 {percent(leg.weight_before)} → {percent(leg.weight_after)}",
+        ]
+    lines += [f"{names[each.ticker]} 목표 비중 {percent(each.before)} → {percent(each.after)}" for each in preview.anchors]
+    lines += [describe.entry_line(entry, names) for entry in preview.entries]
+    if principles := draft.principles:
+        lines += [f"현금 {percent(principles.cash_floor_pct)} 이상, 한 종목 {percent(principles.max_weight_pct)} 이하", principles.text]
+    if preview.cash_after != preview.cash_before:
+        lines.append(f"현금 {short_won(preview.cash_before)} → {short_won(preview.cash_after)}")
+    lines += [*preview.warnings, "", f"이유: {draft.reason}"]
+    if draft.disproof:
+        lines.append(f"틀렸다는 신호: {draft.disproof}")
+    return f"{card.number}번 · {describe.headline(card, names)}"[:LONGEST_TITLE], "\n".join(lines)
+
+
+def card_foot(card: Card, revision: int, armed: str = "") -> tuple[str, Buttons]:
+    """The status line and buttons under a message that showed `revision`."""
+    if revision != card.revision:
+        return "다시 계산되어 새 메시지로 보냈습니다.", []
+    status = card.status.label + (f" · {moment(card.expires_at)}까지" if card.status is Status.OPEN else "")
+    labels = {
+        Status.OPEN: {"approve": "승인", "reject": "반려"},
+        Status.VOID: {"approve": "다시 계산", "reject": "반려"},
+        Status.WAITING: {"withdraw": "승인 철회"},
+    }.get(card.status, {})
+    buttons = [
+        (f"한 번 더 누르면 {label}" if action == armed else label, f"{action}:{card.number}:{revision}")
+        for action, label in labels.items()
+    ]
+    return f"{status}\n{card.note[:LONGEST_NOTE]}".strip(), buttons
+
+
+def parts(text: str) -> Iterator[str]:
+    """Pieces that fit, cut at a line's end where there is one. Joined, they are the text."""
+    while text:
+        piece = text.encode("utf-16-le")[: PART_UNITS * 2].decode("utf-16-le", "ignore")
+        if len(piece) < len(text) and (line_end := piece.rfind("\n", len(piece) // 2)) > 0:
+            piece = piece[: line_end + 1]
+        yield piece
+        text = text[len(piece) :]
+
+
+def as_html(title: str, text: str, quoted: bool, foot: str) -> str:
+    """An agent's words are always quoted under its name, so they cannot pass for a fill report."""
+    body = f"<blockquote>{escape(text, quote=False)}</blockquote>" if quoted else escape(text, quote=False)
+    head = f"<b>{escape(title, quote=False)}</b>\n" if title else ""
+    return head + body + (f"\n\n<b>{escape(foot, quote=False)}</b>" if foot else "")

@@ -1,0 +1,111 @@
+"""What is still to be sent or edited. Rows, so that an outage delays messages and never loses them."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from django.conf import settings
+from django.db import transaction
+from django.db.models import Exists, OuterRef
+from django.utils import timezone
+
+from approvals.core.cards import LIVE, Status
+from approvals.door import ARMED_FOR
+from approvals.models import Message, Proposal
+from approvals.telegram import layout
+from approvals.telegram.models import Outgoing, Pairing
+
+CHANNEL = "telegram"
+# A message can commit a while after it was stamped, so each pass looks this far behind the last.
+COMMIT_LAG = timedelta(minutes=5)
+BATCH = 20
+
+
+@dataclass(frozen=True)
+class Letter:
+    """A row as it should now appear."""
+
+    row: Outgoing
+    foot: str = ""
+    buttons: tuple[tuple[str, str], ...] = ()
+    follows: bool = False
+
+    @property
+    def shown(self) -> str:
+        return repr((self.foot, self.buttons))
+
+
+def due(owner: Pairing) -> list[Letter]:
+    """Edits first, since a button waits on them, then new messages in order."""
+    _mirror(owner)
+    live = Outgoing.objects.filter(state=Outgoing.State.LIVE)
+    pending = Outgoing.objects.filter(state=Outgoing.State.PENDING).order_by("pk")[:BATCH]
+    rows = [*live, *pending]
+    proposals = Proposal.objects.in_bulk({row.number for row in rows if row.number})
+    letters = (_letter(row, proposals.get(row.number)) for row in rows)
+    return [letter for letter in letters if letter.shown != letter.row.shown]
+
+
+def sent(letter: Letter, telegram_id: int | None) -> None:
+    state = Outgoing.State.LIVE if letter.follows else Outgoing.State.SENT
+    sent_at = letter.row.sent_at or timezone.now()
+    Outgoing.objects.filter(pk=letter.row.pk).update(state=state, shown=letter.shown, telegram_id=telegram_id, sent_at=sent_at)
+
+
+def give_up(letter: Letter) -> None:
+    Outgoing.objects.filter(pk=letter.row.pk).update(state=Outgoing.State.FAILED)
+
+
+def delivered_at(proposal: Proposal) -> datetime | None:
+    """When Telegram showed the card's present revision. A first one may also have been read on the dashboard."""
+    if proposal.revision == 1:
+        return proposal.shown_at
+    rows = Outgoing.objects.filter(number=proposal.number, revision=proposal.revision).exclude(sent_at=None)
+    return rows.order_by("sent_at").values_list("sent_at", flat=True).first()
+
+
+def send_waiting_cards() -> None:
+    for proposal in Proposal.objects.filter(status=Status.OPEN).order_by("number"):
+        _queue(proposal.messages.filter(kind=Message.Kind.CARD).order_by("-pk")[:1])
+
+
+def _mirror(owner: Pairing) -> None:
+    started = timezone.now()
+    recent = Message.objects.filter(created_at__gte=max(owner.paired_at, owner.mirrored_at - COMMIT_LAG))
+    new = recent.exclude(channel=CHANNEL).exclude(Exists(Outgoing.objects.filter(message=OuterRef("pk"))))
+    if messages := list(new.select_related("proposal").order_by("pk")):
+        with transaction.atomic():
+            _queue(messages)
+            Pairing.objects.update(mirrored_at=started)
+
+
+def _queue(messages: Iterable[Message]) -> None:
+    Outgoing.objects.bulk_create(row for message in messages for row in _rows(message))
+
+
+def _rows(message: Message) -> list[Outgoing]:
+    card = message.proposal.card if message.proposal and message.kind == Message.Kind.CARD else None
+    if card and card.revision != message.revision:
+        return [Outgoing(message=message.pk, state=Outgoing.State.SENT)]  # its next revision has a message too
+    title, text = layout.card_text(card) if card else (layout.title_of(message).strip(" ·"), message.text)
+    if message.link and settings.PUBLIC_URL:
+        text += f"\n{settings.PUBLIC_URL}{message.link}"
+    quoted = message.role != Message.Role.SYSTEM
+    rows = [Outgoing(message=message.pk, title=title, text=part, quoted=quoted) for part in layout.parts(text or "…")]
+    rows[-1].rings = message.rings
+    if card:
+        rows[-1].number, rows[-1].revision = card.number, card.revision
+    if card and card.legs and card.status is Status.OPEN:
+        rows.insert(0, Outgoing(message=message.pk, title=title, chart_of=card.legs[-1].ticker))
+    return rows
+
+
+def is_armed(row: Outgoing) -> bool:
+    return row.armed_at is not None and timezone.now() - row.armed_at <= ARMED_FOR
+
+
+def _letter(row: Outgoing, proposal: Proposal | None) -> Letter:
+    if proposal is None or row.revision is None:
+        return Letter(row)
+    foot, buttons = layout.card_foot(proposal.card, row.revision, row.armed if is_armed(row) else "")
+    return Letter(row, foot, tuple(buttons), proposal.status in LIVE and proposal.revision == row.revision)

@@ -1,0 +1,180 @@
+import logging
+import time
+from decimal import Decimal
+
+import pytest
+
+from approvals import intake
+from approvals.core.cards import Author, Draft, Kind, Status
+from approvals.models import Message
+from approvals.telegram import checks, layout, pairing
+from approvals.telegram.models import Incoming
+from installation import state
+from installation.models import Job, Record
+from ledger.sizing import By, Intent
+from ledger.terms import Side
+from tests.fakes.bot_api import OWNER, STRANGER, TOKEN, Refusal
+from tests.scene import HYNIX, SAMSUNG
+from tests.services import wait_for
+
+pytestmark = pytest.mark.django_db(transaction=True)
+
+
+def settled(api):
+    """Everything delivered so far has been answered."""
+    api.deliver(api.typed(marker := f"끝 {len(api.chat)} {time.time()}"))
+    wait_for(lambda: Message.objects.filter(text=marker).exists() and not Incoming.objects.exists())
+
+
+def test_only_the_one_time_code_pairs(scene, start_bot):
+    api = start_bot(paired=False)
+    pairing.new_code()
+    code = pairing.code()
+    api.deliver(api.typed("AAAAAAAAAA", STRANGER), api.typed(code.lower()), api.typed(code, STRANGER), api.typed("현황", STRANGER))
+    settled(api)
+    assert (pairing.owner().user_id, pairing.code()) == (OWNER, "")
+    assert not any("총자산" in text for text in scene.said)
+    assert checks.checks()[0].result == "ok"
+
+
+def test_two_presses_fill_once_and_edit_the_card(scene, start_bot):
+    scene.wait(minutes=5)
+    scene.buy(SAMSUNG, 10)
+    api = start_bot()
+    card = api.shown("1번 · 삼성전자 10주 매수")
+    approve = api.buttons(card)["승인"]
+    api.deliver(first := api.press(card, approve))
+    wait_for(lambda: "한 번 더 누르면 승인" in api.buttons(card))
+    api.deliver(first)
+    settled(api)
+    assert not scene.book.positions
+    assert api.tap(card, approve) == "승인했습니다."
+    assert api.shown("승인 · 체결 완료") == card
+    assert "이미" in api.tap(card, approve)
+    assert (scene.book.position(SAMSUNG).quantity, api.buttons(card)) == (10, {})
+    assert (api.chat[card]["rang"], api.chat[api.shown("10주 매수 체결")]["rang"]) == (True, False)
+    assert b"\x89PNG" in api.photos[0]
+
+
+def test_a_decision_on_the_dashboard_edits_the_card_here(scene, start_bot):
+    api = start_bot()
+    scene.buy()
+    card = api.shown("승인 대기")
+    scene.type("1번 반려 너무 비쌈")
+    assert api.shown("반려\n너무 비쌈") == card
+    assert api.buttons(card) == {}
+
+
+def test_rejecting_takes_two_presses_too(scene, start_bot):
+    scene.buy()
+    api = start_bot()
+    card = api.shown("승인 대기")
+    assert [api.tap(card, "reject:1:1")[:4] for _ in range(2)] == ["한 번 ", "반려했습"]
+
+
+def test_what_is_not_the_owners_fresh_word_trades_nothing(scene, start_bot):
+    scene.buy()
+    api = start_bot()
+    card, now = api.shown("승인 대기"), int(time.time())
+    api.deliver(
+        api.typed("1번 승인", kind="edited_message", edit_date=now),
+        api.typed("1번 승인", forward_origin={"type": "hidden_user", "date": now, "sender_user_name": "누구"}),
+        api.typed("1번 승인", entities=[{"type": "strikethrough", "offset": 0, "length": 5}]),
+        api.typed("1번 승인", STRANGER),
+        api.typed("1번 승인", chat={"id": -100, "type": "group"}),
+        api.typed("1번 승인", date=now - 301),
+        *(api.press(card, "approve:1:1", STRANGER) for _ in range(2)),
+    )
+    settled(api)
+    assert scene.card(1).status is Status.OPEN
+    assert api.shown("늦게 도착") and api.shown("직접 입력한 글만")
+    api.deliver(approval := api.typed("1번 승인"))
+    api.shown("체결 완료")
+    api.deliver(approval)
+    settled(api)
+    assert (scene.book.version, Message.objects.filter(key__endswith=f":{approval['message']['message_id']}").count()) == (2, 1)
+
+
+def test_a_stale_button_and_a_double_send_trade_nothing(scene, start_bot):
+    scene.buy(HYNIX, 5)
+    api = start_bot()
+    old = api.shown("승인 대기")
+    scene.price(HYNIX, 110_000)
+    api.deliver(api.typed("1번 승인"), api.typed("1번 승인"))
+    assert api.shown("다시 계산했으니 한 번 더") != old
+    assert all("실행하지 않았습니다" in api.tap(old, "approve:1:1") for _ in range(2))
+    assert "쓸 수 없는" in api.tap(old, "approve:1:2")
+    assert (scene.book.positions, api.buttons(old)) == ({}, {})
+
+
+def test_a_backlog_is_read_to_its_end_first(scene, start_bot, bot_api):
+    scene.buy()
+    others = [bot_api.typed("안녕", STRANGER) for _ in range(120)]
+    bot_api.deliver(bot_api.typed("1번 승인"), *others, bot_api.typed("거래 중지"))
+    api = start_bot()
+    api.shown("실행하지 않았습니다")
+    assert not scene.book.positions
+
+
+def test_presses_that_waited_out_an_outage_approve_nothing(scene, start_bot):
+    scene.buy()
+    api = start_bot()
+    card = api.shown("승인 대기")
+    api.down = True
+    wait_for(lambda: state.get("telegram")["problem"])
+    api.deliver(*(api.press(card, "approve:1:1") for _ in range(2)))
+    api.down = False
+    wait_for(lambda: len(api.pop_ups) == 2)
+    assert not scene.book.positions
+
+
+def test_long_hostile_text_arrives_whole_with_its_buttons(scene, start_bot):
+    api = start_bot()
+    reason = ("F&F <5% a_b </b>😀 " * 500)[:9_000]
+    intake.submit(Draft(Kind.TRADE, Author.MANAGER, reason, intents=(Intent(SAMSUNG, Side.BUY, By.SHARES, Decimal(1)),)))
+    last = api.shown("승인 대기")
+    title = "1번 · 삼성전자 1주 매수\n"
+    assert reason in "".join(each["text"].removeprefix(title) for each in api.chat.values() if each["text"].startswith(title))
+    assert list(api.buttons(last)) == ["승인", "반려"]
+
+
+def test_outages_and_429_delay_messages_and_lose_none(scene, start_bot):
+    api = start_bot()
+    api.faults["sendMessage"] += [
+        Refusal(429, "Too Many Requests: retry after 1", retry_after=1),
+        Refusal(502, "Bad Gateway"),
+        Refusal(400, "Bad Request: can't parse entities"),
+    ]
+    intake.fault("첫째"), intake.say("레오폴드", "✅ 장부에 기록됨 둘째")
+    assert api.shown("첫째") < api.shown("둘째")
+    assert api.chat[api.shown("둘째")]["html"].startswith("<b>레오폴드</b>\n<blockquote>")
+    assert len(api.chat) == 3
+
+
+def test_conversation_becomes_a_job_and_a_webhook_is_cleared(scene, start_bot, bot_api):
+    bot_api.webhook = True
+    api = start_bot()
+    api.deliver(api.typed("요즘 어때?"), api.typed("가" * 3_000), api.typed("안건"))
+    assert api.shown("2,000자까지") and api.shown("기다리는 안건이 없습니다")
+    assert Job.objects.get(kind="converse").payload == {"message_id": Message.objects.get(text="요즘 어때?").pk}
+
+
+def test_the_token_is_in_no_log_page_or_row(scene, start_bot, caplog, owner_client):
+    caplog.set_level(logging.DEBUG)
+    wrong = TOKEN[:-1] + "x"
+    start_bot(paired=False, token=wrong)
+    wait_for(lambda: state.get("telegram", {}).get("problem"))
+    page = owner_client.get("/settings/telegram/").text
+    assert "토큰을 거절했습니다" in page
+    assert wrong not in caplog.text + page + str(list(Record.objects.values())) + str(checks.checks())
+
+
+def test_the_settings_page_takes_a_token_and_shows_a_code(scene, owner_client):
+    assert "봇 토큰이 아닙니다" in owner_client.post("/settings/telegram/", {"do": "token", "token": "x"}, follow=True).text
+    page = owner_client.post("/settings/telegram/", {"do": "token", "token": TOKEN}, follow=True).text
+    assert len(pairing.code()) == 10 and pairing.code() in page
+
+
+def test_parts_never_cut_a_character():
+    text = "a" + "😀" * 4_000
+    assert "".join(layout.parts(text)) == text

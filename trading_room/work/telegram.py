@@ -1,0 +1,9 @@
+from threading import Event
+
+from approvals.telegram import service as bot_service
+from trading_room.work.registry import service
+
+
+@service("telegram")
+def telegram(stop: Event) -> None:
+    bot_service.run(stop)
