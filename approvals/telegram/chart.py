@@ -24,7 +24,10 @@ def picture(ticker: str) -> bytes | None:
         return HEIGHT - MARGIN - (price - low) / (high - low or 1) * (HEIGHT - 2 * MARGIN)
 
     right = WIDTH - LABEL_WIDTH - MARGIN
-    points = [(MARGIN + index * (right - MARGIN) / (len(closes) - 1), height_of(close)) for index, close in enumerate(closes)]
+    points = [
+        (MARGIN + index * (right - MARGIN) / (len(closes) - 1), height_of(close))
+        for index, close in enumerate(closes)
+    ]
     colour = RED if closes[-1] >= closes[0] else BLUE
     image = Image.new("RGB", (WIDTH, HEIGHT), "white")
     draw, font = ImageDraw.Draw(image), ImageFont.load_default(24)

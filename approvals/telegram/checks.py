@@ -22,7 +22,16 @@ def checks() -> list[Check]:
     try:
         name = asyncio.run(username())
     except TelegramError as error:
-        return [Check(NAME, "failed", client.explain(error), "인터넷 연결과 설정 > 텔레그램의 토큰을 확인하세요.")]
+        return [
+            Check(NAME, "failed", client.explain(error), "인터넷 연결과 설정 > 텔레그램의 토큰을 확인하세요.")
+        ]
     if owner := pairing.owner():
         return [Check(NAME, "ok", f"@{name}, {owner.name} 님과 연결됨")]
-    return [Check(NAME, "warning", f"@{name}, 아직 연결한 사람이 없습니다.", "설정 > 텔레그램의 연결 코드를 봇에게 보내세요.")]
+    return [
+        Check(
+            NAME,
+            "warning",
+            f"@{name}, 아직 연결한 사람이 없습니다.",
+            "설정 > 텔레그램의 연결 코드를 봇에게 보내세요.",
+        )
+    ]

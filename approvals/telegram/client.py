@@ -35,7 +35,9 @@ def connect(token: str) -> Bot:
 
 def explain(error: TelegramError) -> str:
     """Our own words only: the library's can hold the token."""
-    return PROBLEMS.get(type(error), "텔레그램에 연결하지 못했습니다. 메시지는 모아 두었다가 연결되면 보냅니다.")
+    return PROBLEMS.get(
+        type(error), "텔레그램에 연결하지 못했습니다. 메시지는 모아 두었다가 연결되면 보냅니다."
+    )
 
 
 def pause_asked(error: TelegramError) -> float:
@@ -47,7 +49,9 @@ async def post(bot: Bot, chat_id: int, letter: Letter) -> int | None:
     """Send the letter, or edit the message that it already is. Returns that message's id."""
     row = letter.row
     try:
-        return await _post(bot, chat_id, letter, layout.as_html(row.title, row.text, row.quoted, letter.foot), "HTML")
+        return await _post(
+            bot, chat_id, letter, layout.as_html(row.title, row.text, row.quoted, letter.foot), "HTML"
+        )
     except BadRequest as error:
         if "not modified" in error.message:
             return row.telegram_id
@@ -61,7 +65,12 @@ async def _post(bot: Bot, chat_id: int, letter: Letter, text: str, parse_mode: s
     markup, row = InlineKeyboardMarkup([keys] if keys else []), letter.row
     if row.telegram_id:
         await bot.edit_message_text(
-            text, chat_id, row.telegram_id, parse_mode=parse_mode, reply_markup=markup, link_preview_options=NO_PREVIEW
+            text,
+            chat_id,
+            row.telegram_id,
+            parse_mode=parse_mode,
+            reply_markup=markup,
+            link_preview_options=NO_PREVIEW,
         )
         return row.telegram_id
     message = await bot.send_message(

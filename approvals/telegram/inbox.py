@@ -48,8 +48,12 @@ def _line(message: "Message") -> Incoming | None:
         return None
     key = f"telegram:{owner.bot_id}:{sender.id}:{message.message_id}" + ("" if typed else ":ignored")
     # Struck-out, quoted or hidden words lose that meaning as plain text.
-    marked = any(each.type in ("strikethrough", "blockquote", "expandable_blockquote") for each in message.entities)
-    return Incoming(key=key, text=f"> {message.text}" if marked else message.text or "", at=message.date, typed=typed)
+    marked = any(
+        each.type in ("strikethrough", "blockquote", "expandable_blockquote") for each in message.entities
+    )
+    return Incoming(
+        key=key, text=f"> {message.text}" if marked else message.text or "", at=message.date, typed=typed
+    )
 
 
 def _press(query: "CallbackQuery", prompt: bool) -> Incoming | None:
@@ -68,7 +72,9 @@ def _press(query: "CallbackQuery", prompt: bool) -> Incoming | None:
 def waiting() -> list[Incoming]:
     """Approvals go last, so that a pause or withdrawal sent after one still stops it."""
     rows = Incoming.objects.order_by("pk")
-    return sorted(rows, key=lambda row: row.text.startswith("approve:") if row.query_id else room.is_approval(row.text))
+    return sorted(
+        rows, key=lambda row: row.text.startswith("approve:") if row.query_id else room.is_approval(row.text)
+    )
 
 
 def answer(row: Incoming) -> str:
@@ -94,7 +100,10 @@ def _pressed(row: Incoming) -> str:
         # A press carries no time of its own, so two that waited cannot be shown to be 10 seconds apart.
         return "연결이 끊긴 사이에 누른 버튼이라 처리하지 않았습니다. 다시 눌러 주세요."
     match = BUTTON.fullmatch(row.text)
-    shown = match and Outgoing.objects.filter(telegram_id=row.telegram_id, number=match[2], revision=match[3]).first()
+    shown = (
+        match
+        and Outgoing.objects.filter(telegram_id=row.telegram_id, number=match[2], revision=match[3]).first()
+    )
     if not (match and shown):
         return "쓸 수 없는 버튼입니다. '안건'이라고 보내면 기다리는 안건을 알려 드립니다."
     action, number = match[1], int(match[2])
@@ -105,6 +114,11 @@ def _pressed(row: Incoming) -> str:
     elif shown.armed == action and shown.armed_by != row.key and outbox.is_armed(shown):
         armed, reply = False, door.reject(number, "", CHANNEL).text
     else:
-        armed, reply = True, f"한 번 더 누르면 반려합니다. 이유를 남기려면 '{number}번 반려 이유'라고 보내세요."
-    Outgoing.objects.filter(pk=shown.pk).update(armed=action if armed else "", armed_by=row.key, armed_at=timezone.now())
+        armed, reply = (
+            True,
+            f"한 번 더 누르면 반려합니다. 이유를 남기려면 '{number}번 반려 이유'라고 보내세요.",
+        )
+    Outgoing.objects.filter(pk=shown.pk).update(
+        armed=action if armed else "", armed_by=row.key, armed_at=timezone.now()
+    )
     return reply

@@ -13,7 +13,11 @@ from market import listing
 PART_UNITS = 3_200
 LONGEST_TITLE = 200
 LONGEST_NOTE = 400
-TITLES = {Message.Kind.FILL: "✅ 장부에 기록됨", Message.Kind.FAULT: "⚠️ 확인 필요", Message.Kind.REPORT: "📄 보고서"}
+TITLES = {
+    Message.Kind.FILL: "✅ 장부에 기록됨",
+    Message.Kind.FAULT: "⚠️ 확인 필요",
+    Message.Kind.REPORT: "📄 보고서",
+}
 
 Buttons = list[tuple[str, str]]
 
@@ -23,23 +27,34 @@ def title_of(message: Message) -> str:
         return "나 (대시보드)"
     if message.role == Message.Role.AGENT:
         return " · ".join(filter(None, [message.speaker, message.model]))[:LONGEST_TITLE]
-    return TITLES.get(Message.Kind(message.kind), "") + (f" · {message.proposal_id}번" if message.proposal_id else "")
+    return TITLES.get(Message.Kind(message.kind), "") + (
+        f" · {message.proposal_id}번" if message.proposal_id else ""
+    )
 
 
 def card_text(card: Card) -> tuple[str, str]:
     """The title and body of one revision."""
     draft, preview = card.draft, card.preview
     names = listing.names(preview.anchors_seen)
-    lines = [" · ".join(filter(None, [card.mode.label, draft.kind.label, draft.author.label, draft.model])), ""]
+    lines = [
+        " · ".join(filter(None, [card.mode.label, draft.kind.label, draft.author.label, draft.model])),
+        "",
+    ]
     for leg in preview.legs:
         lines += [
             f"{'🔴' if leg.side == 'BUY' else '🔵'} {names[leg.ticker]} {leg.quantity:,}주 {leg.side.label} · {short_won(leg.amount)}",
             f"기준가 {won(leg.price)}({moment(leg.price_at)}) · 비중 {percent(leg.weight_before)} → {percent(leg.weight_after)}",
         ]
-    lines += [f"{names[each.ticker]} 목표 비중 {percent(each.before)} → {percent(each.after)}" for each in preview.anchors]
+    lines += [
+        f"{names[each.ticker]} 목표 비중 {percent(each.before)} → {percent(each.after)}"
+        for each in preview.anchors
+    ]
     lines += [describe.entry_line(entry, names) for entry in preview.entries]
     if principles := draft.principles:
-        lines += [f"현금 {percent(principles.cash_floor_pct)} 이상, 한 종목 {percent(principles.max_weight_pct)} 이하", principles.text]
+        lines += [
+            f"현금 {percent(principles.cash_floor_pct)} 이상, 한 종목 {percent(principles.max_weight_pct)} 이하",
+            principles.text,
+        ]
     if preview.cash_after != preview.cash_before:
         lines.append(f"현금 {short_won(preview.cash_before)} → {short_won(preview.cash_after)}")
     lines += [*preview.warnings, "", f"이유: {draft.reason}"]

@@ -39,7 +39,9 @@ class Outgoing(models.Model):
     quoted = models.BooleanField(default=False)
     rings = models.BooleanField(default=False)
     chart_of = models.CharField(max_length=12, default="")  # a ticker: send its picture instead of text
-    number = models.PositiveIntegerField(null=True, db_index=True)  # of the card whose status and buttons it carries
+    number = models.PositiveIntegerField(
+        null=True, db_index=True
+    )  # of the card whose status and buttons it carries
     revision = models.PositiveIntegerField(null=True)
     telegram_id = models.BigIntegerField(null=True)
     sent_at = models.DateTimeField(null=True)

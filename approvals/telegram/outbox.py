@@ -49,7 +49,9 @@ def due(owner: Pairing) -> list[Letter]:
 def sent(letter: Letter, telegram_id: int | None) -> None:
     state = Outgoing.State.LIVE if letter.follows else Outgoing.State.SENT
     sent_at = letter.row.sent_at or timezone.now()
-    Outgoing.objects.filter(pk=letter.row.pk).update(state=state, shown=letter.shown, telegram_id=telegram_id, sent_at=sent_at)
+    Outgoing.objects.filter(pk=letter.row.pk).update(
+        state=state, shown=letter.shown, telegram_id=telegram_id, sent_at=sent_at
+    )
 
 
 def give_up(letter: Letter) -> None:
@@ -86,12 +88,17 @@ def _queue(messages: Iterable[Message]) -> None:
 def _rows(message: Message) -> list[Outgoing]:
     card = message.proposal.card if message.proposal and message.kind == Message.Kind.CARD else None
     if card and card.revision != message.revision:
-        return [Outgoing(message=message.pk, state=Outgoing.State.SENT)]  # its next revision has a message too
+        return [
+            Outgoing(message=message.pk, state=Outgoing.State.SENT)
+        ]  # its next revision has a message too
     title, text = layout.card_text(card) if card else (layout.title_of(message).strip(" ·"), message.text)
     if message.link and settings.PUBLIC_URL:
         text += f"\n{settings.PUBLIC_URL}{message.link}"
     quoted = message.role != Message.Role.SYSTEM
-    rows = [Outgoing(message=message.pk, title=title, text=part, quoted=quoted) for part in layout.parts(text or "…")]
+    rows = [
+        Outgoing(message=message.pk, title=title, text=part, quoted=quoted)
+        for part in layout.parts(text or "…")
+    ]
     rows[-1].rings = message.rings
     if card:
         rows[-1].number, rows[-1].revision = card.number, card.revision

@@ -64,11 +64,54 @@ def test_other_commands(text, command):
 @pytest.mark.parametrize(
     "text",
     [
-        *("7번 승인...", "7번 승인？", "7번 승인 🤔", "7번 승인 👎", "'7번 승인'", "7번 승인 요청", "7번 승인 대기", "7번 승인하래"),
-        *("7번 승인한대", "7번 승인\n하지 마", "-7번 승인", "7~9번 승인", "7-9번 승인", "7 8번 승인", "1,000번 승인", "1,234번 승인"),
-        *("³번 승인", "07번 승인", "7주 승인", "approve 7?", "approved 7", "not approve 7", "7번 빼고 승인", "7번이나 8번 승인"),
-        *("7번 반려 안 해", "7번 반려 안할래", "7번 반려했어", "7번 반려 8번 승인", "7번 반려 7만원 넘으면", "7번 반려 이유 알려줘"),
-        *("7번 수정 내용 보여줘", "7번 수정 가능해", "7번 수정해줘", "7번 수정 필요 없어", "거래 중지할까", "거래 중지 해제", "", " "),
+        *(
+            "7번 승인...",
+            "7번 승인？",
+            "7번 승인 🤔",
+            "7번 승인 👎",
+            "'7번 승인'",
+            "7번 승인 요청",
+            "7번 승인 대기",
+            "7번 승인하래",
+        ),
+        *(
+            "7번 승인한대",
+            "7번 승인\n하지 마",
+            "-7번 승인",
+            "7~9번 승인",
+            "7-9번 승인",
+            "7 8번 승인",
+            "1,000번 승인",
+            "1,234번 승인",
+        ),
+        *(
+            "³번 승인",
+            "07번 승인",
+            "7주 승인",
+            "approve 7?",
+            "approved 7",
+            "not approve 7",
+            "7번 빼고 승인",
+            "7번이나 8번 승인",
+        ),
+        *(
+            "7번 반려 안 해",
+            "7번 반려 안할래",
+            "7번 반려했어",
+            "7번 반려 8번 승인",
+            "7번 반려 7만원 넘으면",
+            "7번 반려 이유 알려줘",
+        ),
+        *(
+            "7번 수정 내용 보여줘",
+            "7번 수정 가능해",
+            "7번 수정해줘",
+            "7번 수정 필요 없어",
+            "거래 중지할까",
+            "거래 중지 해제",
+            "",
+            " ",
+        ),
     ],
 )
 def test_conversation(text):
@@ -76,13 +119,21 @@ def test_conversation(text):
 
 
 @settings(derandomize=True, max_examples=200)
-@given(st.text(st.sampled_from("안못말면까했취소?\"'>…x0가"), min_size=1, max_size=6), st.sampled_from(["7번 승인{}", "7번 승인 {}", "{} 7번 승인"]))
+@given(
+    st.text(st.sampled_from("안못말면까했취소?\"'>…x0가"), min_size=1, max_size=6),
+    st.sampled_from(["7번 승인{}", "7번 승인 {}", "{} 7번 승인"]),
+)
 def test_anything_said_beside_an_approval_makes_it_conversation(extra, frame):
     assert parse(frame.format(extra)) is None
 
 
 def test_near_misses():
-    assert [is_near_miss(text) for text in ("승인", "7번 승인?", "7번 승인", "삼성전자 어때")] == [True, True, False, False]
+    assert [is_near_miss(text) for text in ("승인", "7번 승인?", "7번 승인", "삼성전자 어때")] == [
+        True,
+        True,
+        False,
+        False,
+    ]
 
 
 def test_it_needs_no_django():

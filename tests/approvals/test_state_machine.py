@@ -32,8 +32,12 @@ PRICES = {"000010": 1_995, "000020": 23_200, "000030": 199_900, "000040": 70_000
 CALENDAR = Calendar()
 tickers = st.sampled_from(list(PRICES))
 intents = st.one_of(
-    st.builds(Intent, tickers, st.just(Side.BUY), st.just(By.WEIGHT), st.sampled_from([10, 30, 60]).map(Decimal)),
-    st.builds(Intent, tickers, st.just(Side.SELL), st.just(By.RATIO), st.sampled_from(["0.5", "1"]).map(Decimal)),
+    st.builds(
+        Intent, tickers, st.just(Side.BUY), st.just(By.WEIGHT), st.sampled_from([10, 30, 60]).map(Decimal)
+    ),
+    st.builds(
+        Intent, tickers, st.just(Side.SELL), st.just(By.RATIO), st.sampled_from(["0.5", "1"]).map(Decimal)
+    ),
     st.builds(Intent, tickers, st.sampled_from(Side), st.just(By.SHARES), st.integers(1, 30).map(Decimal)),
 )
 
@@ -66,7 +70,9 @@ class Room(RuleBasedStateMachine):
     @rule(kind=st.sampled_from([EntryKind.DEPOSIT, EntryKind.WITHDRAWAL]), amount=st.integers(1, CASH))
     def raise_cash_card(self, kind, amount):
         with suppress(Problem):
-            raising.submit(self.desk, Draft(Kind.ENTRY, Author.OWNER, "", postings=(Posting(kind, amount=amount),)))
+            raising.submit(
+                self.desk, Draft(Kind.ENTRY, Author.OWNER, "", postings=(Posting(kind, amount=amount),))
+            )
 
     @precondition(lambda self: self.desk.cards)
     @rule(count=st.integers(1, 3), newest_first=st.booleans())

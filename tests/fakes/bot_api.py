@@ -6,6 +6,7 @@ import threading
 import time
 from collections import deque
 from contextlib import suppress
+from functools import partial
 from html import unescape
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import count
@@ -15,12 +16,13 @@ import pytest
 
 from approvals.telegram import bot as bot_loop
 from approvals.telegram import pairing, service
-from tests.services import wait_for
+from tests import services
 
 TOKEN = "7001234567:" + "AAfake-token_" * 3
 BOT = {"id": 7001234567, "is_bot": True, "first_name": "Room", "username": "room_bot"}
 OWNER, STRANGER = 5_000_000_001, 5_000_000_002
 TAGS = re.compile(r"</?(?:b|i|u|s|code|pre|blockquote)>")
+wait_for = partial(services.wait_for, what="the bot")
 
 
 class Refusal(Exception):
@@ -147,7 +149,10 @@ class _Handler(BaseHTTPRequestHandler):
         try:
             if token != TOKEN:
                 raise Refusal(401, "Unauthorized")
-            reply = {"ok": True, "result": self.server.api.call(method, dict(parse_qsl(body.decode())) if form else {}, body)}
+            reply = {
+                "ok": True,
+                "result": self.server.api.call(method, dict(parse_qsl(body.decode())) if form else {}, body),
+            }
         except Refusal as refusal:
             reply = refusal.reply
         with suppress(ConnectionError):

@@ -24,8 +24,14 @@ def costs_on(day):
 def shares(side, by, amount, cash=20_000_000, held=0, other=0, price=10_000, reservations=()):
     positions = {OURS: Position(held, held * price), OTHER: Position(other, other * price)}
     prices = dict.fromkeys(positions, price)
-    portfolio = Portfolio(Book(cash, positions), {OURS: Plan(OURS, Decimal(30))}, prices=prices, reservations=reservations)
-    legs = size([Intent(OURS, side, by, Decimal(amount))], Purse(portfolio, costs_on(NOW.date())), {OURS: Quote(OURS, price, NOW, NOW)})
+    portfolio = Portfolio(
+        Book(cash, positions), {OURS: Plan(OURS, Decimal(30))}, prices=prices, reservations=reservations
+    )
+    legs = size(
+        [Intent(OURS, side, by, Decimal(amount))],
+        Purse(portfolio, costs_on(NOW.date())),
+        {OURS: Quote(OURS, price, NOW, NOW)},
+    )
     return legs[0].quantity if legs else None
 
 
@@ -44,16 +50,26 @@ def test_a_buy(strength, book, expected):
     assert shares(Side.BUY, By.STRENGTH, strength, **book) == expected
 
 
-@pytest.mark.parametrize(("by", "amount", "expected"), [(By.RATIO, "0.5", 10), (By.RATIO, "1", 21), (By.RATIO, "0.01", None), (By.WEIGHT, "0", 21)])
+@pytest.mark.parametrize(
+    ("by", "amount", "expected"),
+    [(By.RATIO, "0.5", 10), (By.RATIO, "1", 21), (By.RATIO, "0.01", None), (By.WEIGHT, "0", 21)],
+)
 def test_a_sale_is_never_refused_by_a_principle(by, amount, expected):
     assert shares(Side.SELL, by, amount, cash=0, held=21) == expected
 
 
-@pytest.mark.parametrize(("day", "tax"), [(date(2025, 12, 26), 1_500), (date(2025, 12, 29), 2_000), (date(2020, 3, 2), 2_500)])
+@pytest.mark.parametrize(
+    ("day", "tax"), [(date(2025, 12, 26), 1_500), (date(2025, 12, 29), 2_000), (date(2020, 3, 2), 2_500)]
+)
 def test_the_settlement_date_picks_the_tax(day, tax):
     assert costs_on(day).tax(OURS, 1_000_000) == tax
 
 
 def test_etfs_and_us_shares():
     costs = costs_on(NOW.date())
-    assert (costs.tax(OURS, 10**6, etf=True), costs.tax("NVDA", 10**6), costs.fee("NVDA", 10**6), costs.fee(OURS, 6_666)) == (0, 0, 2_500, 0)
+    assert (
+        costs.tax(OURS, 10**6, etf=True),
+        costs.tax("NVDA", 10**6),
+        costs.fee("NVDA", 10**6),
+        costs.fee(OURS, 6_666),
+    ) == (0, 0, 2_500, 0)

@@ -17,7 +17,13 @@ def test_it_agrees_with_every_real_trading_day(shared):
 
 @pytest.mark.parametrize(
     ("day", "hours"),
-    [("2026-12-24", "09:00-15:30"), ("2027-01-04", "10:00-15:30"), ("2026-11-19", "10:00-16:30"), ("2026-07-17", None), ("2026-12-31", None)],
+    [
+        ("2026-12-24", "09:00-15:30"),
+        ("2027-01-04", "10:00-15:30"),
+        ("2026-11-19", "10:00-16:30"),
+        ("2026-07-17", None),
+        ("2026-12-31", None),
+    ],
 )
 def test_hours(day, hours):
     session = Calendar().session(date.fromisoformat(day))
@@ -29,9 +35,13 @@ def test_settlement_skips_closures():
 
 
 def test_trading_time_leaves_out_nights_and_the_closing_auction():
-    assert Calendar().trading_time(at(date(2026, 12, 24), 15, 10), at(date(2026, 12, 28), 9, 5)) == timedelta(minutes=15)
+    assert Calendar().trading_time(at(date(2026, 12, 24), 15, 10), at(date(2026, 12, 28), 9, 5)) == timedelta(
+        minutes=15
+    )
 
 
 def test_the_owner_can_close_or_shift_a_day(db):
-    CalendarOverride.objects.bulk_create([CalendarOverride(date(2026, 3, 9)), CalendarOverride(date(2026, 3, 10), time(11), time(14))])
+    CalendarOverride.objects.bulk_create(
+        [CalendarOverride(date(2026, 3, 9)), CalendarOverride(date(2026, 3, 10), time(11), time(14))]
+    )
     assert load_calendar().next_session(at(date(2026, 3, 7))).opens == at(date(2026, 3, 10), 11)

@@ -34,7 +34,9 @@ def test_on_a_holiday_it_opens_with_history_and_a_card_that_fills():
 
 def test_a_file_plays_a_day_at_a_time_to_its_end(tmp_path):
     path = tmp_path / "bars.csv"
-    lines = [f"005930,2026-03-{day:02} 09:{minute:02},100,100,100,100,5" for day in (9, 10) for minute in (0, 5)]
+    lines = [
+        f"005930,2026-03-{day:02} 09:{minute:02},100,100,100,100,5" for day in (9, 10) for minute in (0, 5)
+    ]
     path.write_text("\n".join(["ticker,time,open,high,low,close,volume", *lines]))
     stage.stage(world.from_file(path))
     assert "bars.csv" in controls.label()

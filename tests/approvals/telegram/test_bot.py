@@ -13,9 +13,8 @@ from installation import state
 from installation.models import Job, Record
 from ledger.sizing import By, Intent
 from ledger.terms import Side
-from tests.fakes.bot_api import OWNER, STRANGER, TOKEN, Refusal
+from tests.fakes.bot_api import OWNER, STRANGER, TOKEN, Refusal, wait_for
 from tests.scene import HYNIX, SAMSUNG
-from tests.services import wait_for
 
 pytestmark = pytest.mark.django_db(transaction=True)
 
@@ -30,7 +29,12 @@ def test_only_the_one_time_code_pairs(scene, start_bot):
     api = start_bot(paired=False)
     pairing.new_code()
     code = pairing.code()
-    api.deliver(api.typed("AAAAAAAAAA", STRANGER), api.typed(code.lower()), api.typed(code, STRANGER), api.typed("현황", STRANGER))
+    api.deliver(
+        api.typed("AAAAAAAAAA", STRANGER),
+        api.typed(code.lower()),
+        api.typed(code, STRANGER),
+        api.typed("현황", STRANGER),
+    )
     settled(api)
     assert (pairing.owner().user_id, pairing.code()) == (OWNER, "")
     assert not any("총자산" in text for text in scene.said)
@@ -78,7 +82,9 @@ def test_what_is_not_the_owners_fresh_word_trades_nothing(scene, start_bot):
     card, now = api.shown("승인 대기"), int(time.time())
     api.deliver(
         api.typed("1번 승인", kind="edited_message", edit_date=now),
-        api.typed("1번 승인", forward_origin={"type": "hidden_user", "date": now, "sender_user_name": "누구"}),
+        api.typed(
+            "1번 승인", forward_origin={"type": "hidden_user", "date": now, "sender_user_name": "누구"}
+        ),
         api.typed("1번 승인", entities=[{"type": "strikethrough", "offset": 0, "length": 5}]),
         api.typed("1번 승인", STRANGER),
         api.typed("1번 승인", chat={"id": -100, "type": "group"}),
@@ -92,7 +98,10 @@ def test_what_is_not_the_owners_fresh_word_trades_nothing(scene, start_bot):
     api.shown("체결 완료")
     api.deliver(approval)
     settled(api)
-    assert (scene.book.version, Message.objects.filter(key__endswith=f":{approval['message']['message_id']}").count()) == (2, 1)
+    assert (
+        scene.book.version,
+        Message.objects.filter(key__endswith=f":{approval['message']['message_id']}").count(),
+    ) == (2, 1)
 
 
 def test_a_stale_button_and_a_double_send_trade_nothing(scene, start_bot):
@@ -131,10 +140,14 @@ def test_presses_that_waited_out_an_outage_approve_nothing(scene, start_bot):
 def test_long_hostile_text_arrives_whole_with_its_buttons(scene, start_bot):
     api = start_bot()
     reason = ("F&F <5% a_b </b>😀 " * 500)[:9_000]
-    intake.submit(Draft(Kind.TRADE, Author.MANAGER, reason, intents=(Intent(SAMSUNG, Side.BUY, By.SHARES, Decimal(1)),)))
+    intake.submit(
+        Draft(Kind.TRADE, Author.MANAGER, reason, intents=(Intent(SAMSUNG, Side.BUY, By.SHARES, Decimal(1)),))
+    )
     last = api.shown("승인 대기")
     title = "1번 · 삼성전자 1주 매수\n"
-    assert reason in "".join(each["text"].removeprefix(title) for each in api.chat.values() if each["text"].startswith(title))
+    assert reason in "".join(
+        each["text"].removeprefix(title) for each in api.chat.values() if each["text"].startswith(title)
+    )
     assert list(api.buttons(last)) == ["승인", "반려"]
 
 
@@ -156,7 +169,9 @@ def test_conversation_becomes_a_job_and_a_webhook_is_cleared(scene, start_bot, b
     api = start_bot()
     api.deliver(api.typed("요즘 어때?"), api.typed("가" * 3_000), api.typed("안건"))
     assert api.shown("2,000자까지") and api.shown("기다리는 안건이 없습니다")
-    assert Job.objects.get(kind="converse").payload == {"message_id": Message.objects.get(text="요즘 어때?").pk}
+    assert Job.objects.get(kind="converse").payload == {
+        "message_id": Message.objects.get(text="요즘 어때?").pk
+    }
 
 
 def test_the_token_is_in_no_log_page_or_row(scene, start_bot, caplog, owner_client):
@@ -170,7 +185,10 @@ def test_the_token_is_in_no_log_page_or_row(scene, start_bot, caplog, owner_clie
 
 
 def test_the_settings_page_takes_a_token_and_shows_a_code(scene, owner_client):
-    assert "봇 토큰이 아닙니다" in owner_client.post("/settings/telegram/", {"do": "token", "token": "x"}, follow=True).text
+    assert (
+        "봇 토큰이 아닙니다"
+        in owner_client.post("/settings/telegram/", {"do": "token", "token": "x"}, follow=True).text
+    )
     page = owner_client.post("/settings/telegram/", {"do": "token", "token": TOKEN}, follow=True).text
     assert len(pairing.code()) == 10 and pairing.code() in page
 

@@ -67,7 +67,16 @@ def test_the_database_path_gives_the_same_fills(bars, request):
         live.scan()
         judging.judge_waiting()
     stored = [
-        [row.proposal, row.at.astimezone(clock.KST).isoformat(timespec="seconds"), row.ticker, row.kind.upper(), abs(row.quantity), row.price, row.fee, row.tax]
+        [
+            row.proposal,
+            row.at.astimezone(clock.KST).isoformat(timespec="seconds"),
+            row.ticker,
+            row.kind.upper(),
+            abs(row.quantity),
+            row.price,
+            row.fee,
+            row.tax,
+        ]
         for row in BookEntry.objects.exclude(order=None).order_by("version")
     ]
     assert stored == [list(fill.values()) for fill in expected]
@@ -80,7 +89,9 @@ def test_the_database_path_gives_the_same_fills(bars, request):
 @pytest.mark.parametrize("future", ["cut", "changed"])
 def test_nothing_after_a_moment_changes_a_decision_before_it(bars, cut, future):
     random = np.random.default_rng(cut)
-    altered = {ticker: Bars(run.rows[: cut if future == "cut" else None].copy()) for ticker, run in bars.items()}
+    altered = {
+        ticker: Bars(run.rows[: cut if future == "cut" else None].copy()) for ticker, run in bars.items()
+    }
     for run in altered.values():
         run.rows[cut:, 1:] = run.rows[cut:, 1:] * random.uniform(0.5, 2, (len(run) - cut, 1))
     whole, other = (repr(list(replay_of(each).steps())[:cut]) for each in (bars, altered))
@@ -88,7 +99,9 @@ def test_nothing_after_a_moment_changes_a_decision_before_it(bars, cut, future):
     assert "EntryEvent" in whole
 
 
-@pytest.mark.parametrize(("delay", "time", "price"), [(0, "10:45", 10_120), (7, "10:55", 10_140), (200, None, None)])
+@pytest.mark.parametrize(
+    ("delay", "time", "price"), [(0, "10:45", 10_120), (7, "10:55", 10_140), (200, None, None)]
+)
 def test_a_fill_is_one_tick_over_the_first_open_after_the_delay(delay, time, price):
     closes = [10_000 + 20 * (index % 2) - index for index in range(20)] + list(range(10_100, 10_200, 10))
     start = int(clock.at(date(2026, 3, 9), 9).timestamp())
@@ -111,7 +124,12 @@ def test_default_plans():
 
 @pytest.mark.parametrize(
     ("values", "cause"),
-    [({"ema": 3}, "'ema' 설정은 없습니다"), ({"ema_fast": "x"}, "ema_fast=x"), ({"ema_fast": 90}, "짧아야"), ({"approval_delay_minutes": -1}, "-1")],
+    [
+        ({"ema": 3}, "'ema' 설정은 없습니다"),
+        ({"ema_fast": "x"}, "ema_fast=x"),
+        ({"ema_fast": 90}, "짧아야"),
+        ({"approval_delay_minutes": -1}, "-1"),
+    ],
 )
 def test_a_bad_setting_is_named(values, cause):
     with pytest.raises(Problem, match=cause):
@@ -132,7 +150,11 @@ def test_real_bars_run_through_and_every_won_adds_up(shared, capsys, name):
 
 def test_no_fill_on_a_bar_without_volume(shared):
     real = read_bars(shared / "data" / "minute_5m_2020.csv.gz")
-    idle = {(ticker, moment_of(start).isoformat()) for ticker, run in real.items() for start in run.start[run.volume == 0]}
+    idle = {
+        (ticker, moment_of(start).isoformat())
+        for ticker, run in real.items()
+        for start in run.start[run.volume == 0]
+    }
     fills = result.run(Replay(real, setup.build(real))).fills
     assert len(idle) > 500
     assert not idle & {(fill["ticker"], fill["time"]) for fill in fills}
