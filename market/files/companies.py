@@ -43,7 +43,7 @@ class Directory:
             if written[0].isdigit():
                 raise row.problem("ticker", str(error)) from None
             return self._by_name(row, "ticker", written)
-        if (others := self.codes.get(_key(name))) and code not in others and not is_us(code):
+        if (others := self.codes.get(_key(name))) and code not in others:
             raise row.problem("ticker", f"{name}의 코드는 {others[0]}입니다. 코드나 이름을 고쳐 주세요.")
         return Company(code, self.names.get(code) or name or code)
 

@@ -20,6 +20,8 @@ COLUMNS = (
     Column("target", "목표가 target targetprice 목표주가").optional(),
     Column("thesis", "투자논리 thesis 투자근거 논리").optional(),
 )
+# Unlike a table under a title in brackets, JSON goes on with a value.
+JSON_START = re.compile(rb'[\xef\xbb\xbf\xff\xfe\s]*(\{|\[\s*([{"\]]|\d+[,\]]))')
 STRATEGIES = {
     "": "vwap_ema",
     "VWAPEMA": "vwap_ema",
@@ -88,7 +90,7 @@ def _refuse_fraction(row: Row, key: str) -> None:
 
 
 def _table(data: bytes) -> Table:
-    if not data[:200].lstrip(b"\xef\xbb\xbf\xff\xfe\0 \r\n\t").startswith((b"[", b"{")):
+    if not JSON_START.match(data[:200].replace(b"\0", b"")):
         return read_table(data, COLUMNS)
     try:
         records = _records(json.loads(decode(data)))

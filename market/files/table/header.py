@@ -84,6 +84,13 @@ def best_header(sheet: Sheet, columns: Sequence[Column]) -> Header:
     return max(headers, key=lambda header: len(header.positions), default=Header(0, [], {}))
 
 
+def scale_caption(sheet: Sheet, header: Header) -> str:
+    """A remark like 단위: 천원 above the table, which does not say what columns it is about."""
+    above = " ".join(cell for row in islice(sheet.rows(), max(0, header.line - 1)) for cell in row[:500])
+    found = re.search(r"단위\s*:?\s*(백만|[천만억])\s*[원주]?", above)
+    return found[0] if found else ""
+
+
 def check(header: Header, columns: Sequence[Column]) -> None:
     missing = [column for column in columns if column.required and column.key not in header.positions]
     if missing:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from installation.problems import Problem
 from market.files.table import cells
-from market.files.table.header import Column, Header, best_header, check, match
+from market.files.table.header import Column, Header, best_header, check, match, scale_caption
 from market.files.table.sheets import LIST_LIMIT, MEGABYTE, Limit, Sheet, load, sheets_of
 
 if TYPE_CHECKING:
@@ -20,6 +20,7 @@ T = TypeVar("T")
 Source = Path | str | bytes
 Columns = tuple[Sequence[int], dict[str, "pa.ChunkedArray"]]
 TOTALS = frozenset({"합계", "합 계", "총계", "소계", "계", "총합계", "Total", "TOTAL", "total", "Sum"})
+UNITS = frozenset({"", "-", "원", "주", "%", "KRW", "won", "shares"})
 BATCH_ROWS = 500  # small enough that rows die before the garbage collector walks them
 
 
@@ -120,6 +121,8 @@ def from_sheets(
     table = Table(header, columns, lines, arrays.__getitem__, semicolons=sheet.separator == ";")
     if sheet.title and sum(other.positions.keys() == header.positions.keys() for _, other in found) > 1:
         table.notes.append(f"표가 있는 시트가 여럿입니다. '{sheet.title}' 시트만 읽었습니다.")
+    if caption := scale_caption(sheet, header):
+        table.notes.append(f"표 위에 '{caption}' 표시가 있지만, 숫자는 적힌 그대로 읽었습니다.")
     return table
 
 
@@ -162,16 +165,18 @@ def _columns(sheet: Sheet, header: Header, limit: Limit) -> Columns:
 
 
 def _is_no_data(first_cell: str) -> bool:
-    return not first_cell or first_cell in TOTALS or first_cell.startswith("# ")
+    return not first_cell or first_cell in TOTALS or first_cell.startswith(("# ", "```"))
 
 
 def _data_rows(sheet: Sheet, header: Header, lines: list[int]) -> Iterator[list[str]]:
-    """Rows as wide as the header, without empty, comment, total and repeated header rows."""
+    """Rows as wide as the header, without empty, comment, unit, total and repeated header rows."""
     width, line = len(header.cells), header.line
     try:
         for line, row in enumerate(islice(sheet.rows(), header.line, None), header.line + 1):
             first = (row and row[0].strip()) or next(filter(None, map(str.strip, row)), "")
             if _is_no_data(first) or row == header.cells:
+                continue
+            if line == header.line + 1 and UNITS.issuperset(cell.strip("() ") for cell in row):
                 continue
             if len(row) != width:
                 if sheet.separator and "".join(row[width:]).strip():

@@ -16,6 +16,7 @@ from typing import Any
 from installation.problems import Problem
 
 MEGABYTE = 1024 * 1024
+ENCODINGS = ["utf_8", "cp949", "utf_32", "utf_16"]
 SEPARATORS = ",\t;|"
 
 
@@ -82,7 +83,9 @@ def _read(path: Path, limit: Limit) -> bytes:
 def decode(data: bytes) -> str:
     from charset_normalizer import from_bytes
 
-    match = from_bytes(data, cp_isolation=["utf_8", "cp949", "utf_16", "utf_32"], threshold=10).best()
+    # By rank, not by the library's score: UTF-8 text with few Korean letters can score better as CP949.
+    matches = from_bytes(data, cp_isolation=ENCODINGS, threshold=10)
+    match = min(matches, key=lambda each: ENCODINGS.index(each.encoding), default=None)
     if match is None:
         raise Problem("글자를 읽을 수 없는 파일입니다. CSV(UTF-8 또는 CP949)나 xlsx로 다시 저장해 주세요.")
     return str(match)

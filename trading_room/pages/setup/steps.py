@@ -22,7 +22,7 @@ STEPS = {"setup": "계좌", "setup_universe": "유니버스", "setup_plans": "�
 MODES = {
     Mode.PAPER: "실제 시세에 가상의 돈으로 운용합니다. 키가 필요 없습니다.",
     Mode.KIS_MOCK: "한국투자증권 모의투자 계좌로 주문을 냅니다.",
-    Mode.KIS_LIVE: "실제 돈으로 주문합니다. 환경 변수로 실전 주문을 따로 켜야 합니다.",
+    Mode.KIS_LIVE: "실제 돈으로 주문합니다. 환경 변수 TRADING_ROOM_LIVE=1도 있어야 주문이 나갑니다.",
 }
 
 Step = Callable[[HttpRequest, Choices], HttpResponse]
