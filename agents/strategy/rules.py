@@ -5,7 +5,6 @@ from decimal import Decimal
 from agents.preferences import AgentPreferences
 from agents.strategy.budget import Move, StrategyBudget
 from agents.strategy.situation import Situation
-from agents.ticker.rules import QUARTER
 from installation.wording import percent
 from ledger.terms import ZERO, Strategy
 
@@ -20,7 +19,7 @@ def budget(situation: Situation, preferences: AgentPreferences) -> StrategyBudge
     spare = 100 - portfolio.principles.cash_floor_pct - sum(portfolio.anchors.values(), ZERO)
     short = starter - portfolio.anchor(ticker) - spare
     reduced, whys = {}, []
-    for donor, why in _weakest_first(situation, preferences.idle_days):
+    for donor, why in _weakest_first(situation, preferences):
         if short <= 0:
             break
         cut = min(short, portfolio.anchor(donor))
@@ -33,7 +32,7 @@ def budget(situation: Situation, preferences: AgentPreferences) -> StrategyBudge
     return _budget(situation, rationale, {ticker: starter}, reduced)
 
 
-def _weakest_first(situation: Situation, idle_days: int) -> list[tuple[str, str]]:
+def _weakest_first(situation: Situation, preferences: AgentPreferences) -> list[tuple[str, str]]:
     """Long-term holdings are never sold for a chart, and a waiting signal gets its own judgement."""
     spared = {*situation.waiting, *(candidate.ticker for candidate in situation.candidates)}
     found = []
@@ -41,10 +40,10 @@ def _weakest_first(situation: Situation, idle_days: int) -> list[tuple[str, str]
         if not plan.anchor or plan.strategy is Strategy.THESIS or plan.suspended or ticker in spared:
             continue
         days, strength = situation.days_without_buy(ticker), situation.strength(ticker)
-        if days >= idle_days:
-            found.append((-days, -plan.anchor, ticker, f"{days}일째 매수 신호가 없는"))
-        elif strength is not None and strength <= QUARTER:
-            found.append((-days, -plan.anchor, ticker, "최근 매수 강도가 약했던"))
+        if days >= preferences.idle_days:
+            found.append((ZERO, -days, ticker, f"{days}일째 매수 신호가 없는"))
+        elif strength is not None and float(strength) < preferences.promotion_strength:
+            found.append((strength, -days, ticker, "최근 매수 강도가 더 약했던"))
     return [(ticker, why) for _, _, ticker, why in sorted(found)]
 
 

@@ -11,6 +11,7 @@ def test_the_owner_connects_a_local_model_and_sees_the_test_come_back(open_tab):
     try:
         page = open_tab("/settings/models/", phone=True)
         local = page.locator("#openai_compatible")
+        local.get_by_text("연결과 모델").click()
         local.get_by_label("서버 주소").fill(server.url)
         local.get_by_role("button", name="연결 테스트").click()
 

@@ -48,12 +48,14 @@ def save_provider(request: HttpRequest, name: str) -> HttpResponse:
     if not form.is_valid():
         return overview(request, form)
     form.save()
-    missing = provider.missing()
-    if missing and action in ("on", "test"):
+    if action in ("on", "test") and (missing := provider.missing()):
         messages.error(request, f"{provider.label}: {missing}")
-    elif action == "test":
+        form.add_error(None, missing)
+        return overview(request, form)
+    if action == "test":
         jobs.enqueue(TEST_JOB, provider=name)
-    elif action == "on":
+        return redirect(reverse("model_settings", fragment=name))
+    if action == "on":
         routing.switched_on.add(name)
         messages.success(request, f"{provider.label} 사용을 시작합니다.")
     elif action == "off":
@@ -62,8 +64,7 @@ def save_provider(request: HttpRequest, name: str) -> HttpResponse:
     else:
         messages.success(request, "저장했습니다.")
     routing.save()
-    # A test's result appears in its panel; other outcomes appear at the top.
-    return redirect(reverse("model_settings", fragment=name if action == "test" and not missing else None))
+    return redirect("model_settings")
 
 
 @require_POST
