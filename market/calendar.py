@@ -62,11 +62,8 @@ class Calendar:
         return self._sessions[day]
 
     def _session(self, day: date) -> Session:
-        if day in EXAM_DAYS:
-            usual = EXAM
-        else:
-            usual = NEW_YEAR if self.previous_day(day).year < day.year else REGULAR
-        opens, closes = self._overrides.get(day) or usual
+        usual = NEW_YEAR if self.previous_day(day).year < day.year else REGULAR
+        opens, closes = self._overrides.get(day) or (EXAM if day in EXAM_DAYS else usual)
         return Session(datetime.combine(day, opens, KST), datetime.combine(day, closes, KST))
 
     def next_day(self, day: date) -> date:

@@ -51,16 +51,17 @@ def _scan(slot: datetime) -> None:
     with transaction.atomic():
         log.save_signals(signals)
         state.put("scanned_bars", marks)
-        summary = {
-            "slot": slot.isoformat(),
-            "at": clock.now().isoformat(),
-            "plans": len(plans),
-            "signals": len(signals),
-        }
-        state.put("last_scan", summary)
+        mark_scanned(slot, len(plans), len(signals))
         if signals:
             intake.withdraw_opposite((signal.ticker, signal.side) for signal in signals)
             jobs.enqueue("judge_signals")
+
+
+def mark_scanned(slot: datetime, plans: int, signals: int) -> None:
+    state.put(
+        "last_scan",
+        {"slot": slot.isoformat(), "at": clock.now().isoformat(), "plans": plans, "signals": signals},
+    )
 
 
 def _new_signals(tickers: Collection[str], marks: Mapping[str, int]) -> tuple[list[Signal], dict[str, int]]:

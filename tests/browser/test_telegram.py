@@ -1,12 +1,13 @@
+# ruff: noqa: F401, F811
 from playwright.sync_api import expect
 
-from tests.fakes.bot_api import TOKEN, bot_api, start_bot  # noqa: F401
-from tests.scene import SAMSUNG, scene  # noqa: F401
+from tests.fakes.bot_api import TOKEN, bot_api, start_bot
+from tests.scene import SAMSUNG, scene
 
 
 def test_pairing_then_two_presses_on_telegram_update_an_open_tab(
     transactional_db, scene, open_tab, start_bot
-):  # noqa: F811
+):
     scene.buy(SAMSUNG, 10)
     api = start_bot(paired=False, token="")
     settings = open_tab("/settings/telegram/", phone=True)

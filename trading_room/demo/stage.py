@@ -6,8 +6,10 @@ from datetime import datetime
 
 from django.db import transaction
 
-from agents.scan import log
-from approvals.core.cards import Author, Draft, Kind, Status
+from agents.scan import live, log
+from approvals.core import declining
+from approvals.core.cards import Author, Card, Draft, Kind, Status
+from approvals.core.events import Action
 from approvals.execution.opening import open_account
 from approvals.execution.saving import save
 from installation import clock, state
@@ -24,6 +26,7 @@ from trading_room.replay.engine import Replay, Step
 from trading_room.replay.setup import Setup
 
 INDEX_START = 2_600
+DECLINES_EVERY = 9
 
 
 @dataclass(frozen=True)
@@ -62,6 +65,7 @@ def stage(world: World) -> Demo:
             "demo", {"label": world.label, "invented": world.invented, "ends_at": demo.ends_at.isoformat()}
         )
         current_feed().quotes(world.bars)
+        live.mark_scanned(demo.now, len(world.plans), len(history[-1].signals))
     for module in sorted(modules_in("trading_room.demo.seeds"), key=lambda each: each.ORDER):
         module.seed(demo)
         clock.simulate(demo.now)
@@ -86,7 +90,17 @@ def _live_until_a_card_waits(replay: Replay, world: World) -> list[Step]:
         buying = any(leg.side is Side.BUY for card in waiting for leg in card.legs)
         if buying and step.at.date() >= world.present and step.at < replay.desk.market.session.auction_starts:
             break
+        if world.invented and step.at.date() < world.present:
+            _decline_some(replay, waiting)
     return history[: last_card or 1]
+
+
+def _decline_some(replay: Replay, waiting: list[Card]) -> None:
+    """An owner who never says no would leave the scorecard nothing to say of vetoes."""
+    for card in waiting:
+        if card.draft.rule_timed and card.number % DECLINES_EVERY == 0:
+            words = "조금 더 지켜보자" if card.legs[0].side is Side.SELL else "너무 급하게 올랐어"
+            declining.decline(replay.desk, card.number, Action.REJECTED, words, "replay")
 
 
 def _store_market(world: World, replay: Replay) -> None:

@@ -157,7 +157,8 @@ def _assumptions(replay: Replay) -> list[str]:
 
 def _warnings(replay: Replay) -> list[str]:
     found = [
-        f"{ticker}: {day_of(moment_of(bars.start[jumps[0] + 1]))}에 가격이 30% 넘게 뛰었습니다. 분할이거나 빠진 날이 있으면 결과가 틀립니다."
+        f"{ticker}: {day_of(moment_of(bars.start[jumps[0] + 1]))}에 가격이 30% 넘게 뛰었습니다. "
+        "분할이거나 빠진 날이 있으면 결과가 틀립니다."
         for ticker, bars in replay.timeline.traded.items()
         if len(jumps := np.flatnonzero(abs(bars.open[1:] / bars.close[:-1] - 1) > LARGEST_DAILY_MOVE))
     ]
