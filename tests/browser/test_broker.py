@@ -66,9 +66,9 @@ def test_set_up_scan_approval_partial_fill_cancel_and_an_equal_book(browser, tmp
 
             # Nothing but beat starts the scan, when the clock passes a multiple of five minutes.
             page.goto(f"{server.address}/cards/")
-            kis.trade("005930", 70_700, depth=2)
-            clock.move_to(at(TUESDAY, 10, 15))
-            naver.draw("005930", [70_000] * 60 + [69_900] * 3 + [70_700])
+            kis.trade("005930", 71_000, depth=2)
+            clock.move_to(at(TUESDAY, 10, 55) + timedelta(seconds=20))
+            naver.draw("005930", [70_000] * 60 + [69_700, 70_000] * 4 + [69_700, 71_000])
             shows("삼성전자")
             page.goto(f"{server.address}/cards/2/")
             assert kis.orders == []

@@ -43,7 +43,8 @@ def name_unlisted(balance: Balance) -> None:
 
 def is_covered(desk: Desk, gap: Difference) -> bool:
     """Whether a card that the owner has yet to decide (ours, an import, a dividend) may settle the gap."""
-    entries = [entry for card in desk.open_cards() for entry in card.preview.entries]
+    undecided = [card for card in desk.cards.values() if card.status in UNDECIDED]
+    entries = [entry for card in undecided for entry in card.preview.entries]
     return bool(pending(desk)) or any(
         each.ticker in gap.shares or (each.cash and gap.cash) for each in entries
     )

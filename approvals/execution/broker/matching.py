@@ -50,7 +50,8 @@ def candidates(order: Order, listed: Listed) -> list[BrokerOrder]:
     """The listed orders that could be this one."""
     if order.broker_ref:
         known = listed.get(branch_and_number(order)[1])
-        return [known] if known and (known.ticker, known.side) == (order.ticker, order.side) else []
+        ours = (order.ticker, order.side, order.quantity)
+        return [known] if known and (known.ticker, known.side, known.quantity) == ours else []
     taken = {*ours_on(clock.day_of(sent_at(order))), *state.get(EARLIER, {}).get(str(order.key), ())}
     return [each for number, each in listed.items() if number not in taken and is_alike(order, each)]
 

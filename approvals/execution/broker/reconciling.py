@@ -14,7 +14,7 @@ from approvals.execution.lock import locked_desk
 from approvals.models import OrderRow
 from installation import clock, state
 from ledger.book import Entry, EntryKind
-from ledger.brokers import differences, reading, snapshot
+from ledger.brokers import differences, reading, snapshot, trouble
 from ledger.brokers.preferences import ReconciliationPreferences
 from ledger.brokers.reading import BrokerOrder
 from ledger.brokers.snapshot import Snapshot
@@ -36,7 +36,7 @@ def request() -> None:
 
 def is_due() -> bool:
     seen, now = snapshot.load(), clock.now()
-    if seen is None or state.get(REQUESTED) or seen.book_version != _book_version():
+    if seen is None or state.get(REQUESTED) or trouble.current() or seen.book_version != _book_version():
         return True
     age = now - seen.taken_at
     if seen.difference and not seen.confirmed and age >= SECOND_LOOK:
