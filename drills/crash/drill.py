@@ -6,7 +6,7 @@ import random
 import time
 import warnings
 from collections import Counter
-from datetime import date
+from datetime import date, timedelta
 from itertools import islice
 from typing import Any
 
@@ -25,6 +25,7 @@ from installation.models import Job
 from ledger.models import BookEntry
 from tests.fakes.kis import FakeKis
 from trading_room.apps import wake_worker
+from trading_room.running import background, runner
 from trading_room.running.database import migrate
 from trading_room.work.registry import known_work
 
@@ -73,6 +74,8 @@ def _preload() -> None:
     warnings.filterwarnings("ignore", ".*fork.*", DeprecationWarning)
     logging.disable(logging.CRITICAL)  # failed jobs are read from the database instead
     jobs.job_ready.disconnect(wake_worker)  # a connection to Redis must not be inherited
+    # The product waits most of a minute to retake a dead worker's job; only the waiting is shortened.
+    runner.ABANDONED_AFTER, background.SWEEP_SECONDS = timedelta(seconds=5), 1
     migrate()
     known_work()
 

@@ -33,7 +33,6 @@ MISHAPS = (
     ("inquire-daily-ccld", "drop"),
     ("inquire-balance", "html"),
 )
-# At least as long as a dead worker's job stays claimed in server mode.
 DOWNTIME_SECONDS = (50, 200)
 
 

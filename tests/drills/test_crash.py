@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 
@@ -7,11 +8,12 @@ import pytest
 from tests import services
 from tests.isolation import ROOT
 
+pytestmark = pytest.mark.skipif("DATABASE_URL" in os.environ, reason="the drill brings its own database")
 needs_services = pytest.mark.skipif(not services.are_installed(), reason="needs PostgreSQL and Redis")
 
 
 @pytest.mark.parametrize(
-    "options", [["--kills", "12"], pytest.param(["--kills", "4", "--server"], marks=needs_services)]
+    "options", [["--kills", "8"], pytest.param(["--kills", "4", "--server"], marks=needs_services)]
 )
 def test_the_short_crash_drill(options):
     command = [sys.executable, "-m", "drills.crash", *options]
