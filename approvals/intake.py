@@ -34,6 +34,7 @@ __all__ = [
     "Ruling",
     "Said",
     "Status",
+    "askings",
     "card",
     "cards",
     "check_splits",
@@ -108,6 +109,12 @@ def cards(
     """Oldest first."""
     rows = Proposal.objects.filter(status__in=list(statuses), number__gt=after_number).order_by("number")
     return [row.card for row in (rows.filter(raised_at__gte=since) if since else rows)]
+
+
+def askings(numbers: Iterable[int]) -> list[Card]:
+    """Every revision of these cards as it was put to the owner, oldest first."""
+    rows = Decision.objects.filter(proposal__in=list(numbers), action__in=(Action.RAISED, Action.REPRICED))
+    return [row.card for row in rows.order_by("pk")]
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,1 @@
+"""Looking back: a score for every decision, and the weekly and monthly reports."""

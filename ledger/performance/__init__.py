@@ -1,0 +1,1 @@
+"""What the account earned: daily valuations, and the figures drawn from them."""

@@ -1,0 +1,208 @@
+"""Finding the decisions to score: cards, however often they were asked again, and opinions that raised none."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from datetime import datetime, timedelta
+from itertools import islice
+from typing import NamedTuple
+
+from django.db.models import Max, Min, Q, Sum
+
+from agents.manager.models import Pick, Verdict
+from agents.models import LogLine
+from agents.reports.models import Score
+from approvals import intake
+from approvals.intake import Action, Author, Card, Kind, Status
+from installation import clock
+from ledger.performance.scales import standing_entries
+from ledger.pricing import paper_price
+from ledger.sizing import Leg
+from ledger.terms import Side
+from market import listing
+from market.codes import is_us
+from market.models import Instrument
+from market.quotes import Quote
+from market.store import upsert
+
+Fate = Score.Fate
+REOPENABLE = timedelta(days=7)  # a remainder or a revised card may still join a decision this old
+CHAINS_AT_ONCE = 500
+FOR, AGAINST = 1, -1
+STANCES = {"유지": FOR, "추가": FOR, "축소": AGAINST, "정리": AGAINST}
+FATES = {Status.REJECTED: Fate.REJECTED, Status.REVISING: Fate.REJECTED, Status.EXPIRED: Fate.EXPIRED}
+MARKS = ("benchmark", "excess_7", "gain_7", "excess_30", "gain_30", "working")
+
+
+class Call(NamedTuple):
+    """A bet that one stock will do better, or worse, than the benchmark."""
+
+    ticker: str
+    direction: int
+    price: int | None  # None: that day's close
+    amount: int  # won; 0 for an opinion
+
+
+def gather() -> None:
+    """Add new decisions and follow those still open. Marks already given are kept."""
+    cards = Score.objects.exclude(fate=Fate.OPINION)
+    edges = cards.aggregate(newest=Max("at"), open=Min("at", filter=Q(fate=Fate.PENDING)))
+    since = edges["newest"] and min(edges["newest"] - REOPENABLE, edges["open"] or edges["newest"])
+    chains = iter(_chains(intake.cards(since)))
+    while batch := list(islice(chains, CHAINS_AT_ONCE)):
+        scores = list(_card_scores(batch))
+        marked = Score.objects.in_bulk([score.key for score in scores])
+        for score in scores:
+            if (old := marked.get(score.key)) and old.calls == score.calls:
+                for name in MARKS:
+                    setattr(score, name, getattr(old, name))
+        upsert(scores, "key")
+    newest = Score.objects.filter(fate=Fate.OPINION).aggregate(at=Max("at"))["at"]
+    opinions = _opinions(newest - REOPENABLE if newest else datetime.fromtimestamp(0, clock.KST))
+    Score.objects.bulk_create(opinions, batch_size=200, ignore_conflicts=True)
+
+
+def _chains(cards: list[Card]) -> list[list[Card]]:
+    """A void card and its successor are one decision; so are a card and its smaller revision or unfilled rest."""
+    known = {card.number: card for card in cards}
+    chains: dict[int, dict[int, Card]] = defaultdict(dict)
+    for card in cards:
+        if card.draft.kind in (Kind.ENTRY, Kind.PRINCIPLES):
+            continue
+        line = [card]
+        while number := line[-1].predecessor or line[-1].draft.parent:
+            before = known.get(number) or intake.card(number)
+            if before is None or not (line[-1].predecessor or _trades(line[-1]) <= _trades(before)):
+                break
+            line.append(before)
+        chains[line[-1].number] |= {each.number: each for each in line}
+    return [[chain[number] for number in sorted(chain)] for chain in chains.values()]
+
+
+def _trades(card: Card) -> set[tuple[str, Side]]:
+    return {(intent.ticker, intent.side) for intent in card.draft.intents}
+
+
+def _card_scores(chains: list[list[Card]]) -> Iterator[Score]:
+    numbers = [card.number for chain in chains for card in chain]
+    asked = defaultdict(list)
+    for card in intake.askings(chain[0].number for chain in chains):
+        asked[card.number].append(card)
+    approvals = intake.rulings([Action.APPROVED], numbers=numbers, count=None)
+    approved_at = {ruling.card.number: ruling.at for ruling in reversed(approvals)}
+    fills = defaultdict(list)
+    for fill in _fills(numbers):
+        fills[fill["proposal"]].append(fill)
+    tickers = {ticker for cards in asked.values() for card in cards for ticker in card.draft.tickers}
+    names = listing.names(tickers)
+    etfs = set(Instrument.objects.filter(code__in=tickers, is_etf=True).values_list("code", flat=True))
+
+    for chain in chains:
+        revisions = asked[chain[0].number] or chain[:1]
+        first = revisions[0]
+        # Each leg as it first appeared: a stop card takes on more of them as it waits.
+        legs = {leg.ticker: leg for card in reversed(revisions) for leg in card.legs}
+        if not (calls := _calls(first, legs)):
+            continue
+        approved = [card for card in chain if card.status in intake.APPROVED]
+        score = Score(
+            key=f"card {first.number}",
+            at=first.raised_at,
+            agent=first.draft.author.value,
+            model=first.draft.model,
+            title=f"{first.number}번 {intake.headline(first, names)}"[:300],
+            link=f"/cards/{(approved or chain)[-1].number}/",
+            fate=_fate(chain[-1], bool(approved)),
+            calls=[list(call) for call in calls],
+        )
+        filled = [fill for card in approved for fill in fills[card.number] if fill["ticker"] in legs]
+        if filled and approved[0].number in approved_at:
+            score.waited = (approved_at[approved[0].number] - first.raised_at).total_seconds()
+            score.delay_gain = sum(
+                fill["shares"] * _price_at_once(legs[fill["ticker"]], fill["ticker"] in etfs) + fill["gross"]
+                for fill in filled
+            )
+        yield score
+
+
+def _fills(numbers: list[int]) -> list[dict]:
+    """Shares, and the cash they moved before costs, by card and ticker."""
+    rows = standing_entries().filter(proposal__in=numbers, order__isnull=False).values("proposal", "ticker")
+    return list(rows.annotate(shares=Sum("quantity"), gross=Sum("cash") + Sum("fee") + Sum("tax")))
+
+
+def _price_at_once(leg: Leg, is_etf: bool) -> int:
+    """An approval on the spot would have crossed the spread too, which is no cost of waiting."""
+    if is_us(leg.ticker):  # a cent is too little to matter, and the card does not keep the day's rate
+        return leg.price
+    return paper_price(Quote(leg.ticker, leg.price, leg.price_at, leg.price_at, is_etf=is_etf), leg.side)
+
+
+def _calls(card: Card, legs: dict[str, Leg]) -> list[Call]:
+    if legs:
+        return [
+            Call(ticker, FOR if leg.side is Side.BUY else AGAINST, leg.price, leg.amount)
+            for ticker, leg in sorted(legs.items())
+        ]
+    moves = {each.ticker: each.after - each.before for each in card.preview.anchors}
+    return [
+        Call(ticker, FOR if move > 0 else AGAINST, None, int(abs(move) * card.preview.equity / 100))
+        for ticker, move in moves.items()
+        if move
+    ]
+
+
+def _fate(last: Card, approved: bool) -> str:
+    if last.status in intake.LIVE and (not approved or last.status in intake.APPROVED):
+        return Fate.PENDING
+    return Fate.APPROVED if approved else FATES.get(last.status, Fate.WITHDRAWN)
+
+
+def _opinions(since: datetime) -> list[Score]:
+    """The same opinion repeated within a week counts once, or frequent reviews would pass for a large sample."""
+    said = sorted([*_verdicts(since), *_picks(since), *_holds(since)], key=lambda opinion: opinion.at)
+    names = listing.names(opinion.call.ticker for opinion in said)
+    scores: dict[str, Score] = {}
+    for at, agent, model, label, link, call in said:
+        key = f"{clock.day_of(at):%G-%V} {agent} {call.ticker} {label} {model}"
+        if key not in scores:
+            title = f"{names[call.ticker]} {label}"
+            scores[key] = Score(key, at, agent.value, model, title, link, Fate.OPINION, [list(call)])
+    return list(scores.values())
+
+
+class Opinion(NamedTuple):
+    at: datetime
+    agent: Author
+    model: str
+    label: str
+    link: str
+    call: Call
+
+
+def _verdicts(since: datetime) -> Iterator[Opinion]:
+    rows = Verdict.objects.filter(review__at__gte=since, card=None, stance__in=STANCES)
+    columns = ("review", "review__at", "review__model", "ticker", "stance", "price")
+    for review, at, model, ticker, stance, price in rows.values_list(*columns):
+        call = Call(ticker, STANCES[stance], price, 0)
+        yield Opinion(at, Author.MANAGER, model, f"{stance} 의견", f"/reviews/{review}/", call)
+
+
+def _picks(since: datetime) -> Iterator[Opinion]:
+    rows = Pick.objects.filter(discovery__at__gte=since, card=None, backed__isnull=False)
+    columns = ("discovery", "discovery__at", "discovery__model", "ticker", "backed")
+    for discovery, at, model, ticker, backed in rows.values_list(*columns):
+        call = Call(ticker, FOR if backed else AGAINST, None, 0)  # its own price is the screen's older close
+        label = "발굴 추천" if backed else "발굴 탈락"
+        yield Opinion(at, Author.MANAGER, model, label, f"/discovery/{discovery}/", call)
+
+
+def _holds(since: datetime) -> Iterator[Opinion]:
+    """Not acting on a signal is a bet against it."""
+    rows = LogLine.objects.filter(at__gte=since, agent="ticker", result="hold", signal__isnull=False)
+    for at, model, ticker, side, reading in rows.values_list(
+        "at", "model", "ticker", "signal__side", "signal__reading"
+    ):
+        call = Call(ticker, AGAINST if side == Side.BUY else FOR, reading.get("close"), 0)
+        yield Opinion(
+            at, Author.TICKER, model, f"{Side(side).label} 신호 보류", f"/decisions/?q={ticker}", call
+        )

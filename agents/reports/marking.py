@@ -1,0 +1,102 @@
+"""Marking a decision against the benchmark, provisionally after 7 days and finally after 30."""
+
+from datetime import date, datetime, timedelta
+from itertools import groupby
+from typing import NamedTuple
+
+from django.db.models import Q
+
+from agents.reports.decisions import Call, gather
+from agents.reports.models import Score
+from installation import changes, clock
+from ledger.performance.benchmark import Benchmark, load_benchmark
+from ledger.performance.preferences import PerformancePreferences
+from ledger.performance.prices import Prices
+from ledger.performance.scales import market_scales
+from market.store import upsert
+from market.view import MarketView
+
+HORIZONS = (7, 30)
+
+
+class Mark(NamedTuple):
+    """One call's working. The prices are on the scale of the day it was made."""
+
+    ticker: str
+    direction: int
+    start: float
+    end: float
+    benchmark_pct: float
+
+    @property
+    def return_pct(self) -> float:
+        return (self.end / self.start - 1) * 100
+
+    @property
+    def excess_pct(self) -> float:
+        return self.direction * (self.return_pct - self.benchmark_pct)
+
+
+def ripe_before(at: datetime, horizon: int) -> datetime:
+    """Decisions made before this moment have had their days, the last of them to its end."""
+    return clock.at(clock.day_of(at) - timedelta(days=horizon))
+
+
+def refresh(at: datetime) -> None:
+    gather()
+    view, scales = MarketView(at), market_scales()
+    Score.objects.exclude(benchmark__in=("", PerformancePreferences.load().benchmark)).update(
+        benchmark="", excess_7=None, gain_7=None, excess_30=None, gain_30=None, working={}
+    )
+    for _, group in groupby(unmarked(at), lambda score: f"{score.at:%Y-%m}"):
+        scores = list(group)
+        days = clock.day_of(scores[0].at), clock.day_of(scores[-1].at) + timedelta(days=max(HORIZONS))
+        prices = Prices(view, scales, tickers_of(scores), days)
+        benchmark = load_benchmark(view, days[0])
+        for score in scores:
+            for horizon in HORIZONS:
+                if score.at < ripe_before(at, horizon):
+                    _mark(score, horizon, prices, benchmark)
+        upsert(scores, "key")
+    changes.announce("scores")
+
+
+def unmarked(at: datetime) -> list[Score]:
+    due = Q()
+    for horizon in HORIZONS:
+        due |= Q(at__lt=ripe_before(at, horizon), **{f"excess_{horizon}": None})
+    return list(Score.objects.filter(due).order_by("at"))
+
+
+def tickers_of(scores: list[Score]) -> set[str]:
+    return {Call(*call).ticker for score in scores for call in score.calls}
+
+
+def _mark(score: Score, horizon: int, prices: Prices, benchmark: Benchmark) -> None:
+    """It stays unmarked until every price it needs has arrived."""
+    calendar = prices.view.calendar
+    # An index has no price within the day. That day's close, unlike the one before, holds no move already seen.
+    first = calendar.latest_session(score.at).day
+    last = calendar.latest_session(clock.at(clock.day_of(score.at) + timedelta(days=horizon), 23)).day
+    market = benchmark.change_pct(first, last)
+    if market is None or not benchmark.reaches(last):
+        return
+    calls, marks = [Call(*call) for call in score.calls], []
+    for ticker, direction, price, _ in calls:
+        scale = prices.scales.shares(ticker, score.at)
+        start, end = price or _close(prices, ticker, first) * scale, _close(prices, ticker, last) * scale
+        if not (start and end) or prices.is_awaited(ticker, last):
+            return
+        marks.append(Mark(ticker, direction, round(start, 2), round(end, 2), market))
+    pairs = list(zip(calls, marks, strict=True))
+    weighted = sum((call.amount or 1) * mark.excess_pct for call, mark in pairs)
+    gain = sum(call.direction * call.amount * mark.return_pct / 100 for call, mark in pairs)
+    setattr(score, f"excess_{horizon}", weighted / sum(call.amount or 1 for call in calls))
+    setattr(score, f"gain_{horizon}", round(gain))
+    score.working[str(horizon)] = {"day": last.isoformat(), "marks": [list(mark) for mark in marks]}
+    score.benchmark = benchmark.symbol
+
+
+def _close(prices: Prices, ticker: str, day: date) -> float:
+    """The last traded close by that day, or 0."""
+    return next((close for on, close in reversed(prices.closes[ticker].items()) if on <= day), 0)

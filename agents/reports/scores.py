@@ -1,0 +1,175 @@
+"""The scorecard: marks added up by agent, by model and by what the owner did."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import astuple, dataclass, field
+from datetime import datetime, timedelta
+from typing import NamedTuple, Self
+
+from django.db.models import Count, F, Q, QuerySet, Sum
+
+from agents.reports.marking import HORIZONS, ripe_before
+from agents.reports.models import Score
+from approvals.intake import Author
+from installation.wording import signed_won
+from ledger.performance.preferences import PerformancePreferences
+
+Fate = Score.Fate
+ENOUGH = 30  # fewer decisions than this are shown as too few to judge by
+FEWEST_FOR_A_MARGIN = 10
+
+
+@dataclass(frozen=True)
+class Sample:
+    """Sums over the decisions marked at one horizon."""
+
+    count: int = 0
+    hits: int = 0
+    total: float = 0
+    squares: float = 0
+    gain: int = 0
+
+    def __add__(self, other: Self) -> "Sample":
+        return Sample(*(mine + theirs for mine, theirs in zip(astuple(self), astuple(other), strict=True)))
+
+    @property
+    def mean(self) -> float | None:
+        return self.total / self.count if self.count else None
+
+    @property
+    def hit_pct(self) -> float | None:
+        return self.hits * 100 / self.count if self.count else None
+
+    @property
+    def margin(self) -> float | None:
+        """Two standard errors. Decisions overlap in time, so the real doubt is wider still."""
+        if self.count < FEWEST_FOR_A_MARGIN:
+            return None
+        variance = max(0, self.squares - self.total**2 / self.count) / (self.count - 1)
+        return 2 * math.sqrt(variance / self.count)
+
+    @property
+    def is_thin(self) -> bool:
+        return self.count < ENOUGH
+
+
+@dataclass
+class Tally:
+    label: str = ""
+    model: str = ""
+    count: int = 0
+    week: Sample = field(default_factory=Sample)
+    month: Sample = field(default_factory=Sample)
+
+
+class Delays(NamedTuple):
+    count: int  # type: ignore[assignment]
+    gain: int
+    mean_wait: timedelta | None
+
+
+@dataclass(frozen=True)
+class Scorecard:
+    benchmark: str
+    agents: list[Tally]  # one for each agent and model
+    fates: list[Tally]  # the agents' decisions only, like everything below
+    rejected: Tally
+    expired: Tally
+    delays: Delays
+
+    @property
+    def vetoes(self) -> list[tuple[Tally, int, int]]:
+        """What not doing them came to after 7 and 30 days: the opposite of what they would have made."""
+        return [(each, -each.week.gain, -each.month.gain) for each in (self.rejected, self.expired)]
+
+
+def scorecard(at: datetime, since: datetime | None = None) -> Scorecard:
+    """As it could be known at that moment."""
+    scores = Score.objects.filter(at__lte=at)
+    scores = scores.filter(at__gte=since) if since else scores
+    agents: dict[tuple[str, str], Tally] = defaultdict(Tally)
+    fates = {fate: Tally(fate.label) for fate in Fate}
+    delayed = gain = waited = 0
+    for row in _sums(scores, at):
+        author = Author(row["agent"])
+        tallies = [agents[author.label, row["model"]]]
+        if author is not Author.OWNER:
+            tallies.append(fates[row["fate"]])
+            delayed, gain, waited = delayed + row["delayed"], gain + row["delay"], waited + row["wait"]
+        for tally in tallies:
+            tally.count += row["count"]
+            tally.week += Sample(*(row[f"{name}7"] for name in vars(tally.week)))
+            tally.month += Sample(*(row[f"{name}30"] for name in vars(tally.month)))
+    for (label, model), tally in agents.items():
+        tally.label, tally.model = label, model
+    return Scorecard(
+        PerformancePreferences.load().benchmark,
+        sorted(agents.values(), key=lambda tally: (-tally.count, tally.label, tally.model)),
+        [tally for tally in fates.values() if tally.count],
+        fates[Fate.REJECTED],
+        fates[Fate.EXPIRED],
+        Delays(delayed, gain, timedelta(seconds=waited / delayed) if delayed else None),
+    )
+
+
+def _sums(scores: QuerySet[Score], at: datetime) -> Iterable[dict]:
+    sums = {
+        "count": Count("at"),
+        "delayed": Count("delay_gain"),
+        "delay": Sum("delay_gain", default=0),
+        "wait": Sum("waited", default=0),
+    }
+    for days in HORIZONS:
+        excess, ripe = F(f"excess_{days}"), Q(at__lt=ripe_before(at, days))
+        sums |= {
+            f"count{days}": Count(excess, filter=ripe),
+            f"hits{days}": Count(excess, filter=ripe & Q(**{f"excess_{days}__gt": 0})),
+            f"total{days}": Sum(excess, filter=ripe, default=0),
+            f"squares{days}": Sum(excess * excess, filter=ripe, default=0),
+            f"gain{days}": Sum(f"gain_{days}", filter=ripe, default=0),
+        }
+    return scores.values("agent", "model", "fate").annotate(**sums)
+
+
+def summary(at: datetime) -> str:
+    """The scorecard for a prompt. Empty until something has been marked."""
+    card = scorecard(at)
+    if not any(tally.week.count for tally in card.agents):
+        return ""
+    lines = [
+        f"Mean return against {card.benchmark} in each decision's direction, in percentage points. "
+        f"Fewer than {ENOUGH} decisions say little.",
+        *(
+            f"- {each.label} ({each.model or 'no model'}): {_both(each)}"
+            for each in card.agents
+            if each.week.count
+        ),
+        "The agents' decisions, by what the owner did:",
+        *(f"- {each.label}: {_both(each)}" for each in card.fates if each.week.count),
+    ]
+    for tally, _, month in card.vetoes:
+        if tally.month.count:
+            lines.append(f"Not trading the {tally.label} cards came to {signed_won(month)} after 30 days.")
+    if card.delays.count:
+        lines.append(f"Waiting before {card.delays.count} approvals came to {signed_won(card.delays.gain)}.")
+    if own := _latest_of_the_manager(at):
+        lines += ["The manager's latest marked decisions:", *own]
+    return "\n".join(lines)
+
+
+def _both(tally: Tally) -> str:
+    samples = zip(HORIZONS, (tally.week, tally.month), strict=True)
+    return "; ".join(
+        f"{days} days {each.mean:+.1f} (right {each.hits} of {each.count})"
+        for days, each in samples
+        if each.count
+    )
+
+
+def _latest_of_the_manager(at: datetime, count: int = 8) -> list[str]:
+    marked = Score.objects.filter(agent=Author.MANAGER, at__lt=ripe_before(at, 30), excess_30__isnull=False)
+    return [
+        f"- {score.title} ({score.get_fate_display()}): {score.excess_30:+.1f} after 30 days"
+        for score in marked.order_by("-at")[:count]
+    ]

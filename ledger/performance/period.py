@@ -1,0 +1,198 @@
+"""The account over a run of days: its return, what it is compared with, and the working."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date, datetime
+from functools import cached_property
+from itertools import accumulate, groupby
+from operator import mul
+from typing import NamedTuple
+
+from django.db.models import Min
+
+from installation import clock
+from ledger.models import BookEntry
+from ledger.performance.benchmark import Benchmark, load_benchmark
+from ledger.performance.models import Valuation
+from ledger.performance.valuations import DAY, last_sound, value_after
+from ledger.performance.valuing import Flow
+from market.view import MarketView
+
+SESSIONS_A_YEAR = 252
+
+
+class Day(NamedTuple):
+    """The part of a `Valuation` that a long period can afford to read."""
+
+    day: date
+    equity: int
+    growth: float
+    untouched_growth: float
+    flows: list[list] | None
+
+
+class Point(NamedTuple):
+    day: date
+    equity: int
+    return_pct: float
+    benchmark_pct: float | None
+    untouched_pct: float
+
+
+class Link(NamedTuple):
+    """A stretch in which no money came in or went out."""
+
+    first: date
+    last: date
+    start: int
+    end: int
+    flow: int  # what came in after it
+    so_far_pct: float  # this link and those before it, multiplied
+
+    @property
+    def return_pct(self) -> float:
+        return (self.end / self.start - 1) * 100 if self.start > 0 and self.end >= 0 else 0
+
+
+class Drawdown(NamedTuple):
+    pct: float
+    peak: date
+    trough: date
+
+
+@dataclass(frozen=True)
+class Period:
+    opening: Valuation | None  # the close before it; None when it begins with the account
+    days: Sequence[Day]  # never empty
+    closing: Valuation
+    base_day: date  # the close that the benchmark starts from
+    benchmark: Benchmark
+
+    @property
+    def first(self) -> date:
+        return self.days[0].day
+
+    @property
+    def last(self) -> date:
+        return self.days[-1].day
+
+    @property
+    def start_equity(self) -> int:
+        return self.opening.equity if self.opening else 0
+
+    @property
+    def equity(self) -> int:
+        return self.closing.equity
+
+    @cached_property
+    def flows(self) -> list[tuple[date, Flow]]:
+        return [(each.day, Flow(*flow)) for each in self.days for flow in each.flows or ()]
+
+    @property
+    def paid_in(self) -> int:
+        """The owner's money and shares, less what they took out."""
+        return sum(flow.amount for _, flow in self.flows if flow.is_capital)
+
+    @property
+    def profit(self) -> int:
+        return self.equity - self.start_equity - self.paid_in
+
+    @cached_property
+    def points(self) -> list[Point]:
+        own = accumulate((each.growth for each in self.days), mul)
+        untouched = accumulate((each.untouched_growth for each in self.days), mul)
+        change = self.benchmark.change_pct
+        return [
+            Point(each.day, each.equity, (mine - 1) * 100, change(self.base_day, each.day), (left - 1) * 100)
+            for each, mine, left in zip(self.days, own, untouched, strict=True)
+        ]
+
+    @property
+    def result(self) -> Point:
+        return self.points[-1]
+
+    @property
+    def excess_pct(self) -> float | None:
+        benchmark = self.result.benchmark_pct
+        return None if benchmark is None else self.result.return_pct - benchmark
+
+    @cached_property
+    def drawdowns(self) -> list[Drawdown]:
+        """Each day's fall from the highest point of the return before it."""
+        high, peak, falls = 100.0, self.base_day, []
+        for point in self.points:
+            if (level := 100 + point.return_pct) >= high:
+                high, peak = level, point.day
+            falls.append(Drawdown((level / high - 1) * 100, peak, point.day))
+        return falls
+
+    @property
+    def drawdown(self) -> Drawdown:
+        return min(self.drawdowns)
+
+    @property
+    def volatility_pct(self) -> float | None:
+        """The sample standard deviation of the daily returns, scaled to a year."""
+        if (count := len(self.days)) < 2:
+            return None
+        mean = sum(each.growth for each in self.days) / count
+        variance = sum((each.growth - mean) ** 2 for each in self.days) / (count - 1)
+        return math.sqrt(variance * SESSIONS_A_YEAR) * 100
+
+    @cached_property
+    def links(self) -> list[Link]:
+        """Their returns multiply to the period's. Flows with no change of value between them count as one."""
+        ends: list[tuple[date, int, int]] = []
+        for day, flow in self.flows:
+            if ends and ends[-1][0] == day and ends[-1][1] + ends[-1][2] == flow.before:
+                ends[-1] = (day, ends[-1][1], ends[-1][2] + flow.amount)
+            else:
+                ends.append((day, flow.before, flow.amount))
+        links, first, start, level = [], self.first, self.start_equity, 1.0
+        for last, end, amount in [*ends, (self.last, self.equity, 0)]:
+            link = Link(first, last, start, end, amount, 0)
+            level *= 1 + link.return_pct / 100
+            links.append(link._replace(so_far_pct=(level - 1) * 100))
+            first, start = last, end + amount
+        return [link for link in links if link.start or link.end]
+
+    def months(self) -> list[tuple[date, float, float | None]]:
+        """Each calendar month's last day, return and benchmark return."""
+        rows, base = [], self.base_day
+        for _, group in groupby(self.days, lambda each: (each.day.year, each.day.month)):
+            days = list(group)
+            own = (math.prod(each.growth for each in days) - 1) * 100
+            rows.append((days[-1].day, own, self.benchmark.change_pct(base, days[-1].day)))
+            base = days[-1].day
+        return rows
+
+
+def load_period(first: date = date.min, last: date = date.max, at: datetime | None = None) -> Period | None:
+    """None if the account has no day between them. Today is valued at the latest stored prices."""
+    view = MarketView(at or clock.now())
+    last = min(last, clock.day_of(view.at))
+    sound = last_sound(before=min(last + DAY, clock.day_of(view.at)))
+    unstored = value_after(sound, view, last)
+    stored = Valuation.objects.filter(day__lte=sound.day if sound else date.min).order_by("day")
+    days = [Day(*row) for row in stored.filter(day__gte=first).values_list(*Day._fields)]
+    days += [Day(*(getattr(each, name) for name in Day._fields)) for each in unstored if each.day >= first]
+    closing = unstored[-1] if unstored else sound
+    if not (days and closing):
+        return None
+    earlier = [each for each in unstored if each.day < first]
+    opening = earlier[-1] if earlier else stored.filter(day__lt=first).last()
+    base_day = opening.day if opening else _close_before_the_account(view)
+    return Period(opening, days, closing, base_day, load_benchmark(view, base_day))
+
+
+def _close_before_the_account(view: MarketView) -> date:
+    began = BookEntry.objects.aggregate(at=Min("at"))["at"]
+    session = view.calendar.latest_session(began)
+    return session.day if session.closes <= began else view.calendar.previous_day(session.day)
+
+
+def curve(since: date = date.min) -> list[Point]:
+    """Each trading day from `since` up to now; the returns count from the close before it."""
+    period = load_period(since)
+    return period.points if period else []

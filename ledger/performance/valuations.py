@@ -1,0 +1,76 @@
+"""Keeping the daily valuations true to the book. A reader works out whatever is not stored yet, so none waits for a job."""
+
+from bisect import bisect_left
+from collections import defaultdict
+from datetime import date, datetime, timedelta
+
+from django.db import transaction
+from django.db.models import Max, Min
+
+from installation import changes
+from installation.clock import day_of
+from ledger.book import CAPITAL
+from ledger.models import BookEntry
+from ledger.performance.models import Valuation
+from ledger.performance.prices import Prices
+from ledger.performance.scales import book_scales, standing_entries
+from ledger.performance.valuing import Walk, end_of
+from market.view import MarketView
+
+DAY = timedelta(days=1)
+UNSETTLED = timedelta(days=7)  # a vendor's close may still be replaced by the official one
+DAYS_AT_ONCE = 250  # bounds the prices held in memory
+
+
+def refresh(at: datetime) -> None:
+    """Store every day before today that is missing, was changed by a later entry, or lacked a close."""
+    view, today = MarketView(at), day_of(at)
+    awaiting = Valuation.objects.filter(awaiting=True).aggregate(day=Min("day", default=today))["day"]
+    start = last_sound(before=min(awaiting, today - UNSETTLED))
+    fresh = value_after(start, view, today - DAY)
+    with transaction.atomic():
+        Valuation.objects.filter(day__gt=start.day if start else date.min).delete()
+        Valuation.objects.bulk_create(fresh, batch_size=200, ignore_conflicts=True)
+        changes.announce("performance")
+
+
+def last_sound(before: date) -> Valuation | None:
+    """The newest stored valuation before that day which no entry written since has outdated."""
+    seen = Valuation.objects.order_by("-day").values_list("version", flat=True).first() or 0
+    if earliest := BookEntry.objects.filter(version__gt=seen).aggregate(at=Min("at"))["at"]:
+        before = min(before, day_of(earliest))
+    return Valuation.objects.filter(day__lt=before).order_by("-day").first()
+
+
+def value_after(start: Valuation | None, view: MarketView, last: date) -> list[Valuation]:
+    """The trading days from `start` to `last`. Today also counts if the book has changed since the last of them."""
+    version = BookEntry.objects.aggregate(version=Max("version", default=0))["version"]
+    rows = standing_entries().filter(version__lte=version, at__lte=min(view.at, end_of(last)))
+    rows = rows.filter(at__gt=end_of(start.day)) if start else rows
+    entries = [row.entry for row in rows.order_by("at", "version")]
+    if not (start or entries):
+        return []
+    first = start.day + DAY if start else day_of(entries[0].at)
+    days = [session.day for session in view.calendar.sessions(first, last) if session.opens <= view.at]
+    if last == day_of(view.at) and entries and not (days and days[-1] >= day_of(entries[-1].at)):
+        days.append(last)
+    entries_of = defaultdict(list)
+    for entry in entries:
+        entries_of[bisect_left(days, day_of(entry.at))].append(entry)
+
+    scales, valued = book_scales(first), []
+    for offset in range(0, len(days), DAYS_AT_ONCE):
+        run = range(offset, min(offset + DAYS_AT_ONCE, len(days)))
+        booked = [entry for index in run for entry in entries_of[index]]
+        tickers = {entry.ticker for entry in booked} | _tickers_of(start)
+        flow_days = {day_of(entry.at) for entry in booked if entry.kind in CAPITAL}
+        walk = Walk(Prices(view, scales, tickers, (days[run[0]], days[run[-1]]), flow_days), start)
+        valued += [walk.value(days[index], entries_of[index], version) for index in run]
+        start = valued[-1]
+    return valued
+
+
+def _tickers_of(valuation: Valuation | None) -> set[str]:
+    if valuation is None:
+        return set()
+    return {*valuation.holdings, *(valuation.untouched["holdings"] if valuation.untouched else ())}
