@@ -1,5 +1,8 @@
 """The front page: what the account is worth, what it holds, and what waits for the owner."""
 
+from datetime import date, timedelta
+from typing import Any
+
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import path
@@ -8,6 +11,7 @@ from approvals.core.cards import LIVE
 from approvals.models import Proposal
 from installation import clock
 from ledger.models import BookEntry
+from ledger.performance.period import Period, load_period
 from ledger.records import load_portfolio
 from market import listing
 from market.view import MarketView
@@ -15,6 +19,7 @@ from trading_room.pages.cards.showing import show, stops_first
 from trading_room.pages.holdings import holdings, invested
 
 FILLS_SHOWN = 6
+SPANS = {"1m": ("1개월", 30), "3m": ("3개월", 91), "1y": ("1년", 365), "all": ("전체", None)}
 
 
 def home(request: HttpRequest) -> HttpResponse:
@@ -24,7 +29,13 @@ def home(request: HttpRequest) -> HttpResponse:
     held = [line for line in lines if line.position.quantity]
     fills = list(BookEntry.objects.filter(order__isnull=False).order_by("-version")[:FILLS_SHOWN])
     names = listing.names(fill.ticker for fill in fills)
+    span = request.GET["span"] if request.GET.get("span") in SPANS else "3m"
+    _, days = SPANS[span]
+    period = load_period(clock.today() - timedelta(days=days) if days else date.min)
     context = {
+        "spans": SPANS,
+        "span": span,
+        **(_course(period) if period else {}),
         "portfolio": portfolio,
         "cash_pct": portfolio.share_of_equity(portfolio.book.cash),
         "unrealised": sum(line.gain for line in held),
@@ -34,6 +45,21 @@ def home(request: HttpRequest) -> HttpResponse:
         "fills": [(names[fill.ticker], abs(fill.quantity), fill) for fill in fills],
     }
     return render(request, "home/home.html", context)
+
+
+def _course(period: Period) -> dict[str, Any]:
+    """The equity curve, and the last day's change without the money that came or went."""
+    last = period.days[-1]
+    before = period.days[-2].equity if len(period.days) > 1 else period.start_equity
+    paid_in = sum(flow.amount for day, flow in period.flows if day == last.day and flow.is_capital)
+    points = [(each.day, each.equity) for each in period.days]
+    line = {"name": "총자산", "points": points, "area": True, "tone": "down" if period.profit < 0 else "up"}
+    return {
+        "period": period,
+        "day_gain": last.equity - before - paid_in,
+        "day_gain_pct": (last.growth - 1) * 100,
+        "curve": {"lines": [line], "unit": "short_won"} if len(points) > 1 else None,
+    }
 
 
 urlpatterns = [path("", home, name="home")]

@@ -6,6 +6,7 @@ const KST = 9 * 3600; // the library draws UTC only
 const number = (value, digits = 0) => value.toLocaleString("ko-KR", { maximumFractionDigits: digits });
 const FORMATS = {
   won: (value) => number(value),
+  short_won: (value) => (Math.abs(value) < 1e8 ? `${number(value / 1e4, 1)}만` : `${number(value / 1e8, 3)}억`),
   percent: (value) => `${value >= 0.005 ? "+" : ""}${number(Math.abs(value) < 0.005 ? 0 : value, 2)}%`,
   number: (value) => number(value, 2),
 };
@@ -81,7 +82,7 @@ class TradingChart extends HTMLElement {
       handleScale: candles.length > 0 && { mouseWheel: false },
     });
     const add = (kind, options, data, caption) => {
-      const priceFormat = { type: "custom", formatter: format, minMove: format === FORMATS.won ? 1 : 0.01 };
+      const priceFormat = { type: "custom", formatter: format, minMove: (spec.unit ?? "won").endsWith("won") ? 1 : 0.01 };
       const series = this.chart.addSeries(kind, { priceLineVisible: false, priceFormat, ...options });
       series.setData(data);
       this.series.push({ series, caption, colour: options.color, last: data.at(-1) });

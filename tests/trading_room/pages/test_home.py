@@ -1,0 +1,27 @@
+from approvals import intake
+from approvals.core.cards import Author, Draft, Kind
+from ledger.book import EntryKind
+from ledger.postings import Posting
+from market.models import DailyBar
+from tests.scene import HYNIX, MONDAY, SAMSUNG
+
+
+def test_a_new_account_is_told_what_comes_next(scene, owner_client):
+    page = owner_client.get("/?span=nonsense").text
+    assert "20,000,000원" in page and "0원 (0.00%)" in page and "안건을 승인하면" in page
+
+
+def test_the_days_change_leaves_out_a_deposit(scene, owner_client):
+    scene.hold(SAMSUNG, 10)
+    DailyBar.objects.create(
+        ticker=SAMSUNG, day=MONDAY, open=70_000, high=70_000, low=70_000, close=70_000, volume=1
+    )
+    scene.wait(days=1)
+    deposit = Posting(EntryKind.DEPOSIT, amount=5_000_000)
+    scene.approve(intake.submit(Draft(Kind.ENTRY, Author.OWNER, "입금", postings=(deposit,))))
+    scene.price(SAMSUNG, 77_000)
+    scene.buy(HYNIX)
+    reply = owner_client.get("/")
+    assert reply.context["day_gain"] == 70_000
+    assert reply.context["curve"]["lines"][0]["points"][-1][1] == scene.book.cash + 770_000
+    assert "3번 SK하이닉스 10주 매수" in reply.text and 'href="/cards/1/chain/"' in reply.text
