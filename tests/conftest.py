@@ -1,6 +1,9 @@
+import os
+
 import pytest
 from django.core.management.commands import flush
 
+from tests import services
 from tests.isolation import ROOT
 
 
@@ -29,6 +32,17 @@ def owner(db, django_user_model):
 def owner_client(client, owner):
     client.force_login(owner, backend="django.contrib.auth.backends.ModelBackend")
     return client
+
+
+@pytest.fixture
+def postgres():
+    """An empty PostgreSQL server. Redis is installed wherever this is given."""
+    if not services.are_installed():
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(
+            "server mode's tests need PostgreSQL and Redis"
+        )
+    with services.Postgres() as server:
+        yield server
 
 
 @pytest.fixture(scope="session", autouse=True)

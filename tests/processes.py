@@ -5,6 +5,7 @@ import re
 import subprocess
 import sys
 from contextlib import contextmanager
+from datetime import datetime
 
 import requests
 
@@ -75,3 +76,25 @@ class Owner(requests.Session):
     def submit(self, path, **fields):
         headers = {"X-CSRFToken": self.cookies["csrftoken"]}
         return self.post(self.address + path, data=fields, headers=headers, timeout=PATIENCE_SECONDS)
+
+
+class ShiftedClock:
+    """One running clock for every process given `variables`, which a test can move."""
+
+    def __init__(self, folder, moment):
+        self.file = folder / "clock-shift"
+        self.variables = {
+            "CLOCK_SHIFT_FILE": str(self.file),
+            "PYTHONPATH": str(ROOT / "tests" / "shifted_clock"),
+        }
+        self.move_to(moment)
+
+    def move_to(self, moment):
+        self.shift = moment - datetime.now(moment.tzinfo)
+        self.zone = moment.tzinfo
+        draft = self.file.with_suffix(".new")
+        draft.write_text(str(self.shift.total_seconds()))
+        draft.replace(self.file)
+
+    def now(self):
+        return datetime.now(self.zone) + self.shift

@@ -7,8 +7,6 @@ today's, so a backup can be taken before an upgrade and restored after one.
 import base64
 import json
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
 from typing import Any

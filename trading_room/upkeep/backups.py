@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Literal
 
 from django.conf import settings
+from django.utils import timezone
 
 from installation import clock
 from installation.problems import Problem
@@ -50,7 +51,7 @@ def back_up(reason: Reason, destination: Path | None = None) -> Path:
     """Write a backup into `destination` (a folder or a new file), by default the backups folder."""
     path = destination or folder()
     if path.is_dir():
-        path /= f"trading-room-{clock.now():%Y%m%d-%H%M%S-%f}-{reason}.zip"
+        path /= f"trading-room-{timezone.localtime():%Y%m%d-%H%M%S-%f}-{reason}.zip"
     if path.exists():
         raise Problem(f"{path} 파일이 이미 있습니다. 다른 이름을 골라 주세요.")
     if not path.parent.is_dir():
@@ -73,5 +74,5 @@ def back_up(reason: Reason, destination: Path | None = None) -> Path:
 
 
 def back_up_once_a_day() -> None:
-    if not any(backup.reason == "daily" and backup.made_at.date() == clock.today() for backup in stored()):
+    if not any(backup.reason == "daily" and backup.made_at.date() == timezone.localdate() for backup in stored()):
         back_up("daily")

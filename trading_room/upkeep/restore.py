@@ -28,10 +28,14 @@ def restore(path: Path, *, replace: bool = False) -> Path | None:
             replaced = _save_present_account(replace)
             _load(saved, targets)
     except DAMAGE as error:
-        raise Problem(f"{path.name}: 백업 파일이 아니거나 손상됐습니다. 아무것도 바꾸지 않았습니다. ({error})") from error
+        raise Problem(
+            f"{path.name}: 백업 파일이 아니거나 손상됐습니다. 아무것도 바꾸지 않았습니다. ({error})"
+        ) from error
     if Account.objects.exists():
         door.pause()  # also takes back approvals that were waiting for the open
-        intake.fault("백업에서 복원했습니다. 백업 뒤의 거래는 장부에 없으니 확인한 다음 거래를 재개해 주세요.")
+        intake.fault(
+            "백업에서 복원했습니다. 백업 뒤의 거래는 장부에 없으니 확인한 다음 거래를 재개해 주세요."
+        )
     return replaced
 
 
@@ -49,7 +53,9 @@ def _save_present_account(replace: bool) -> Path | None:
     if not Account.objects.exists():
         return None
     if not replace:
-        raise Problem("이미 계좌가 있습니다. 백업으로 바꾸려면 --replace를 붙여 주세요. 지금 데이터는 따로 백업해 둡니다.")
+        raise Problem(
+            "이미 계좌가 있습니다. 백업으로 바꾸려면 --replace를 붙여 주세요. 지금 데이터는 따로 백업해 둡니다."
+        )
     return backups.back_up("restore")
 
 
@@ -59,8 +65,9 @@ def _load(saved: ZipFile, schema: dict[str, str | None]) -> None:
     with connection.constraint_checks_disabled(), transaction.atomic():
         append_only.remove()
         archive.empty(archive.tables_after(archive.applied_migrations()))
-        for target in schema.items():
-            MigrationExecutor(connection).migrate([target])
+        if archive.migrations_of(saved) != archive.applied_migrations():
+            for target in schema.items():
+                MigrationExecutor(connection).migrate([target])
         archive.fill(saved, archive.tables_after(archive.migrations_of(saved)))
         call_command("migrate", verbosity=0, skip_checks=True)  # puts the triggers back too
         Account.objects.update(paused=True)

@@ -59,7 +59,8 @@ def _is_covered(order: OrderRow, approval: Decision | None) -> bool:
     if approval is None or (approval.proposal_id, approval.revision) != (order.number, order.revision):
         return False
     return any(
-        (index, leg.ticker, leg.side.value) == (order.leg, order.ticker, order.side) and order.quantity <= leg.quantity
+        (index, leg.ticker, leg.side.value) == (order.leg, order.ticker, order.side)
+        and order.quantity <= leg.quantity
         for index, leg in enumerate(approval.card.legs)
     )
 

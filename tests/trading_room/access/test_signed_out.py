@@ -2,6 +2,7 @@
 
 import json
 import re
+from uuid import UUID
 
 import pytest
 from asgiref.sync import async_to_sync, sync_to_async
@@ -17,7 +18,7 @@ PUBLIC = {"/sign-in/", "/health/"}
 
 def every_path(patterns=None, prefix="/"):
     for entry in get_resolver().url_patterns if patterns is None else patterns:
-        path = prefix + re.sub(r"<[^>]+>", "1", str(entry.pattern))
+        path = prefix + re.sub(r"<[^>]+>", "1", re.sub(r"<uuid:\w+>", str(UUID(int=1)), str(entry.pattern)))
         yield from every_path(entry.url_patterns, path) if isinstance(entry, URLResolver) else [path]
 
 

@@ -9,13 +9,15 @@ from ledger.records import load_account, load_book
 
 class Command(BaseCommand):
     help = "장부를 처음부터 다시 계산하고, 체결마다 승인이 있는지 확인합니다."
-    
+
     def handle(self, *args: Any, **options: Any) -> None:
         from trading_room.upkeep.verify import verify
 
         if faults := verify():
             self.stdout.write("\n".join(faults))
-            raise CommandError(f"장부에서 문제를 {len(faults)}건 찾았습니다. 거래를 중지하고 백업과 비교해 보세요.")
+            raise CommandError(
+                f"장부에서 문제를 {len(faults)}건 찾았습니다. 거래를 중지하고 백업과 비교해 보세요."
+            )
         if load_account() is None:
             self.stdout.write("아직 계좌가 없어 확인할 장부가 없습니다.")
             return
