@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
 from functools import cached_property
-from itertools import accumulate, groupby
-from operator import mul
+from itertools import groupby, starmap
 from typing import NamedTuple
 
 from django.db.models import Min
@@ -38,6 +37,7 @@ class Point(NamedTuple):
     return_pct: float
     benchmark_pct: float | None
     untouched_pct: float
+    gain: int  # that day's, in won
 
 
 class Link(NamedTuple):
@@ -100,13 +100,14 @@ class Period:
 
     @cached_property
     def points(self) -> list[Point]:
-        own = accumulate((each.growth for each in self.days), mul)
-        untouched = accumulate((each.untouched_growth for each in self.days), mul)
-        change = self.benchmark.change_pct
-        return [
-            Point(each.day, each.equity, (mine - 1) * 100, change(self.base_day, each.day), (left - 1) * 100)
-            for each, mine, left in zip(self.days, own, untouched, strict=True)
-        ]
+        points, own, untouched, before = [], 100.0, 100.0, self.start_equity
+        for day, equity, growth, untouched_growth, flows in self.days:
+            own, untouched = own * growth, untouched * untouched_growth
+            paid_in = sum(flow.amount for flow in starmap(Flow, flows) if flow.is_capital) if flows else 0
+            market = self.benchmark.change_pct(self.base_day, day)
+            points.append(Point(day, equity, own - 100, market, untouched - 100, equity - before - paid_in))
+            before = equity
+        return points
 
     @property
     def result(self) -> Point:
