@@ -2,6 +2,7 @@
 
 import os
 import sys
+from io import TextIOWrapper
 from pathlib import Path
 
 import django
@@ -21,6 +22,9 @@ PROGRAM = "trading-room"
 
 
 def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, TextIOWrapper) and not stream.isatty():
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     name, *arguments = sys.argv[1:] or ["help"]
     if name == "test":
         sys.exit(run_tests(arguments))

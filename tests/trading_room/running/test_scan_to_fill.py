@@ -15,6 +15,8 @@ from tests.services import PATIENCE_SECONDS, Redis, free_port, wait_for
 
 pytestmark = pytest.mark.processes
 MONDAY, SAMSUNG = date(2026, 3, 9), "005930"
+CROSS = at(MONDAY, 10, 10)
+CLOSES = [70_000, 70_200, 69_800, 70_100, 69_700, 70_000, 69_800, 70_100, 69_900, 70_200, 70_300]
 OPEN_ACCOUNT = f"""
 from decimal import Decimal
 from approvals.execution.opening import open_account
@@ -26,21 +28,16 @@ open_account(plans=[Plan("{SAMSUNG}", Decimal(30))])
 @contextmanager
 def room_before_a_cross(folder, **variables):
     clock = ShiftedClock(folder, at(MONDAY, 10, 1))
-    with FakeNaver(now=clock.now) as naver:
+    with FakeNaver(now=lambda: CROSS) as naver:
         naver.add(SAMSUNG, "삼성전자", 70_000)
+        naver.draw(SAMSUNG, CLOSES)
+        naver.now = clock.now
         installation = Installation(folder, **variables, **naver.env, **clock.variables)
         with installation.serving("up", "--port", free_port()) as server:
             owner = Owner(server)
             wait_for(lambda: owner.page("/health/").ok, "the work queued at start-up")
             assert installation.run("shell", "-c", OPEN_ACCOUNT).returncode == 0
-
-            def cross():
-                naver.now = lambda: at(MONDAY, 10, 10)
-                naver.draw(SAMSUNG, [70_000] * 10 + [69_900] * 3 + [70_700])
-                naver.now = clock.now
-                clock.move_to(at(MONDAY, 10, 10))
-
-            yield owner, cross
+            yield owner, lambda: clock.move_to(CROSS)
         assert "체결 1건" in installation.run("verify").stdout
 
 
