@@ -11,7 +11,7 @@ from agents.manager.models import MoveAlert
 from agents.manager.preferences import ManagerPreferences
 from approvals import intake
 from installation import clock
-from installation.wording import signed_percent, won
+from installation.wording import percent, signed_percent, won
 from ledger import records
 from ledger.portfolio import Portfolio
 from market import listing
@@ -50,7 +50,11 @@ def _speak(speaker: str, moves: list[tuple[str, Reading, float]], portfolio: Por
     names, lines = listing.names(ticker for ticker, _, _ in moves), []
     for ticker, (day, at_close, price), change in moves:
         if MoveAlert.objects.get_or_create(day=day, ticker=ticker, at_close=at_close, rising=change > 0)[1]:
-            stake = f"{portfolio.held(ticker):,}주 보유" if portfolio.held(ticker) else "편입 예정"
+            stake = (
+                f"{portfolio.held(ticker):,}주 보유"
+                if portfolio.held(ticker)
+                else f"목표 비중 {percent(portfolio.anchor(ticker))}"
+            )
             lines.append(
                 f"{names[ticker]} {'종가' if at_close else '장중'} {signed_percent(change)} · {won(price)} · {stake}"
             )

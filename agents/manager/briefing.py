@@ -5,6 +5,7 @@ from typing import Any
 
 from agents.manager.models import Review
 from agents.manager.preferences import ManagerPreferences
+from agents.reports import scores
 from approvals import intake
 from installation import clock
 from installation.wording import moment, percent, signed_percent, signed_won, won
@@ -51,6 +52,7 @@ def briefing(
             (moment(each.at), card_line(each.card), each.action.label, each.words) for each in rulings
         ],
         "reviews": [(moment(review.at), review) for review in past],
+        "scores": scores.summary(view.at),
         "messages": intake.conversation(MESSAGES),
     }
 

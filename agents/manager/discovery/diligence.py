@@ -1,6 +1,7 @@
 """What due diligence answers, and the answer the rules give with no model."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from pydantic import Field
 
@@ -38,7 +39,7 @@ def by_rules(candidates: Sequence[Candidate]) -> Diligence:
         known = sorted(
             (each for each in candidate.factors if each["score"] is not None), key=lambda each: -each["score"]
         )
-        strengths = ", ".join(each["figure"] for each in known[:3])
+        strengths = ", ".join(map(_described, known[:3]))
         missing = ", ".join(each["label"] for each in candidate.factors if each["score"] is None)
         opinions.append(
             Opinion(
@@ -47,7 +48,7 @@ def by_rules(candidates: Sequence[Candidate]) -> Diligence:
                 thesis=objection
                 or f"선별 점수 {candidate.score:.0f}점에 상승 추세입니다. 가장 나은 지표: {strengths}.",
                 disproof="종가가 60일선 아래에 한 달 넘게 머물거나, 다음 분기 매출이 전년보다 줄면 틀린 것입니다.",
-                risks=f"가장 약한 지표: {known[-1]['figure']}."
+                risks=f"가장 약한 지표: {_described(known[-1])}."
                 + (f" 자료 없음: {missing}." if missing else ""),
                 weight_pct=0 if objection else WEIGHT_PCT,
                 sources=[f"Q{candidate.company.ticker}"] if candidate.company.results else [],
@@ -55,6 +56,10 @@ def by_rules(candidates: Sequence[Candidate]) -> Diligence:
         )
     summary = "점수와 추세, 적자 여부만 본 결과입니다. 사업 내용과 뉴스는 읽지 않았습니다."
     return Diligence(summary=summary, opinions=opinions)
+
+
+def _described(factor: dict[str, Any]) -> str:
+    return f"{factor['label']}({factor['figure']})"
 
 
 def _objection(candidate: Candidate, backed: int) -> str:

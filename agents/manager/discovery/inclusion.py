@@ -8,26 +8,22 @@ from agents.manager.models import Discovery, Pick
 from approvals import intake
 from approvals.intake import Author, Draft, Evidence, Kind
 from installation.problems import Problem
-from installation.wording import percent
 from ledger.portfolio import Portfolio
 from ledger.terms import ZERO
-from market import listing
 
 LEAST_WEIGHT = Decimal(1)
-MAKES_ROOM = "\n자리가 없어 다른 종목의 목표 비중을 비례해서 낮춥니다. 그 종목들을 팔지는 않습니다."
+MAKES_ROOM = "자리가 없어 다른 종목의 목표 비중을 비례해서 낮춥니다. 그 종목들을 팔지는 않습니다."
 
 
 def raise_cards(discovery: Discovery, picks: Sequence[Pick], wanted: Mapping[str, Decimal]) -> None:
-    portfolio, names = intake.portfolio(wanted), listing.names(wanted)
+    portfolio = intake.portfolio(wanted)
     weights, lowered = make_room(wanted, portfolio)
     for pick in (each for each in picks if each.ticker in wanted):
         target = {pick.ticker: weights[pick.ticker]}
         draft = Draft(
             Kind.INCLUSION,
             Author.MANAGER,
-            reason=pick.thesis
-            + (f"\n위험: {pick.risks}" if pick.risks else "")
-            + (MAKES_ROOM if lowered else ""),
+            reason=_reason(pick, portfolio, bool(lowered)),
             disproof=pick.disproof,
             intents=proposing.towards(target, portfolio),
             anchors=target | lowered,
@@ -37,13 +33,19 @@ def raise_cards(discovery: Discovery, picks: Sequence[Pick], wanted: Mapping[str
                 *proposing.call_evidence(discovery.call),
             ),
             model=discovery.model,
-            title=f"{names[pick.ticker]} 목표 비중 {percent(weights[pick.ticker])}로 편입",
         )
         try:
             pick.card = intake.submit(draft).number
         except Problem as problem:
             pick.refusal = str(problem)
         pick.save(update_fields=["card", "refusal"])
+
+
+def _reason(pick: Pick, portfolio: Portfolio, makes_room: bool) -> str:
+    lines = [pick.thesis, pick.risks and f"위험: {pick.risks}", MAKES_ROOM if makes_room else ""]
+    if plan := portfolio.plans.get(pick.ticker):
+        lines.append(f"관심 종목에 적어 둔 계획({plan.strategy.label})은 그대로 둡니다.")
+    return "\n".join(filter(None, lines))
 
 
 def make_room(

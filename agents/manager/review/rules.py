@@ -12,7 +12,7 @@ from ledger.portfolio import Portfolio
 from ledger.terms import Plan, Strategy
 from market.view import MarketView
 
-OVER_LIMIT_POINTS, UNDER_TARGET_POINTS, DEEP_LOSS_PCT, KEPT_ON_TRIM = 1, 2, 20, 2 / 3
+OVER_LIMIT_POINTS, UNDER_TARGET_POINTS, DEEP_LOSS_PCT, KEPT_ON_TRIM = 1, 2, 10, 2 / 3
 NEXT_RESULTS = "다음 분기 매출과 영업이익"
 
 
@@ -106,7 +106,8 @@ def _judge(ticker: str, portfolio: Portfolio, results: Results | None) -> Findin
     if long_term and results.strong and weight <= plan.anchor - UNDER_TARGET_POINTS:
         reason = f"{results.headline}. 실적이 좋고 비중은 목표 {percent(plan.anchor)}에 못 미칩니다."
         return Finding("추가", reason, "매출 성장이 10% 아래로 내려가면", float(plan.anchor), "Q")
-    return Finding("유지", f"{results.headline}. 비중을 바꿀 만한 변화는 없습니다.", worsening, source="Q")
+    trend = "실적이 뚜렷이 좋아졌습니다." if results.strong else "비중을 바꿀 만한 변화는 없습니다."
+    return Finding("유지", f"{results.headline}. {trend}", worsening, source="Q")
 
 
 def _changed(last: Verdict | None, portfolio: Portfolio) -> str:

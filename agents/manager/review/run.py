@@ -36,9 +36,9 @@ def attend() -> Review | None:
         earlier = Review.objects.filter(at__gt=view.at - LONGEST_GAP).values_list("at", "automatic")
         if not (asked or schedule.may_review(view.at, list(earlier), preferences)):
             return None
-        if not records.load_book().positions:
+        if not (portfolio := records.load_portfolio(view)).book.positions:
             return None
-        sitting = Sitting(intake.portfolio(), view, preferences)
+        sitting = Sitting(portfolio, view, preferences)
         if not (triggers := ["직접 요청"] if asked else sitting.triggers()):
             return None
         review = sitting.judge(triggers, automatic=not asked)
@@ -94,7 +94,9 @@ class Sitting:
 
     def propose(self, review: Review) -> None:
         moving = list(review.verdicts.exclude(target=None).order_by("pk"))
-        now = intake.portfolio()
+        if not (moving or self.suggested):
+            return
+        now = records.load_portfolio(self.view)
         if moving and now.book.version != self.portfolio.book.version:
             review.notes.append("리뷰하는 사이에 장부가 바뀌어 비중 조정 안건은 올리지 않았습니다.")
         else:
@@ -105,7 +107,7 @@ class Sitting:
 
     def _ask(self, review: Review) -> tuple[ReviewAnswer, tuple[str, ...]]:
         self.sources = evidence.read_in_full(self.sources)
-        context = briefing.briefing(self.portfolio, self.view, self.names) | {
+        context = briefing.briefing(intake.portfolio(), self.view, self.names) | {
             "sources": self.sources,
             "since": self.last and self.last.at,
             "triggers": review.triggers,

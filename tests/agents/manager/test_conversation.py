@@ -7,11 +7,12 @@ from agents.manager.models import Memo
 from agents.manager.preferences import ManagerPreferences
 from approvals import intake
 from approvals.intake import Author, Kind, Status
-from approvals.models import Message, OrderRow
+from approvals.models import Message
 from installation import jobs
 from ledger import records
 from ledger.terms import Side
 from market.models import Instrument
+from tests.agents.manager.office import terms
 from tests.scene import EPIS, HYNIX, SAMSUNG
 from trading_room.work.registry import run_pending
 
@@ -25,10 +26,6 @@ def answer(reply="안건으로 올려 보겠습니다.", *moves, principles=None
 def chat(scene, text):
     scene.type(text)
     run_pending(["models"])
-
-
-def terms():
-    return records.load_book(), records.load_plans(), records.load_principles(), OrderRow.objects.count()
 
 
 def test_with_no_model_it_says_so_and_lists_the_commands(scene):
