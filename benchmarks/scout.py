@@ -58,7 +58,7 @@ def print_sample(screened: list[Screened], matcher: Matcher, count: int, seed: i
     matches = [(each, ticker) for each in screened for ticker in each.tickers]
     print(f"{count} of {len(matches):,} matches")
     for each, ticker in random.Random(seed).sample(matches, min(count, len(matches))):
-        at = next(mention for mention in matcher.mentions(each.folded) if mention.ticker == ticker)
+        at = next(mention for mention in each.mentions if mention.ticker == ticker)
         before, name, after = (
             each.folded[: at.start][-25:],
             each.folded[at.start : at.end],

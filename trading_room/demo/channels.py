@@ -114,7 +114,7 @@ def publish() -> bool:
 
 def has_strong_chart(ticker: str) -> bool:
     chart = chart_only(ticker, MarketView(clock.now()), by_rule=True)
-    return bool(chart and chart.strength >= ScoutPreferences().urgent_strength)
+    return bool(chart and chart.strength >= ScoutPreferences.load().urgent_strength)
 
 
 def _scoops() -> list[str]:

@@ -35,8 +35,10 @@ def signals(request: HttpRequest) -> HttpResponse:
     }
     chosen = request.GET.get("show", "") if request.GET.get("show") in shown else ""
     counts = funnel(now - timedelta(days=FUNNEL_DAYS))
+    standings = _followed()
     context = {
-        "standings": _followed(),
+        "standings": standings,
+        "proven": {standing.channel.pk for standing in standings if standing.proven},
         "funnel": counts,
         "funnel_days": FUNNEL_DAYS,
         "steps": [

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cached_property
 
 from agents.scout.companies.matcher import Matcher, Mention, fold
 from agents.scout.scoring.reliability import Gate, Reliability
@@ -21,9 +22,16 @@ _DWELT_ON = 4  # mentions
 class Screened:
     post: Post
     folded: str
-    tickers: list[str]
-    subjects: dict[str, Stance]
+    mentions: list[Mention]
     reliability: Reliability
+
+    @property
+    def tickers(self) -> list[str]:
+        return _tickers(self.mentions)
+
+    @cached_property
+    def subjects(self) -> dict[str, Stance]:
+        return _subjects(self.folded, self.mentions)
 
     def story(self, at: datetime) -> Story:
         return Story.of(at, list(self.subjects), self.folded, self.post.sources)
@@ -46,7 +54,7 @@ def screen(post: Post, matcher: Matcher, gate: Gate) -> Screened:
     folded = fold(post.text).strip()
     mentions = matcher.mentions(folded)
     score = gate.assess(folded, linked=bool(post.sources))
-    return Screened(post, folded, _tickers(mentions), _subjects(folded, mentions), score)
+    return Screened(post, folded, mentions, score)
 
 
 def calls_in(posts: Iterable[Post], matcher: Matcher, gate: Gate) -> Iterator[Call]:

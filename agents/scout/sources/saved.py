@@ -9,6 +9,8 @@ from typing import Any
 from agents.scout.sources.post import Post
 from installation.clock import KST
 from installation.problems import Problem
+from market.files.table import dates
+from market.files.table.cells import BadCell
 from market.files.table.sheets import Limit, decode, load
 
 LIMIT = Limit(megabytes=50, unpacked_megabytes=50, rows=100_000)
@@ -54,7 +56,7 @@ def _post(record: Any, place: str) -> Post:
         raise Problem(f'{place}에 글 내용("text")이 없습니다.')
     # Exports that carry only a permalink have the channel and the number in it.
     permalink = re.search(r"t\.me/(\w+)/(\d+)", str(record.get("link", "")))
-    number = str(record.get("id", permalink[2] if permalink else "")).strip()
+    number = str(record.get("id", permalink[2] if permalink else "")).strip().removesuffix(".0")
     if not re.fullmatch(r"[0-9]{1,15}", number):
         raise Problem(f'{place}에 글 번호("id")가 없거나 정수가 아닙니다.')
     channel = str(record.get("ch") or (permalink[1] if permalink else ""))
@@ -63,13 +65,12 @@ def _post(record: Any, place: str) -> Post:
 
 
 def _moment(written: Any, place: str) -> datetime | None:
-    """Epoch seconds or ISO 8601; Korean time unless it says otherwise."""
+    """Epoch seconds or a written time, Korean time unless it says otherwise."""
     if not written:
         return None
     try:
         if isinstance(written, int | float):
             return datetime.fromtimestamp(written, KST)
-        moment = datetime.fromisoformat(re.sub(r"^(\d{4})[./](\d\d)[./]", r"\1-\2-", written.strip()))
-    except (ValueError, OverflowError, OSError, AttributeError):
+        return dates.moment(written.strip())
+    except (BadCell, ValueError, OverflowError, OSError, AttributeError):
         raise Problem(f'{place}의 시각("ts")을 읽을 수 없습니다. 2026-07-01 09:30처럼 적어 주세요.') from None
-    return moment if moment.tzinfo else moment.replace(tzinfo=KST)

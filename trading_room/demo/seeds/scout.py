@@ -2,9 +2,11 @@
 
 from datetime import timedelta
 
+from agents.preferences import AgentPreferences
 from agents.scout.models import FRESH, Channel
 from agents.scout.steps import judging, polling, settling, sifting
 from installation import clock
+from ledger.records import load_plans, load_principles
 from trading_room.demo import channels
 from trading_room.demo.stage import Demo
 
@@ -16,6 +18,7 @@ LATELY = 8
 def seed(demo: Demo) -> None:
     if not demo.invented:  # No news is made up about real companies.
         return
+    _leave_room_for_a_newcomer()
     author = channels.Author()
     followed = {
         name: Channel.objects.create(name=name, title=voice.title) for name, voice in channels.VOICES.items()
@@ -48,3 +51,11 @@ def seed(demo: Demo) -> None:
     settling.settle()
     for channel in followed.values():
         polling.store(channel, [])
+
+
+def _leave_room_for_a_newcomer() -> None:
+    """The demo's plans nearly fill the book; a smaller first position lets an urgent chain end in a card."""
+    spare = 100 - load_principles().cash_floor_pct - sum(plan.anchor for plan in load_plans().values())
+    preferences = AgentPreferences.load()
+    if 0 < spare < preferences.starter_anchor:
+        preferences.model_copy(update={"starter_anchor": float(spare)}).save()
