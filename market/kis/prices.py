@@ -70,7 +70,7 @@ def last_price(client: Client, ticker: str) -> int:
 def _many_prices(client: Client, codes: list[str]) -> list[dict[str, str]]:
     rows = []
     for first in range(0, len(codes), AT_ONCE):
-        params = {}
+        params: dict[str, str] = {}
         for place, code in enumerate(codes[first : first + AT_ONCE], 1):
             params |= {f"FID_COND_MRKT_DIV_CODE_{place}": "J", f"FID_INPUT_ISCD_{place}": code}
         rows += client.get(QUOTATIONS + "intstock-multprice", "FHKST11300006", params)["output"]
