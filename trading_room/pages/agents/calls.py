@@ -15,6 +15,7 @@ from agents.llm.routing import AGENTS
 
 PAGE_SIZE = 30
 USAGE_DAYS = 14
+CALLERS = AGENTS | {"test": "테스트"}
 
 
 def index(request: HttpRequest) -> HttpResponse:
@@ -34,7 +35,7 @@ def index(request: HttpRequest) -> HttpResponse:
         "shown": shown,
         "spent": allowance.spent(),
         "limits": ModelLimits.load(),
-        "agents": AGENTS,
+        "agents": CALLERS,
         "usage": _usage(),
     }
     return render(request, "agents/calls.html", context)
@@ -57,7 +58,7 @@ def _usage() -> list[dict[str, Any]]:
     return [
         {
             "day": day,
-            "agents": [(label, found.get(agent)) for agent, label in AGENTS.items()],
+            "agents": [(label, found.get(agent)) for agent, label in CALLERS.items()],
             **{total: sum(row[total] for row in found.values()) for total in ("calls", "tokens", "dollars")},
         }
         for day, found in days.items()
