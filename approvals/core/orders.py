@@ -44,7 +44,7 @@ TRANSITIONS: dict[State, frozenset[State]] = {
 OrderKey = tuple[int, int, int]
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Order:
     number: int  # of its card
     revision: int
