@@ -48,8 +48,11 @@ class Bars:
     def end_of(self, index: int) -> datetime:
         return moment_of(int(self.rows[index, 0]) + BAR_SECONDS)
 
+    def count_completed(self, moment: datetime) -> int:
+        return int(self.rows[:, 0].searchsorted(int(moment.timestamp()) - BAR_SECONDS, "right"))
+
     def completed_by(self, moment: datetime) -> "Bars":
-        return self[: int(np.searchsorted(self.start, moment.timestamp() - BAR_SECONDS, side="right"))]
+        return self[: self.count_completed(moment)]
 
     def by_day(self) -> Iterator[tuple[date, "Bars"]]:
         numbers, firsts = np.unique(self.day_numbers, return_index=True)

@@ -32,10 +32,10 @@ class Conditions:
         return self.now < self.session.auction_starts
 
     def has_bar_within(self, ticker: str, trading_time: timedelta) -> bool:
-        known = self.bars.get(ticker, NO_BARS).completed_by(self.now)
-        if not len(known):
+        bars = self.bars.get(ticker, NO_BARS)
+        if not (count := bars.count_completed(self.now)):
             return False
-        newest = known.end_of(-1)
+        newest = bars.end_of(count - 1)
         return (
             self.now - newest <= trading_time or self.calendar.trading_time(newest, self.now) <= trading_time
         )

@@ -24,9 +24,9 @@ LONGEST_POP_UP = 200
 stored = partial(database_sync_to_async, thread_sensitive=False)
 
 
-async def run(token: str, should_end: Callable[[], bool]) -> None:
+async def run(token: str, attachment: outbox.Attachment, should_end: Callable[[], bool]) -> None:
     bot = client.connect(token)
-    session, loop = Session(bot), asyncio.get_running_loop()
+    session, loop = Session(bot, attachment), asyncio.get_running_loop()
 
     def wake(**_: object) -> None:
         loop.call_soon_threadsafe(session.news.set)
@@ -57,8 +57,9 @@ async def _persist(step: Callable[[], Awaitable[None]]) -> None:
 
 
 class Session:
-    def __init__(self, bot: Bot) -> None:
+    def __init__(self, bot: Bot, attachment: outbox.Attachment) -> None:
         self.bot = bot
+        self.attachment = attachment
         self.news = asyncio.Event()
         self._offset: int | None = None
         self._heard_at: float | None = None
@@ -116,8 +117,11 @@ class Session:
                 await asyncio.wait_for(self.news.wait(), OUTBOX_SECONDS)
 
     async def _send(self, chat_id: int, letter: outbox.Letter) -> int | None:
-        if not letter.row.chart_of:
+        row = letter.row
+        if not (row.chart_of or row.file_at):
             return await client.post(self.bot, chat_id, letter)
-        if picture := await stored(chart.picture)(letter.row.chart_of):
+        if row.chart_of and (picture := await stored(chart.picture)(row.chart_of)):
             await self.bot.send_photo(chat_id, picture, disable_notification=True)
+        if row.file_at and (file := await stored(self.attachment)(row.file_at)):
+            await self.bot.send_document(chat_id, file[1], filename=file[0], disable_notification=True)
         return None

@@ -39,6 +39,7 @@ class Outgoing(models.Model):
     quoted = models.BooleanField(default=False)
     rings = models.BooleanField(default=False)
     chart_of = models.CharField(max_length=12, default="")  # a ticker: send its picture instead of text
+    file_at = models.CharField(max_length=300, default="")  # a link: send the file behind it instead
     number = models.PositiveIntegerField(
         null=True, db_index=True
     )  # of the card whose status and buttons it carries

@@ -1,6 +1,6 @@
 """What is still to be sent or edited. Rows, so that an outage delays messages and never loses them."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
@@ -19,6 +19,9 @@ CHANNEL = "telegram"
 # A message can commit a while after it was stamped, so each pass looks this far behind the last.
 COMMIT_LAG = timedelta(minutes=5)
 BATCH = 20
+
+# The name and content of the file behind a link, if there is one.
+Attachment = Callable[[str], tuple[str, bytes] | None]
 
 
 @dataclass(frozen=True)
@@ -104,6 +107,8 @@ def _rows(message: Message) -> list[Outgoing]:
         rows[-1].number, rows[-1].revision = card.number, card.revision
     if card and card.legs and card.status is Status.OPEN:
         rows.insert(0, Outgoing(message=message.pk, title=title, chart_of=card.legs[-1].ticker))
+    if message.kind == Message.Kind.REPORT:
+        rows.append(Outgoing(message=message.pk, file_at=message.link))
     return rows
 
 

@@ -177,7 +177,7 @@ def start_bot(bot_api, transactional_db, monkeypatch):
     """Call it to run the bot's service until the test ends; by default the owner is paired first."""
     monkeypatch.setattr(bot_loop, "FIRST_RETRY_SECONDS", 0.05)
     stop = threading.Event()
-    thread = threading.Thread(target=service.run, args=(stop,))
+    thread = threading.Thread(target=service.run, args=(stop, {"/reports/1/": ("report.html", b"<p>week</p>")}.get))
 
     def start(paired=True, token=TOKEN):
         pairing.set_token(token)

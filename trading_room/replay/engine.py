@@ -73,8 +73,7 @@ class Replay:
         # Like the live path: fresh quotes for the cards being approved, the last scan's for the rest.
         self._opens = Tape(self.timeline.traded, now)
         self._fresh: dict[str, Quote] = {}
-        self._prices = dict(self.desk.prices)
-        self._move(now, ChainMap(self._fresh, self.desk.market.quotes), self._prices)  # type: ignore[arg-type]
+        self._move(now, ChainMap(self._fresh, self.desk.market.quotes), self.desk.prices)  # type: ignore[arg-type]
         if self.desk.orders:
             self._fetch({order.ticker for order in self.desk.active_orders()})
             release.advance(self.desk)
@@ -87,18 +86,25 @@ class Replay:
         stops.check(desk)
         signals = self.timeline.signals(step, self._signal_count + 1)
         self._signal_count += len(signals)
+        if self.setup.watched:
+            signals = list(filter(self._is_watched, signals))
         for signal in signals:
             raising.withdraw_opposite(desk, signal.ticker, signal.side)
         outcomes = cycle.decide(signals, self, self.staff) if signals else []
         return Step(now, desk.take_events(), signals, outcomes)
 
+    def _is_watched(self, signal: Signal) -> bool:
+        ticker = signal.ticker
+        if ticker not in self.setup.watched or self.desk.plans[ticker].anchor or ticker in self.desk.book.positions:
+            return True
+        return any(start <= signal.at < end for start, end in self.setup.watched[ticker])
+
     def _move(self, now: datetime, quotes: Mapping[str, Quote], prices: Mapping[str, int]) -> None:
         self.desk.move_to(Conditions(now, self.timeline.calendar, quotes, self.timeline.bars), prices)
 
     def _fetch(self, tickers: set[str]) -> None:
-        for ticker in tickers:
-            if quote := self._opens.get(ticker):
-                self._fresh[ticker], self._prices[ticker] = quote, quote.price
+        self._fresh |= {ticker: quote for ticker in tickers if (quote := self._opens.get(ticker))}
+        self.desk.prices = {**self.desk.prices, **{ticker: quote.price for ticker, quote in self._fresh.items()}}
 
     @property
     def now(self) -> datetime:

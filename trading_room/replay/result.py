@@ -28,6 +28,7 @@ class Result:
     curve: list[tuple[date, int, int]]  # each day's closing equity, and buy-and-hold's
     fills: list[dict[str, Any]]
     signals: int
+    judgements: int  # what models would have been asked
     cards: int
     bounced: int
     blocks: int
@@ -61,6 +62,7 @@ class Result:
             "buy_and_hold": self.buy_and_hold,
             "costs": self.costs,
             "max_drawdown_pct": round(self.drawdown_pct(), 4),
+            "buy_and_hold_drawdown_pct": round(self.drawdown_pct(holding=True), 4),
             "curve": [
                 {"date": day.isoformat(), "equity": own, "buy_and_hold": held}
                 for day, own, held in self.curve
@@ -72,11 +74,12 @@ def run(replay: Replay, progress: Callable[[int, int], None] = lambda done, tota
     """Play to the end. `progress` hears of each finished day."""
     desk, timeline, holder = replay.desk, replay.timeline, _BuyAndHold(replay)
     fills, curve = [], []
-    signals = cards = blocks = 0
+    signals = judgements = cards = blocks = 0
     last_steps = {day_of(moment_of(start)): index for index, start in enumerate(timeline.starts)}
     days_ending = {index: day for day, index in last_steps.items()}
     for index, step in enumerate(replay.steps()):
         signals += len(step.signals)
+        judgements += sum(outcome.agent != "rule" for outcome in step.outcomes)
         for event in step.events:
             if isinstance(event, EntryEvent):
                 fills.append(_fill(event))
@@ -88,7 +91,7 @@ def run(replay: Replay, progress: Callable[[int, int], None] = lambda done, tota
             curve.append((days_ending[index], desk.portfolio().equity, holder.value(desk.prices)))
             progress(len(curve), len(days_ending))
     positions = {ticker: position.quantity for ticker, position in sorted(desk.book.positions.items())}
-    counts = (signals, cards, replay.owner.bounced, blocks)
+    counts = (signals, judgements, cards, replay.owner.bounced, blocks)
     return Result(
         replay.setup.cash,
         desk.book.cash,

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from datetime import datetime
 from decimal import Decimal
 from typing import Any, TypeVar
 
@@ -30,6 +31,8 @@ class Setup:
     cards: CardPreferences = field(default_factory=CardPreferences)
     trading: TradingPreferences = field(default_factory=TradingPreferences)
     approval_delay_minutes: int = 0
+    # Tickers that are on the watchlist only between these moments, unless they earn an anchor.
+    watched: Mapping[str, list[tuple[datetime, datetime]]] = field(default_factory=dict)
 
 
 class _Own(BaseModel):

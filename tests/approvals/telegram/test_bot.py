@@ -196,3 +196,10 @@ def test_the_settings_page_takes_a_token_and_shows_a_code(scene, owner_client):
 def test_parts_never_cut_a_character():
     text = "a" + "😀" * 4_000
     assert "".join(layout.parts(text)) == text
+
+
+def test_a_report_comes_with_its_file(scene, start_bot):
+    api = start_bot()
+    intake.report("발굴 결과", link="/discovery/"), intake.report("주간 보고서", link="/reports/1/")
+    (document,) = wait_for(lambda: api.documents)
+    assert b"<p>week</p>" in document

@@ -1,3 +1,4 @@
+import gc
 import json
 from argparse import ArgumentParser
 from pathlib import Path
@@ -52,6 +53,7 @@ class Command(BaseCommand):
             task = bar.add_task("분봉 읽는 중", total=None)
             known = read_bars(bars)
             replay = Replay(known, setup.build(known, read_plans(plans) if plans else None, cash, values))
+            gc.freeze()  # or every collection walks the libraries and the signals again
             outcome = result.run(
                 replay,
                 lambda done, total: bar.update(task, description="리플레이", completed=done, total=total),

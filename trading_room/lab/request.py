@@ -1,0 +1,37 @@
+"""What the owner asks a replay to be."""
+
+from datetime import date
+from typing import Literal
+
+from pydantic import BaseModel
+
+from ledger.terms import DEFAULT_CASH
+
+
+class Request(BaseModel):
+    """Files are named as `uploads` keeps them. With no bars file, the stored bars between the dates are played."""
+
+    bars_file: str = ""
+    first: date = date.min
+    last: date = date.max
+    plans: Literal["own", "default", "file"] = "own"
+    plans_file: str = ""
+    posts_file: str = ""
+    cash: int = DEFAULT_CASH
+    values: dict[str, int]
+    most_model_calls: int = 0  # 0: the rules policy
+
+    @property
+    def files(self) -> set[str]:
+        return {self.bars_file, self.plans_file, self.posts_file} - {""}
+
+    @property
+    def label(self) -> str:
+        delay = self.values["approval_delay_minutes"]
+        parts = [
+            f"EMA {self.values['ema_fast']}/{self.values['ema_slow']}",
+            f"{delay}분 뒤 승인" if delay else "바로 승인",
+            "글 반영" if self.posts_file else "",
+            "모델" if self.most_model_calls else "",
+        ]
+        return " · ".join(filter(None, parts))
