@@ -13,7 +13,7 @@ from installation import clock, secrets
 from installation.problems import Problem
 from ledger.models import BookEntry
 from market.models import CalendarOverride
-from tests.processes import Installation
+from tests.processes import Installation, ShiftedClock
 from tests.scene import HYNIX, Scene
 from trading_room.running import database
 from trading_room.upkeep import archive, backups
@@ -79,7 +79,9 @@ def test_a_restore_brings_everything_back_paused_and_keeps_what_it_replaced(scen
 @pytest.mark.processes
 def test_a_backup_moves_to_postgresql(scene, postgres, tmp_path):
     saved = backups.back_up("manual")
-    elsewhere = Installation(tmp_path, DATABASE_URL=postgres.url)
+    elsewhere = Installation(
+        tmp_path, DATABASE_URL=postgres.url, **ShiftedClock(tmp_path, clock.now()).variables
+    )
     restored = elsewhere.run("restore", saved)
     assert "체결 2건" in restored.stdout, restored.stderr
     assert_same_but_paused(saved, elsewhere.run("backup").stdout.strip())
