@@ -1,5 +1,6 @@
 """Seeded random-walk bars, the same for every engine."""
 
+import sys
 from datetime import date
 from pathlib import Path
 
@@ -13,8 +14,12 @@ BARS_A_DAY = 78
 
 
 def write(path: Path, tickers: int, days: int) -> list[str]:
-    sessions = [each for each in Calendar().sessions(date(2025, 1, 3), date(2026, 12, 31)) if each.opens.hour == 9][:days]
-    starts = np.array([int(each.opens.timestamp()) + 300 * bar for each in sessions for bar in range(BARS_A_DAY)])
+    sessions = [
+        each for each in Calendar().sessions(date(2025, 1, 3), date(2026, 12, 31)) if each.opens.hour == 9
+    ][:days]
+    starts = np.array(
+        [int(each.opens.timestamp()) + 300 * bar for each in sessions for bar in range(BARS_A_DAY)]
+    )
     random, frames = np.random.default_rng(1), []
     codes = [f"{number:05}0" for number in range(1, tickers + 1)]
     for code in codes:
@@ -34,3 +39,7 @@ def write(path: Path, tickers: int, days: int) -> list[str]:
         frames.append(pd.DataFrame(columns))
     pd.concat(frames).to_parquet(path, index=False)
     return codes
+
+
+if __name__ == "__main__":
+    print(*write(Path(sys.argv[1]), int(sys.argv[2]), int(sys.argv[3])))

@@ -14,8 +14,12 @@ FAST, SLOW, STOP, COMMISSION, CASH = 9, 21, 0.07, 0.00015, 50_000_000
 def charts(path: str) -> Iterator[tuple[str, pd.DataFrame]]:
     """Each ticker's bars with the rule's signals worked out beforehand, which is the peers' fastest way."""
     for ticker, bars in pd.read_parquet(path).groupby("ticker"):
-        bars = bars.set_index(bars["time"].dt.tz_localize(None)).drop(columns=["ticker", "time"]).astype(float)
-        above = bars.close.ewm(span=FAST, adjust=False).mean() > bars.close.ewm(span=SLOW, adjust=False).mean()
+        bars = (
+            bars.set_index(bars["time"].dt.tz_localize(None)).drop(columns=["ticker", "time"]).astype(float)
+        )
+        above = (
+            bars.close.ewm(span=FAST, adjust=False).mean() > bars.close.ewm(span=SLOW, adjust=False).mean()
+        )
         was_above, day = above.shift(fill_value=False), bars.index.normalize()
         traded = ((bars.high + bars.low + bars.close) / 3 * bars.volume).groupby(day).cumsum()
         vwap = traded / bars.volume.groupby(day).cumsum()

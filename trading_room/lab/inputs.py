@@ -34,7 +34,9 @@ CHART_BARS = 600
 def bars_of(request: Request) -> dict[str, Bars]:
     if request.bars_file:
         return read_bars(uploads.path(request.bars_file))
-    tickers = set(BarDay.objects.filter(day__range=(request.first, request.last)).values_list("ticker", flat=True))
+    tickers = set(
+        BarDay.objects.filter(day__range=(request.first, request.last)).values_list("ticker", flat=True)
+    )
     stored = stored_bars(tickers, request.first, request.last)
     known = {ticker: run for ticker, bars in stored.items() if len(run := bars.completed_by(clock.now()))}
     if not known:
@@ -49,7 +51,11 @@ def setup_of(request: Request, bars: Mapping[str, Bars]) -> Setup:
     rows = read_plans(uploads.path(request.plans_file)) if request.plans == "file" else None
     built = setup.build(bars, rows, request.cash, values)
     if request.plans == "own":
-        plans = {ticker: replace(plan, suspended=False) for ticker, plan in records.load_plans().items() if ticker in bars}
+        plans = {
+            ticker: replace(plan, suspended=False)
+            for ticker, plan in records.load_plans().items()
+            if ticker in bars
+        }
         if not plans:
             raise Problem("내 계획의 종목은 이 분봉에 없습니다. 다른 계획을 골라 주세요.")
         built = replace(built, plans=plans)
@@ -64,10 +70,16 @@ def _with_posts(built: Setup, bars: Mapping[str, Bars], posts_file: str) -> Setu
     for found in candidates(read_posts(uploads.path(posts_file)), names, strength, ScoutPreferences.load()):
         windows[found.ticker].append((found.at, found.until))
     plans = {ticker: built.plans.get(ticker, Plan(ticker)) for ticker in bars}
-    return replace(built, plans=plans, watched={ticker: windows[ticker] for ticker, plan in plans.items() if not plan.anchor})
+    return replace(
+        built,
+        plans=plans,
+        watched={ticker: windows[ticker] for ticker, plan in plans.items() if not plan.anchor},
+    )
 
 
-def _chart_strength(bars: Mapping[str, Bars], spans: RulePreferences, ticker: str, at: datetime) -> float | None:
+def _chart_strength(
+    bars: Mapping[str, Bars], spans: RulePreferences, ticker: str, at: datetime
+) -> float | None:
     if ticker not in bars or not len(known := bars[ticker].completed_by(at)[-CHART_BARS:]):
         return None
     return float(rules.judge(Side.BUY, Chart(known, spans.ema_fast, spans.ema_slow).reading()).amount)

@@ -52,7 +52,9 @@ def play(run_id: int) -> None:
         pass
     except Exception as error:
         explained = isinstance(error, Problem)
-        Run.objects.filter(pk=run.pk).update(state=Run.State.FAILED, error=str(error) if explained else "예상하지 못한 오류입니다.")
+        Run.objects.filter(pk=run.pk).update(
+            state=Run.State.FAILED, error=str(error) if explained else "예상하지 못한 오류입니다."
+        )
         changes.announce("lab")
         if not explained:
             raise

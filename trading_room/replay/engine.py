@@ -95,7 +95,11 @@ class Replay:
 
     def _is_watched(self, signal: Signal) -> bool:
         ticker = signal.ticker
-        if ticker not in self.setup.watched or self.desk.plans[ticker].anchor or ticker in self.desk.book.positions:
+        if (
+            ticker not in self.setup.watched
+            or self.desk.plans[ticker].anchor
+            or ticker in self.desk.book.positions
+        ):
             return True
         return any(start <= signal.at < end for start, end in self.setup.watched[ticker])
 
@@ -104,7 +108,10 @@ class Replay:
 
     def _fetch(self, tickers: set[str]) -> None:
         self._fresh |= {ticker: quote for ticker in tickers if (quote := self._opens.get(ticker))}
-        self.desk.prices = {**self.desk.prices, **{ticker: quote.price for ticker, quote in self._fresh.items()}}
+        self.desk.prices = {
+            **self.desk.prices,
+            **{ticker: quote.price for ticker, quote in self._fresh.items()},
+        }
 
     @property
     def now(self) -> datetime:

@@ -14,7 +14,14 @@ from trading_room.lab.models import Run
 from trading_room.work.registry import run_pending
 
 CLOSES = [10_000 - 5 * index + 30 * (index % 2) for index in range(40)] + list(range(9_950, 10_100, 10))
-FORM = {"plans": "own", "cash": 20_000_000, "ema_fast": 5, "ema_slow": 12, "approval_delay_minutes": 0, "daily_card_limit": 10}
+FORM = {
+    "plans": "own",
+    "cash": 20_000_000,
+    "ema_fast": 5,
+    "ema_slow": 12,
+    "approval_delay_minutes": 0,
+    "daily_card_limit": 10,
+}
 
 pytestmark = pytest.mark.usefixtures("scene")
 
@@ -26,7 +33,9 @@ def bars_file(*tickers):
         for ticker in tickers
         for index, close in enumerate(CLOSES)
     ]
-    return SimpleUploadedFile("분봉 <b>.csv", "\n".join(["ticker,time,open,high,low,close,volume", *rows]).encode())
+    return SimpleUploadedFile(
+        "분봉 <b>.csv", "\n".join(["ticker,time,open,high,low,close,volume", *rows]).encode()
+    )
 
 
 def play(client, **fields):
@@ -62,7 +71,10 @@ def test_stored_bars_stop_at_the_present(owner_client, scene):  # noqa: F811
 
 @pytest.mark.parametrize(
     ("fields", "cause"),
-    [({"first": "2030-01-01"}, "저장된 분봉이 없습니다"), ({"bars_file": SimpleUploadedFile("x.csv", b"a,b\n1,2")}, "열")],
+    [
+        ({"first": "2030-01-01"}, "저장된 분봉이 없습니다"),
+        ({"bars_file": SimpleUploadedFile("x.csv", b"a,b\n1,2")}, "열"),
+    ],
 )
 def test_a_run_that_cannot_play_says_why(owner_client, fields, cause):
     assert cause in play(owner_client, **fields).error
@@ -74,7 +86,9 @@ def test_saved_posts_decide_what_is_watched(owner_client):
 
     def signals(at):
         text = "삼성에피스홀딩스, 3분기 영업이익 1,200억원으로 45% 증가. 3월 2일 3,000억원 공급계약 체결 https://news.example/1"
-        posts = SimpleUploadedFile("posts.jsonl", json.dumps({"ch": "a", "id": 1, "ts": at, "text": text}).encode())
+        posts = SimpleUploadedFile(
+            "posts.jsonl", json.dumps({"ch": "a", "id": 1, "ts": at, "text": text}).encode()
+        )
         return play(owner_client, bars_file=bars_file(EPIS), posts_file=posts).summary
 
     assert signals("2026-03-02 12:25")["signals"] == 1
@@ -83,7 +97,9 @@ def test_saved_posts_decide_what_is_watched(owner_client):
 
 def test_models_run_only_after_an_estimate_and_their_answers_are_reused(owner_client, model):  # noqa: F811
     company = {"ticker": SAMSUNG, "name": "삼성전자", "disproof": "되밀림"}
-    model.always(company | {"action": "BUY", "signal_strength": 0.25, "reasoning": "조금만", "confidence": 0.5})
+    model.always(
+        company | {"action": "BUY", "signal_strength": 0.25, "reasoning": "조금만", "confidence": 0.5}
+    )
     by_rule = play(owner_client, bars_file=bars_file(SAMSUNG))
     assert "약 1회 묻습니다" in owner_client.get(f"/replay/{by_rule.pk}/").text
     assert model.prompts == []

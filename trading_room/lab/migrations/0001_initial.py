@@ -6,26 +6,41 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     initial = True
 
-    dependencies = [
-    ]
+    dependencies = []
 
     operations = [
         migrations.CreateModel(
-            name='Run',
+            name="Run",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('session_id', models.UUIDField(default=uuid.uuid4)),
-                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
-                ('state', models.CharField(choices=[('waiting', '대기'), ('running', '진행 중'), ('done', '완료'), ('failed', '실패')], default='waiting', max_length=8)),
-                ('request', models.JSONField()),
-                ('days_done', models.PositiveIntegerField(default=0)),
-                ('days', models.PositiveIntegerField(default=0)),
-                ('summary', models.JSONField(null=True)),
-                ('detail', models.JSONField(null=True)),
-                ('error', models.TextField(default='')),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("session_id", models.UUIDField(default=uuid.uuid4)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[
+                            ("waiting", "대기"),
+                            ("running", "진행 중"),
+                            ("done", "완료"),
+                            ("failed", "실패"),
+                        ],
+                        default="waiting",
+                        max_length=8,
+                    ),
+                ),
+                ("request", models.JSONField()),
+                ("days_done", models.PositiveIntegerField(default=0)),
+                ("days", models.PositiveIntegerField(default=0)),
+                ("summary", models.JSONField(null=True)),
+                ("detail", models.JSONField(null=True)),
+                ("error", models.TextField(default="")),
             ],
         ),
     ]

@@ -20,28 +20,48 @@ class RunForm(forms.Form):
     first = forms.DateField(label="시작일", required=False, widget=DATE)
     last = forms.DateField(label="종료일", required=False, widget=DATE)
     bars_file = forms.FileField(
-        label="또는 새 분봉 파일", required=False, help_text="ticker, time, open, high, low, close, volume. 20 MB까지."
+        label="또는 새 분봉 파일",
+        required=False,
+        help_text="ticker, time, open, high, low, close, volume. 20 MB까지.",
     )
     plans = forms.ChoiceField(label="계획", choices=PLANS)
-    plans_file = forms.FileField(label="또는 계획 파일", required=False, help_text="종목코드와 목표비중이 든 CSV나 xlsx.")
+    plans_file = forms.FileField(
+        label="또는 계획 파일", required=False, help_text="종목코드와 목표비중이 든 CSV나 xlsx."
+    )
     posts_file = forms.FileField(
-        label="저장한 텔레그램 글", required=False, help_text="넣으면 스카우트가 고른 종목만 7일씩 관심 종목이 됩니다."
+        label="저장한 텔레그램 글",
+        required=False,
+        help_text="넣으면 스카우트가 고른 종목만 7일씩 관심 종목이 됩니다.",
     )
     cash = forms.IntegerField(label="시작 현금(원)", min_value=1, max_value=10**14, initial=DEFAULT_CASH)
     ema_fast = forms.IntegerField(label="빠른 EMA", min_value=2, max_value=200)
     ema_slow = forms.IntegerField(label="느린 EMA", min_value=3, max_value=400)
-    approval_delay_minutes = forms.IntegerField(label="승인까지 걸리는 시간(분)", min_value=0, max_value=10_080, initial=0)
+    approval_delay_minutes = forms.IntegerField(
+        label="승인까지 걸리는 시간(분)", min_value=0, max_value=10_080, initial=0
+    )
     daily_card_limit = forms.IntegerField(label="하루 매수 안건 수", min_value=0, max_value=10**9)
 
     def __init__(self, *args: Any, like: Request | None = None) -> None:
         initial = RulePreferences.load().model_dump() | CardPreferences.load().model_dump()
         if like:
-            dates = {name: day for name in ("first", "last") if (day := getattr(like, name)) not in (date.min, date.max)}
-            initial |= like.values | dates | {"source": like.bars_file, "plans": like.plans, "cash": like.cash}
+            dates = {
+                name: day
+                for name in ("first", "last")
+                if (day := getattr(like, name)) not in (date.min, date.max)
+            }
+            initial |= (
+                like.values | dates | {"source": like.bars_file, "plans": like.plans, "cash": like.cash}
+            )
         super().__init__(*args, initial=initial)
-        kept = {name for name in Run.objects.values_list("request__bars_file", flat=True) if name and uploads.exists(name)}
+        kept = {
+            name
+            for name in Run.objects.values_list("request__bars_file", flat=True)
+            if name and uploads.exists(name)
+        }
         choices = [("", "저장된 분봉"), *((name, uploads.shown_name(name)) for name in sorted(kept))]
-        self.fields["source"] = forms.ChoiceField(label="분봉", required=False, choices=choices, help_text="기간은 저장된 분봉에만 씁니다.")
+        self.fields["source"] = forms.ChoiceField(
+            label="분봉", required=False, choices=choices, help_text="기간은 저장된 분봉에만 씁니다."
+        )
 
     def clean(self) -> dict[str, Any]:
         data = self.cleaned_data
@@ -51,7 +71,11 @@ class RunForm(forms.Form):
 
     def request(self) -> Request:
         data = self.cleaned_data
-        kept = {name: uploads.keep(file.name, file.read()) for name in ("bars_file", "plans_file", "posts_file") if (file := data[name])}
+        kept = {
+            name: uploads.keep(file.name, file.read())
+            for name in ("bars_file", "plans_file", "posts_file")
+            if (file := data[name])
+        }
         return Request(
             bars_file=kept.get("bars_file", data["source"]),
             first=data["first"] or date.min,

@@ -86,6 +86,13 @@ def _chart(compared: list[Run]) -> dict[str, Any]:
         cash, curve = run.request["cash"], (run.detail or {})["curve"]
         return [[day["date"], round((day[key] - cash) * 100 / cash, 2)] for day in curve]
 
-    lines = [{"name": f"#{run.pk} {Request(**run.request).label}", "points": points(run, "equity")} for run in compared]
-    held = {"name": f"#{compared[0].pk} 사서 보유", "points": points(compared[0], "buy_and_hold"), "dashed": True}
+    lines = [
+        {"name": f"#{run.pk} {Request(**run.request).label}", "points": points(run, "equity")}
+        for run in compared
+    ]
+    held = {
+        "name": f"#{compared[0].pk} 사서 보유",
+        "points": points(compared[0], "buy_and_hold"),
+        "dashed": True,
+    }
     return {"lines": [*lines, held], "unit": "percent"}

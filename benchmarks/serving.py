@@ -1,0 +1,118 @@
+"""A real `up` process against local stand-ins: what it uses when idle, and how fast an approval shows as filled."""
+
+import os
+import shutil
+import statistics
+import sys
+import time
+from datetime import date
+from decimal import Decimal
+from pathlib import Path
+from typing import Any
+
+from benchmarks.figures import p95, scratch_installation, show
+
+DAY = date(2026, 12, 22)
+PLANS, APPROVALS, IDLE_SECONDS, QUESTIONS = 40, 60, 60, 8
+# From the Enter key to the frame after the new fill report is in the page.
+TIME_TO_FILL = """(number) => new Promise((done) => {
+  const box = document.querySelector("#say"), log = document.querySelector("#chat"), wanted = `${number}번 안건`;
+  const watcher = new MutationObserver(() => {
+    if (![...log.querySelectorAll(".fill")].some((fill) => fill.textContent.includes(wanted))) return;
+    watcher.disconnect();
+    requestAnimationFrame(() => done(performance.now() - started));
+  });
+  watcher.observe(log, { childList: true, subtree: true, characterData: true });
+  box.value = `${number}번 승인`;
+  const started = performance.now();
+  box.form.requestSubmit();
+})"""
+
+
+def usage(pid: int) -> tuple[float, float]:
+    """Seconds of CPU so far, and resident megabytes."""
+    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+    seconds = (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+    return seconds, int(fields[21]) * os.sysconf("SC_PAGE_SIZE") / 2**20
+
+
+def idle(pid: int) -> bool:
+    before, _ = usage(pid)
+    time.sleep(IDLE_SECONDS)
+    after, megabytes = usage(pid)
+    percent = (after - before) * 100 / IDLE_SECONDS
+    figure = f"{megabytes:.0f} MB, {percent:.1f}% of a core"
+    return show("Idle `up` (300 MB, 2%)", figure, megabytes <= 300 and percent <= 2)
+
+
+def approvals(server: Any, model: Any, code: str) -> bool:
+    from playwright.sync_api import sync_playwright
+
+    from installation.models import Job
+    from tests.processes import Owner
+    from tests.services import wait_for
+    from trading_room.running.background import THREADS
+
+    owner, samples = Owner(server), []
+    model.load([("hang", None)])
+    for number in range(QUESTIONS):
+        owner.submit("/chat/send/", text=f"요즘 어때? {number}", key=f"question-{number}")
+    thinking = Job.objects.filter(kind="converse", state=Job.State.RUNNING)
+    with sync_playwright() as playwright:
+        context = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_context()
+        context.add_cookies(
+            [{"name": c.name, "value": c.value, "url": server.address} for c in owner.cookies]
+        )
+        page = context.new_page()
+        page.goto(server.address)
+        for _ in range(APPROVALS):
+            raised = owner.submit("/cards/new/", company=code, side="BUY", amount=1, by="shares")
+            page.wait_for_timeout(700)
+            samples.append(page.evaluate(TIME_TO_FILL, int(raised.url.rstrip("/").rpartition("/")[2])))
+            page.wait_for_timeout(300)
+    wait_for(lambda: thinking.count() == THREADS["models"], "every model worker to be stuck still")
+    figure = f"median {statistics.median(samples):.0f} ms, p95 {p95(samples):.0f} ms"
+    return show("Typed approval to fill in the browser (200 ms)", figure, p95(samples) <= 200)
+
+
+def main() -> bool:
+    scratch_installation()
+    from django.conf import settings
+
+    from agents.llm.routing import Link, Routing
+    from approvals.execution.opening import open_account
+    from installation import clock, state
+    from installation.models import Job
+    from ledger.terms import Plan
+    from tests.fakes.model_api import FakeApi
+    from tests.fakes.naver import FakeNaver
+    from tests.processes import Installation, ShiftedClock
+    from tests.services import wait_for
+
+    folder, model = settings.HOME.parent, FakeApi()
+    shifted = ShiftedClock(folder, clock.at(DAY, 15, 50))
+    with FakeNaver(now=shifted.now) as naver:
+        codes = [naver.add(f"{number:05}0", f"회사{number}", 10_000).code for number in range(1, PLANS + 1)]
+        clock.simulate(shifted.now())
+        open_account(plans=[Plan(code, Decimal(2)) for code in codes])
+        installation = Installation(folder, **naver.env, **shifted.variables)
+        with installation.serving("up", "--port", 0) as server:
+            # Idle is measured after a scan and the close, when everything that they import is in memory.
+            wait_for(
+                lambda: state.get("last_scan") and not Job.objects.exclude(state="failed").exists(), "a scan"
+            )
+            shifted.move_to(clock.at(DAY, 20, 30))
+            time.sleep(IDLE_SECONDS + 30)
+            quiet = idle(server.pid)
+            routing = Routing.load()
+            routing.base_url = f"{model.url}/v1"
+            routing.switched_on.add("openai_compatible")
+            routing.chains["manager"] = [Link(provider="openai_compatible", model="stuck")]
+            routing.save()
+            quick = approvals(server, model, codes[0])
+            model.close()
+    return quiet and quick
+
+
+if __name__ == "__main__":
+    sys.exit(not main())
