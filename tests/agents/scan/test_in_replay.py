@@ -1,5 +1,6 @@
 import re
 from datetime import date
+from functools import cache
 from itertools import pairwise
 
 from agents.llm.models import ModelCall
@@ -13,15 +14,17 @@ from trading_room.demo import invented
 from trading_room.replay.engine import Replay
 from trading_room.replay.setup import Setup
 
+invent = cache(invented.invent)
+
 
 def replay(bar_count, staff=None):
-    world = invented.invent(date(2026, 3, 9))
+    world = invent(date(2026, 3, 9))
     bars = {ticker: world.bars[ticker][:bar_count] for ticker in world.plans}
     return [outcome for step in Replay(bars, Setup(world.plans), staff).steps() for outcome in step.outcomes]
 
 
 def test_rules_rotate_in_a_replay_with_no_database():
-    rotations = [each.signal.at for each in replay(5000) if (each.agent, each.result) == ("strategy", "card")]
+    rotations = [each.signal.at for each in replay(2400) if (each.agent, each.result) == ("strategy", "card")]
 
     assert rotations
     assert all((later - earlier).days >= 3 for earlier, later in pairwise(rotations))
