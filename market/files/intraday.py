@@ -44,7 +44,7 @@ def minute_rows(candles: Candles) -> Iterator[tuple[str, np.ndarray]]:
     for ticker, rows in candles.by_ticker(traded):
         shortest = np.diff(rows[:, 0]).min(initial=shortest)
         clock = rows[:, 0] - midnight(rows[:, 0])
-        in_hours += np.count_nonzero((clock >= EARLIEST) & (clock <= LATEST))
+        in_hours += int(np.count_nonzero((clock >= EARLIEST) & (clock <= LATEST)))
         count += len(rows)
         yield ticker, rows
     if 300 < shortest < DAY or shortest < 60:

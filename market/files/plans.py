@@ -83,7 +83,7 @@ def _plan(row: Row) -> PlanRow:
 
 
 def _refuse_fraction(row: Row, key: str) -> None:
-    value = abs(row.number(key) or 0)
+    value = abs(row.number(key) or Decimal(0))
     if 0 < value < 1 and "%" not in row.cells[key] + row.table.header.unit(key):
         both = f"{float(value * 100):g}%인지 {float(value):g}%인지"
         raise row.problem(key, f"{both} 알 수 없습니다. 뒤에 %를 붙여 적어 주세요.")
@@ -94,6 +94,7 @@ def _table(data: bytes) -> Table:
         return read_table(data, COLUMNS)
     try:
         records = _records(json.loads(decode(data)))
+        json.dumps(records, ensure_ascii=False).encode()  # JSON can spell half a character; text cannot
     except json.JSONDecodeError as error:
         raise Problem(
             f"JSON {error.lineno}행 {error.colno}열의 문법이 틀렸습니다. 쉼표와 따옴표를 확인해 주세요."

@@ -200,7 +200,7 @@ def _from_parquet(data: bytes, columns: Sequence[Column], limit: Limit) -> Table
     broken = Problem("Parquet 파일이 깨졌거나 중간에 끊겼습니다. 다시 저장해 주세요.")
     try:
         file = pq.ParquetFile(pa.BufferReader(data), pre_buffer=False)
-    except (pa.ArrowException, OSError):
+    except (pa.ArrowException, OSError, UnicodeError):
         raise broken from None
     header = match(file.schema_arrow.names, columns)
     check(header, columns)
@@ -211,10 +211,11 @@ def _from_parquet(data: bytes, columns: Sequence[Column], limit: Limit) -> Table
     def column(key: str) -> pa.ChunkedArray:
         try:
             values = file.read([header.cells[header.positions[key]]], use_threads=False).column(0)
+            values.validate(full=True)
             if pa.types.is_nested(values.type):
                 raise broken
             return values.cast(values.type.value_type) if pa.types.is_dictionary(values.type) else values
-        except (pa.ArrowException, OSError):
+        except (pa.ArrowException, OSError, UnicodeError):
             raise broken from None
 
     return Table(header, columns, range(1, file.metadata.num_rows + 1), column)

@@ -20,7 +20,7 @@ ENTRY_TITLES = (
 def entries(request: HttpRequest) -> HttpResponse:
     names = listing.names(BookEntry.objects.values_list("ticker", flat=True).distinct())
     rows = (_entry_row(row, names) for row in BookEntry.objects.order_by("version").iterator())
-    return _csv("장부", ENTRY_TITLES.split(), rows)
+    return csv_file("장부", ENTRY_TITLES.split(), rows)
 
 
 def holdings(request: HttpRequest) -> HttpResponse:
@@ -30,7 +30,7 @@ def holdings(request: HttpRequest) -> HttpResponse:
         (ticker, names[ticker], held.quantity, round(held.average_cost, 2), held.cost, "KRW")
         for ticker, held in sorted(positions.items())
     )
-    return _csv("잔고", ("종목코드", "종목명", "수량", "평균단가", "매입금액", "통화"), rows)
+    return csv_file("잔고", ("종목코드", "종목명", "수량", "평균단가", "매입금액", "통화"), rows)
 
 
 def _entry_row(row: BookEntry, names: dict[str, str]) -> Sequence[object]:
@@ -41,7 +41,7 @@ def _entry_row(row: BookEntry, names: dict[str, str]) -> Sequence[object]:
     return (row.version, *what, *amounts, row.proposal, row.reverses, row.memo)
 
 
-def _csv(title: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> HttpResponse:
+def csv_file(title: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> HttpResponse:
     disposition = content_disposition_header(True, f"{title} {clock.today()}.csv")
     response = HttpResponse(
         content_type="text/csv; charset=utf-8", headers={"Content-Disposition": disposition}
