@@ -16,7 +16,9 @@ MEMORY_OPTIONS = {"polling_interval": 0.05}
 
 def new_app() -> Celery:
     # Django's Celery fixup would run the system checks and close connections from the wrong threads.
-    made = Celery("trading_room", broker=settings.REDIS_URL or "memory://localhost/", fixups=[], set_as_current=False)
+    made = Celery(
+        "trading_room", broker=settings.REDIS_URL or "memory://localhost/", fixups=[], set_as_current=False
+    )
     made.conf.update(
         timezone=settings.TIME_ZONE,
         task_ignore_result=True,

@@ -74,5 +74,7 @@ def back_up(reason: Reason, destination: Path | None = None) -> Path:
 
 
 def back_up_once_a_day() -> None:
-    if not any(backup.reason == "daily" and backup.made_at.date() == timezone.localdate() for backup in stored()):
+    if not any(
+        backup.reason == "daily" and backup.made_at.date() == timezone.localdate() for backup in stored()
+    ):
         back_up("daily")
