@@ -1,5 +1,7 @@
 from django.db import models
 
+from approvals.intake import Author
+
 
 class Score(models.Model):
     """One decision and, once known, how it turned out. Derived from the cards and the agents' own records."""
@@ -29,6 +31,14 @@ class Score(models.Model):
     excess_30 = models.FloatField(null=True)
     gain_30 = models.BigIntegerField(null=True)
     working = models.JSONField(default=dict)  # by horizon: `marking.Mark`
+
+    @property
+    def author(self) -> str:
+        return Author(self.agent).label
+
+    @property
+    def amount(self) -> int:
+        return sum(amount for *_, amount in self.calls)
 
 
 class Report(models.Model):

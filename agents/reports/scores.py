@@ -79,6 +79,10 @@ class Scorecard:
     delays: Delays
 
     @property
+    def is_marked(self) -> bool:
+        return any(tally.week.count for tally in self.agents)
+
+    @property
     def vetoes(self) -> list[tuple[Tally, int, int]]:
         """What not doing them came to after 7 and 30 days: the opposite of what they would have made."""
         return [(each, -each.week.gain, -each.month.gain) for each in (self.rejected, self.expired)]
@@ -135,7 +139,7 @@ def _sums(scores: QuerySet[Score], at: datetime) -> Iterable[dict]:
 def summary(at: datetime) -> str:
     """The scorecard for a prompt. Empty until something has been marked."""
     card = scorecard(at)
-    if not any(tally.week.count for tally in card.agents):
+    if not card.is_marked:
         return ""
     lines = [
         f"Mean return against {card.benchmark} in each decision's direction, in percentage points. "

@@ -118,6 +118,11 @@ class Period:
         benchmark = self.result.benchmark_pct
         return None if benchmark is None else self.result.return_pct - benchmark
 
+    @property
+    def signs_differ(self) -> bool:
+        """A gain on little money followed by a loss on much, or the other way round."""
+        return self.profit * round(self.result.return_pct, 2) < 0
+
     @cached_property
     def drawdowns(self) -> list[Drawdown]:
         """Each day's fall from the highest point of the return before it."""
@@ -128,7 +133,7 @@ class Period:
             falls.append(Drawdown((level / high - 1) * 100, peak, point.day))
         return falls
 
-    @property
+    @cached_property
     def drawdown(self) -> Drawdown:
         return min(self.drawdowns)
 

@@ -62,7 +62,7 @@ def value_after(start: Valuation | None, view: MarketView, last: date) -> list[V
     for offset in range(0, len(days), DAYS_AT_ONCE):
         run = range(offset, min(offset + DAYS_AT_ONCE, len(days)))
         booked = [entry for index in run for entry in entries_of[index]]
-        tickers = {entry.ticker for entry in booked} | _tickers_of(start)
+        tickers = {entry.ticker for entry in booked} | tickers_of(start)
         flow_days = {day_of(entry.at) for entry in booked if entry.kind in CAPITAL}
         walk = Walk(Prices(view, scales, tickers, (days[run[0]], days[run[-1]]), flow_days), start)
         valued += [walk.value(days[index], entries_of[index], version) for index in run]
@@ -70,7 +70,7 @@ def value_after(start: Valuation | None, view: MarketView, last: date) -> list[V
     return valued
 
 
-def _tickers_of(valuation: Valuation | None) -> set[str]:
+def tickers_of(valuation: Valuation | None) -> set[str]:
     if valuation is None:
         return set()
     return {*valuation.holdings, *(valuation.untouched["holdings"] if valuation.untouched else ())}

@@ -1,0 +1,1 @@
+from tests.history import history  # noqa: F401
