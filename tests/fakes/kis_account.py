@@ -114,6 +114,9 @@ class Account:
     # The broker's rules
 
     def _resting(self, side):
+        """After the close an unfilled order ties up nothing, though its row still shows a remainder."""
+        if self.now().time() >= time(15, 40):
+            return []
         return [row for row in self.rows if row.side == side and row.at.date() == self.now().date()]
 
     def sellable(self, code):
