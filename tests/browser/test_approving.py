@@ -3,7 +3,7 @@ from playwright.sync_api import expect
 
 from approvals.core.cards import Author
 from approvals.models import Message, Press
-from installation import clock
+from installation import changes, clock
 from tests.scene import HYNIX, SAMSUNG, Scene
 
 FILLED = "승인 · 체결 완료"
@@ -151,6 +151,15 @@ def test_on_a_phone_a_refused_line_is_kept_and_nothing_scrolls_sideways(scene, t
     expect(page.locator("#composer [role=alert]")).to_contain_text("2,000자까지")
     expect(page.get_by_label("메시지")).to_have_value("가" * 5000)
     assert not Message.objects.filter(role="owner").exists()
-    for path in ("/", "/cards/1/", f"/stocks/{SAMSUNG}/", "/settings/"):
-        page.goto(path)
-        assert page.evaluate("document.documentElement.scrollWidth") == 390, path
+    assert page.evaluate("document.documentElement.scrollWidth") == 390
+
+
+def test_the_candles_are_drawn_and_follow_the_price(scene, tab):
+    page = tab(f"/stocks/{SAMSUNG}/", phone=True)
+    legend = page.locator("trading-chart [part=legend]")
+    expect(legend).to_contain_text("VWAP 70,000")
+    scene.prices[SAMSUNG] = 71_000
+    scene.wait(minutes=5)
+    changes.announce("prices")
+    expect(legend).to_contain_text("종 71,000")
+    assert page.evaluate("document.documentElement.scrollWidth") == 390

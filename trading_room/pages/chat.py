@@ -30,7 +30,8 @@ class ShownMessage:
 
 def shown_messages(messages: Sequence[Message]) -> list[ShownMessage]:
     """`messages` are oldest first."""
-    last_asked = {each.proposal_id: each.pk for each in messages if each.kind == Message.Kind.CARD}
+    asks = [each for each in messages if each.kind == Message.Kind.CARD]
+    last_asked = {each.proposal_id: each.pk for each in asks if each.proposal_id}
     cards = show(row.card for row in Proposal.objects.filter(number__in=last_asked))
     by_message = {last_asked[each.card.number]: each for each in cards}
     days = [None, *(clock.day_of(each.at) for each in messages)]

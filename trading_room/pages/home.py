@@ -48,16 +48,12 @@ def home(request: HttpRequest) -> HttpResponse:
 
 
 def _course(period: Period) -> dict[str, Any]:
-    """The equity curve, and the last day's change without the money that came or went."""
-    last = period.days[-1]
-    before = period.days[-2].equity if len(period.days) > 1 else period.start_equity
-    paid_in = sum(flow.amount for day, flow in period.flows if day == last.day and flow.is_capital)
     points = [(each.day, each.equity) for each in period.days]
     line = {"name": "총자산", "points": points, "area": True, "tone": "down" if period.profit < 0 else "up"}
     return {
         "period": period,
-        "day_gain": last.equity - before - paid_in,
-        "day_gain_pct": (last.growth - 1) * 100,
+        "day_gain": period.result.gain,
+        "day_gain_pct": (period.days[-1].growth - 1) * 100,
         "curve": {"lines": [line], "unit": "short_won"} if len(points) > 1 else None,
     }
 

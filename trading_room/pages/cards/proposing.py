@@ -38,7 +38,7 @@ class TradeForm(forms.Form):
         label="단위", choices=[(by.value, label) for by, label in UNITS.items()], coerce=By
     )
     reason = paragraph("이유", rows=2)
-    disproof = paragraph("틀렸다고 볼 조건", rows=2)
+    disproof = paragraph("틀릴 조건", rows=2)
 
     def clean(self) -> None:
         if self.errors:

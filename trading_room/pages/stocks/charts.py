@@ -49,7 +49,7 @@ def intraday(view: MarketView, ticker: str) -> dict[str, Any]:
 
 def daily(view: MarketView, ticker: str) -> dict[str, Any]:
     rows = view.daily(ticker, DAYS_SENT)
-    candles = [[row.day, row.open, row.high, row.low, row.close, row.volume] for row in rows]
+    candles: list[list[Any]] = [[row.day, row.open, row.high, row.low, row.close, row.volume] for row in rows]
     for day, bars in view.bars(ticker, days=7).by_day():
         if not candles or day > candles[-1][0]:  # today, or a day whose official bar has not come yet
             figures = (bars.open[0], bars.high.max(), bars.low.min(), bars.close[-1], bars.volume.sum())

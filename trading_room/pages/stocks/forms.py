@@ -23,7 +23,7 @@ class PlanForm(forms.Form):
     target_price = forms.IntegerField(label="목표가(원)", min_value=1, max_value=10**10, required=False)
     chart_only = forms.BooleanField(label="차트 지표만 보고 판단", required=False)
     thesis = paragraph("투자 논리")
-    disproof = paragraph("틀렸다고 볼 조건", rows=2)
+    disproof = paragraph("틀릴 조건", rows=2)
 
 
 class PhilosophyForm(forms.Form):
