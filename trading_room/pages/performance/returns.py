@@ -12,7 +12,7 @@ from django.shortcuts import render
 from ledger.performance.period import Period, load_period
 from ledger.performance.profits import profits_of
 from market import listing
-from trading_room.pages.book.exports import _csv as csv_file
+from trading_room.pages.book.exports import csv_file
 from trading_room.pages.performance.spans import SpanForm
 
 MOST_POINTS = 520
