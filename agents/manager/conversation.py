@@ -137,11 +137,11 @@ def _raise_cards(reply: Reply[ChatAnswer], parent: Card | None) -> None:
         model=reply.label,
         parent=parent.number if parent else None,
     )
-    for wanted in filter(None, (answer.proposal, answer.principles)):
+    for wanted in (answer.proposal, answer.principles):
         try:
             if isinstance(wanted, Proposal):
                 intake.submit(_trade(blank, wanted, parent))
-            else:
+            elif wanted:
                 principles = wanted.applied_to(intake.portfolio().principles)
                 intake.submit(
                     replace(blank, kind=Kind.PRINCIPLES, reason=wanted.reason, principles=principles)

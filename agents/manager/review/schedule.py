@@ -60,6 +60,7 @@ def triggers(
 
 
 def _move(name: str, before: int | Decimal | None, now: int | Decimal | None, limit: Decimal) -> list[str]:
-    if before and now and abs(now - before) * 100 > limit * before:
-        return [f"{name} {signed_percent((now - before) * 100 / before, 1)}"]
-    return []
+    if not (before and now):
+        return []
+    change = (Decimal(now) - before) * 100 / before
+    return [f"{name} {signed_percent(change, 1)}"] if abs(change) > limit else []
