@@ -17,7 +17,7 @@ from approvals import intake
 from approvals.intake import RULES_LABEL, Author, Card, Draft, Kind
 from installation import clock
 from installation.problems import Problem
-from installation.wording import moment
+from installation.wording import moment, won
 from ledger.book import EntryKind
 from ledger.models import BookEntry
 from ledger.portfolio import Portfolio
@@ -94,7 +94,8 @@ def _without_model(portfolio: Portfolio, view: MarketView, mentioned: list[str],
         return f"모델이 없어 {parent.number}번 안건을 말씀대로 고치지 못했습니다. 결재함의 직접 제안으로 올려 주세요."
     names, quotes = listing.names(mentioned), view.quotes(mentioned)
     facts = [f"{names[each]}: {briefing.standing(portfolio, each, quotes.get(each))}" for each in mentioned]
-    return "\n\n".join([*facts, NO_MODEL, intake.HELP])
+    account = f"총자산 {won(portfolio.equity)} · 현금 {won(portfolio.book.cash)} · 보유 {len(portfolio.book.positions)}종목"
+    return "\n\n".join([*(facts or [account]), NO_MODEL, intake.HELP])
 
 
 def _context(

@@ -61,4 +61,8 @@ class Results:
 
 
 def _amount(hundred_millions: int | None) -> str:
-    return "자료 없음" if hundred_millions is None else f"{hundred_millions:,}억원"
+    if hundred_millions is None:
+        return "자료 없음"
+    jo, eok = divmod(abs(hundred_millions), 10_000)
+    parts = [f"{count:,}{unit}" for count, unit in ((jo, "조"), (eok, "억")) if count]
+    return f"{'-' if hundred_millions < 0 else ''}{' '.join(parts) or 0}원"

@@ -6,8 +6,10 @@ from agents.llm.outcomes import Outcome
 from agents.llm.preferences import ModelLimits
 from agents.manager import earnings
 from agents.manager.models import EarningsNote
+from agents.manager.research.results import Results
 from approvals.models import Message
 from ledger import plans, records
+from market.models import Statement
 from tests.agents.manager.office import quarter
 from tests.scene import HYNIX, SAMSUNG
 
@@ -56,3 +58,9 @@ def test_the_model_is_given_the_thesis_and_a_failure_waits_a_day(scene, model):
     assert "HBM 점유율 회복" in model.prompts[1]
     assert "매출 120억원(전년 대비 +20.0%)" in model.prompts[1]
     assert EarningsNote.objects.get().summary == "점유율은 알 수 없습니다."
+
+
+def test_large_figures_are_written_in_jo():
+    quarter("202512", 16_243, -20_000)
+    results = Results(list(Statement.objects.all()))
+    assert results.headline == "2025년 12월 분기 매출 1조 6,243억원, 영업이익 -2조원"
