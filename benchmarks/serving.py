@@ -16,9 +16,9 @@ DAY = date(2026, 12, 22)
 PLANS, APPROVALS, IDLE_SECONDS, QUESTIONS = 40, 60, 60, 8
 # From the Enter key to the frame after the new fill report is in the page.
 TIME_TO_FILL = """(number) => new Promise((done) => {
-  const box = document.querySelector("#say"), log = document.querySelector("#chat"), wanted = `${number}번 안건`;
+  const box = document.querySelector("#composer textarea"), log = document.querySelector("#room"), wanted = `${number}번 안건`;
   const watcher = new MutationObserver(() => {
-    if (![...log.querySelectorAll(".fill")].some((fill) => fill.textContent.includes(wanted))) return;
+    if (![...log.querySelectorAll(".receipt")].some((fill) => fill.querySelector("a")?.textContent === wanted)) return;
     watcher.disconnect();
     requestAnimationFrame(() => done(performance.now() - started));
   });
@@ -79,6 +79,7 @@ def main() -> bool:
     scratch_installation()
     from django.conf import settings
 
+    from agents.llm.preferences import ModelLimits
     from agents.llm.routing import Link, Routing
     from approvals.execution.opening import open_account
     from installation import clock, state
@@ -109,6 +110,7 @@ def main() -> bool:
             routing.switched_on.add("openai_compatible")
             routing.chains["manager"] = [Link(provider="openai_compatible", model="stuck")]
             routing.save()
+            ModelLimits(timeout_seconds=600).save()
             quick = approvals(server, model, codes[0])
             model.close()
     return quiet and quick

@@ -1,11 +1,11 @@
 """The working set that every rule reads and changes: the ledger, live cards and their orders."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import date, datetime
 from typing import Any
 
-from approvals.core import cards, orders
+from approvals.core import cards, frozen, orders
 from approvals.core.cards import Card, Status
 from approvals.core.events import Action, BlockEvent, CardEvent, EntryEvent, Event, OrderEvent
 from approvals.core.orders import Order, OrderKey
@@ -114,7 +114,7 @@ class Desk:
     def change_card(
         self, card: Card, action: Action, words: str = "", channel: str = "", **changes: Any
     ) -> Card:
-        changed = replace(card, **changes)
+        changed = frozen.changed(card, changes)
         if changed.status not in cards.TRANSITIONS.get(self.cards[card.number].status, ()):
             raise ValueError(f"card {card.number} cannot go from {card.status} to {changed.status}")
         self.cards[card.number] = changed
@@ -134,7 +134,7 @@ class Desk:
         self.events.append(OrderEvent(order))
 
     def change_order(self, order: Order, **changes: Any) -> Order:
-        changed = replace(order, **changes)
+        changed = frozen.changed(order, changes)
         if changed.state not in orders.TRANSITIONS.get(self.orders[order.key].state, ()):
             raise ValueError(f"order {order.key} cannot go from {order.state} to {changed.state}")
         self.add_order(changed)
