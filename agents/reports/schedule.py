@@ -13,6 +13,7 @@ from approvals import intake
 from installation import clock, state
 from installation.wording import signed_percent, signed_won
 from ledger.performance.models import Valuation
+from ledger.performance.period import load_period
 
 Kind = Report.Kind
 DAY = timedelta(days=1)
@@ -69,7 +70,8 @@ def rewrite(report: Report, now: datetime) -> None:
 
 def _should_wait(last: date, now: datetime) -> bool:
     """Just after a start, the closes are still being fetched. One that never comes must not hold a report up."""
-    if not Valuation.objects.filter(awaiting=True, day__lte=last).exists():
+    period = load_period(last - 6 * DAY, last, now)
+    if not (period and (period.closing.awaiting or period.benchmark_is_behind)):
         return False
     if state.once("reports.waiting_for", last):
         state.put("reports.waiting_since", now.isoformat())

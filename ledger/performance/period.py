@@ -101,10 +101,12 @@ class Period:
     @cached_property
     def points(self) -> list[Point]:
         points, own, untouched, before = [], 100.0, 100.0, self.start_equity
+        base = self.benchmark.close(self.base_day)
         for day, equity, growth, untouched_growth, flows in self.days:
             own, untouched = own * growth, untouched * untouched_growth
             paid_in = sum(flow.amount for flow in starmap(Flow, flows) if flow.is_capital) if flows else 0
-            market = self.benchmark.change_pct(self.base_day, day)
+            close = self.benchmark.close(day)
+            market = (close / base - 1) * 100 if base and close else None
             points.append(Point(day, equity, own - 100, market, untouched - 100, equity - before - paid_in))
             before = equity
         return points
@@ -117,6 +119,10 @@ class Period:
     def excess_pct(self) -> float | None:
         benchmark = self.result.benchmark_pct
         return None if benchmark is None else self.result.return_pct - benchmark
+
+    @property
+    def benchmark_is_behind(self) -> bool:
+        return not self.benchmark.reaches(self.last)
 
     @property
     def signs_differ(self) -> bool:

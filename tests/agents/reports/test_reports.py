@@ -60,13 +60,16 @@ def test_a_kind_that_is_switched_off_is_not_written(invested):
     assert [report.kind for report in Report.objects.all()] == ["monthly"]
 
 
-def test_a_report_waits_a_while_for_closes_and_then_says_they_are_missing(history):
+@pytest.mark.parametrize("missing", ["받지 못한 종목", "KOSPI 종가를 받지 못해"])
+def test_a_report_waits_a_while_for_closes_and_then_says_they_are_missing(history, missing):
+    save_closes(STOCK, [100] * (5 if "KOSPI" in missing else 3))
+    save_levels("KOSPI", [1_000] * (3 if "KOSPI" in missing else 5))
     history.go(0, 10).invest(10, 100)
     history.go(SATURDAY, 9)
     look_back()
     assert not Report.objects.exists()
     schedule.attend(clock.at(SATURDAY, 12))
-    assert "종가를 받지 못한" in Report.objects.get().html
+    assert missing in Report.objects.get().html
 
 
 def test_a_report_is_read_downloaded_and_written_again_after_a_correction(invested, owner_client):
@@ -121,3 +124,9 @@ def test_the_number_of_queries_does_not_grow_with_the_history(invested, owner_cl
         return len(queries)
 
     assert queries_by(1, 8) == queries_by(8, 23)
+
+
+def test_years_beyond_the_monthly_table_are_one_link_away(history, owner_client):
+    history.go(date(2022, 12, 28)).post("deposit", amount=1_000)
+    history.go(0)
+    assert "?first=2022-12-28&amp;last=2023-12-31" in owner_client.get("/performance/").text

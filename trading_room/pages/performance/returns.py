@@ -15,10 +15,11 @@ from market import listing
 from trading_room.pages.book.exports import csv_file
 from trading_room.pages.performance.spans import SpanForm
 
-MOST_POINTS = 520
-LINES_A_PAGE = 30
-LINKS_SHOWN = 24
-DAYS_A_PAGE = 60
+MOST_POINTS = 380
+LINES_A_PAGE = 20
+LINKS_SHOWN = 12
+YEARS_SHOWN = 3
+DAYS_A_PAGE = 25
 
 
 def _period(form: SpanForm) -> Period | None:
@@ -35,7 +36,7 @@ def show(request: HttpRequest) -> HttpResponse:
             "profits": profits,
             "page": Paginator(profits.lines, LINES_A_PAGE).get_page(request.GET.get("page")),
             "links": period.links[-LINKS_SHOWN:],
-            "years": _years(period),
+            "years": _years(period)[:YEARS_SHOWN],
             **_charts(period),
         }
     return render(request, "performance/returns.html", context)
@@ -72,17 +73,15 @@ def _years(period: Period) -> list[tuple[int, list[Any]]]:
     return [(year, list(months)) for year, months in groupby(period.months()[::-1], lambda row: row[0].year)]
 
 
-def _day_rows(period: Period) -> list[dict[str, Any]]:
-    befores = [period.start_equity, *(point.equity for point in period.points)]
-    return [
-        {
-            "point": point,
-            "paid_in": point.equity - before - point.gain,
-            "day_pct": (day.growth - 1) * 100,
-            "benchmark": period.benchmark.close(point.day),
-        }
-        for day, point, before in zip(period.days, period.points, befores, strict=False)
-    ]
+def _day_row(period: Period, index: int) -> dict[str, Any]:
+    point = period.points[index]
+    before = period.points[index - 1].equity if index else period.start_equity
+    return {
+        "point": point,
+        "paid_in": point.equity - before - point.gain,
+        "day_pct": (period.days[index].growth - 1) * 100,
+        "benchmark": period.benchmark.close(point.day),
+    }
 
 
 def days(request: HttpRequest) -> HttpResponse:
@@ -96,10 +95,12 @@ def days(request: HttpRequest) -> HttpResponse:
             (names[ticker], shares, price, round(shares * price))
             for ticker, (shares, price) in holdings.items()
         ]
+        page = Paginator(range(len(period.days))[::-1], DAYS_A_PAGE).get_page(request.GET.get("page"))
         context |= {
             "period": period,
             "held": sorted(held, key=lambda row: -row[3]),
-            "page": Paginator(_day_rows(period)[::-1], DAYS_A_PAGE).get_page(request.GET.get("page")),
+            "page": page,
+            "rows": [_day_row(period, index) for index in page],
         }
     return render(request, "performance/days.html", context)
 
@@ -127,6 +128,6 @@ def days_file(request: HttpRequest) -> HttpResponse:
             row["benchmark"],
             round(point.untouched_pct, 6),
         )
-        for row in (_day_rows(period) if period else ())
+        for row in ([_day_row(period, index) for index in range(len(period.days))] if period else ())
     ]
     return csv_file("일별 성과", header, rows)

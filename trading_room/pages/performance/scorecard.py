@@ -15,7 +15,7 @@ from installation import clock
 from market import listing
 from trading_room.pages.performance.spans import SpanForm
 
-PAGE_SIZE = 25
+PAGE_SIZE = 20
 
 
 def show(request: HttpRequest) -> HttpResponse:
