@@ -1,6 +1,7 @@
 """The backups folder: making a backup, listing them, and letting old automatic ones go."""
 
 import os
+import re
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -17,6 +18,8 @@ from trading_room.upkeep import archive
 Reason = Literal["manual", "daily", "upgrade", "restore"]
 REASONS = {"manual": "직접", "daily": "매일 자동", "upgrade": "업데이트 전", "restore": "복원 전"}
 AUTOMATIC_KEPT = 7  # of each reason
+STAMP = "%Y%m%d-%H%M%S-%f"
+NAME = re.compile(rf"trading-room-(\d{{8}}-\d{{6}}-\d{{6}})-({'|'.join(REASONS)})\.zip")
 
 
 @dataclass(frozen=True)
@@ -38,11 +41,13 @@ def folder() -> Path:
 
 
 def stored() -> list[Backup]:
-    """Newest first."""
+    """Newest first, by the time in the name: copying a folder changes its files' own."""
     found = [
-        Backup(path, reason, datetime.fromtimestamp(path.stat().st_mtime, clock.KST), path.stat().st_size)
-        for reason in REASONS
-        for path in folder().glob(f"*-{reason}.zip")
+        Backup(
+            path, name[2], datetime.strptime(name[1], STAMP).replace(tzinfo=clock.KST), path.stat().st_size
+        )
+        for path in folder().iterdir()
+        if (name := NAME.fullmatch(path.name))
     ]
     return sorted(found, key=lambda backup: backup.made_at, reverse=True)
 
@@ -51,7 +56,7 @@ def back_up(reason: Reason, destination: Path | None = None) -> Path:
     """Write a backup into `destination` (a folder or a new file), by default the backups folder."""
     path = destination or folder()
     if path.is_dir():
-        path /= f"trading-room-{timezone.localtime():%Y%m%d-%H%M%S-%f}-{reason}.zip"
+        path /= f"trading-room-{timezone.localtime():{STAMP}}-{reason}.zip"
     if path.exists():
         raise Problem(f"{path} 파일이 이미 있습니다. 다른 이름을 골라 주세요.")
     if not path.parent.is_dir():

@@ -1,5 +1,4 @@
 import json
-import os
 from datetime import date, timedelta
 from zipfile import ZipFile
 
@@ -148,9 +147,8 @@ def test_one_backup_a_day_and_only_automatic_ones_are_let_go(db, monkeypatch):
     monkeypatch.setattr(archive, "write", lambda path: None)
     for days_ago in range(1, 11):
         for reason in ("daily", "manual"):
-            path = backups.folder() / f"{days_ago}-{reason}.zip"
-            path.touch()
-            os.utime(path, ((clock.now() - timedelta(days_ago)).timestamp(),) * 2)
+            made = clock.now() - timedelta(days_ago)
+            (backups.folder() / f"trading-room-{made:{backups.STAMP}}-{reason}.zip").touch()
     backups.back_up_once_a_day()
     backups.back_up_once_a_day()
     ages = [(backup.reason, (clock.today() - backup.made_at.date()).days) for backup in backups.stored()]
