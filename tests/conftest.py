@@ -7,6 +7,11 @@ from tests import services
 from tests.isolation import ROOT
 
 
+def pytest_itemcollected(item):
+    if item.get_closest_marker("django_db") or {"db", "transactional_db"} & set(item.fixturenames):
+        item.add_marker("database")
+
+
 @pytest.fixture(scope="session")
 def shared():
     """The folder of real samples beside the checkout, with data/ and cases/ in it."""
