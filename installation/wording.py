@@ -18,9 +18,10 @@ def signed_won(amount: Number) -> str:
 
 def short_won(amount: Number) -> str:
     """1억 2,345만원: for headlines, where the last four digits are noise."""
-    if abs(amount) < 100_000:
+    size = abs(round(amount))
+    if size < 100_000:
         return won(amount)
-    eok, man = divmod(round(abs(amount) / 10_000), 10_000)
+    eok, man = divmod(round(size / 10_000), 10_000)
     parts = [f"{count:,}{unit}" for count, unit in ((eok, "억"), (man, "만")) if count]
     return f"{'-' if amount < 0 else ''}{' '.join(parts)}원"
 

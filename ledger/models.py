@@ -3,10 +3,6 @@ from django.db import models
 from ledger import book, terms
 
 
-def weight_field(**options: bool) -> models.DecimalField:
-    return models.DecimalField(max_digits=5, decimal_places=2, **options)  # type: ignore[arg-type]
-
-
 class Account(models.Model):
     """The installation's one account. Its row is also the lock that every change to the book takes."""
 
@@ -57,8 +53,8 @@ class PrinciplesVersion(models.Model):
     append_only = True
 
     version = models.PositiveIntegerField(primary_key=True)
-    cash_floor_pct = weight_field()
-    max_weight_pct = weight_field()
+    cash_floor_pct = models.DecimalField(max_digits=5, decimal_places=2)
+    max_weight_pct = models.DecimalField(max_digits=5, decimal_places=2)
     text = models.TextField()
     at = models.DateTimeField()
     proposal = models.PositiveIntegerField(null=True)
@@ -73,10 +69,10 @@ class PlanRow(models.Model):
     """A stored `ledger.terms.Plan`."""
 
     ticker = models.CharField(max_length=12, primary_key=True)
-    anchor = weight_field()  # in force
-    owner_anchor = weight_field()  # the last one the owner chose
+    anchor = models.DecimalField(max_digits=5, decimal_places=2)  # in force
+    owner_anchor = models.DecimalField(max_digits=5, decimal_places=2)  # the last one the owner chose
     strategy = models.CharField(max_length=10, default=terms.Strategy.VWAP_EMA.value)
-    stop_loss_pct = weight_field(null=True, blank=True)
+    stop_loss_pct = models.DecimalField(max_digits=5, decimal_places=2, null=True, blank=True)
     thesis = models.TextField(default="", blank=True)
     disproof = models.TextField(default="", blank=True)
     target_price = models.BigIntegerField(null=True, blank=True)
@@ -92,8 +88,8 @@ class AnchorOverride(models.Model):
     append_only = True
 
     ticker = models.CharField(max_length=12, db_index=True)
-    before = weight_field()
-    after = weight_field()
+    before = models.DecimalField(max_digits=5, decimal_places=2)
+    after = models.DecimalField(max_digits=5, decimal_places=2)
     author = models.CharField(max_length=12)
     proposal = models.PositiveIntegerField()
     at = models.DateTimeField()

@@ -29,7 +29,7 @@ def returns_chart(period: Period) -> Chart:
     """Every line starts at 0 on the close before the period."""
     step = math.ceil(len(period.points) / MOST_POINTS)
     points = period.points[::-step][::-1]
-    series = {
+    series: dict[str, tuple[str, list[float | None]]] = {
         "own": ("내 계좌", [each.return_pct for each in points]),
         "market": (period.benchmark.name, [each.benchmark_pct for each in points]),
         "untouched": ("그대로 뒀다면", [each.untouched_pct for each in points]),

@@ -56,7 +56,7 @@ class ClaudeCli(CliProvider):
 
 def _answer(finished: Finished, meter: Meter) -> str:
     events = finished.events()
-    result = next((event for event in reversed(events) if event.get("type") == "result"), {})
+    result: dict[str, Any] = next((event for event in reversed(events) if event.get("type") == "result"), {})
     meter.cost = Decimal(str(result.get("total_cost_usd") or 0))
     for usage in (result.get("modelUsage") or {}).values():
         meter.input_tokens += usage.get("inputTokens", 0)

@@ -24,13 +24,13 @@ def behind(request: HttpRequest, number: int) -> HttpResponse:
     while len(cards) <= MOST_EARLIER_CARDS and (earlier := cards[0].predecessor or cards[0].draft.parent):
         cards.insert(0, Proposal.objects.get(number=earlier).card)
     evidence = list(dict.fromkeys(each for card in cards for each in card.draft.evidence))
-    ids = {kind: [each.id for each in evidence if each.kind == kind] for kind in INLINE}
+    ids = {kind: [each.id for each in evidence if each.kind == kind and each.id] for kind in INLINE}
 
     posts = ScoutSignal.objects.filter(pk__in=ids["scout_signal"]).select_related("message__channel")
     calls = ModelCall.objects.filter(pk__in=[*ids["call"], *(post.call for post in posts if post.call)])
     signals = list(SignalRow.objects.filter(pk__in=ids["signal"]))
     fills = list(BookEntry.objects.filter(proposal=number, order__isnull=False).order_by("version"))
-    names = listing.names(each.ticker for each in (*signals, *fills))
+    names = listing.names([each.ticker for each in signals] + [each.ticker for each in fills])
     shown = {each.card.number: each for each in show(cards)}
     steps = Decision.objects.filter(proposal__in=shown).exclude(action__in=ROUTINE_STEPS).defer("content")
 

@@ -90,7 +90,7 @@ class ChainForm(forms.Form):
             self.fields[f"provider{place}"] = forms.ChoiceField(label=label, choices=choices, required=False)
             self.fields[f"model{place}"] = model_field(f"{label} 모델", "기본 모델")
         for place, link in enumerate(routing.chains[agent], 1):
-            self.initial |= {f"provider{place}": link.provider, f"model{place}": link.model}
+            self.initial.update({f"provider{place}": link.provider, f"model{place}": link.model})
 
     def rows(self) -> list[tuple[forms.BoundField, forms.BoundField]]:
         return [(self[f"provider{place}"], self[f"model{place}"]) for place in self.places]
