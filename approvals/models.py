@@ -108,7 +108,8 @@ class OrderRow(models.Model):
     @property
     def order(self) -> orders.Order:
         values = {field.name: getattr(self, field.name) for field in fields(orders.Order)}
-        return orders.Order(**values | {"side": Side(self.side), "state": orders.State(self.state)})
+        values.update(side=Side(self.side), state=orders.State(self.state))
+        return orders.Order(**values)
 
 
 class Press(models.Model):

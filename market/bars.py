@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -66,6 +67,7 @@ class Bars:
 NO_BARS = Bars(np.empty((0, 6), np.int64))
 
 
+@lru_cache(maxsize=64)
 def moment_of(epoch_seconds: float) -> datetime:
     return datetime.fromtimestamp(epoch_seconds, KST)
 

@@ -127,7 +127,7 @@ def _card_scores(chains: list[list[Card]]) -> Iterator[Score]:
 def _fills(numbers: list[int]) -> list[dict]:
     """Shares, and the cash they moved before costs, by card and ticker."""
     rows = standing_entries().filter(proposal__in=numbers, order__isnull=False).values("proposal", "ticker")
-    return list(rows.annotate(shares=Sum("quantity"), gross=Sum("cash") + Sum("fee") + Sum("tax")))
+    return list(map(dict, rows.annotate(shares=Sum("quantity"), gross=Sum("cash") + Sum("fee") + Sum("tax"))))
 
 
 def _price_at_once(leg: Leg, is_etf: bool) -> int:

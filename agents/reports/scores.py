@@ -133,7 +133,7 @@ def _sums(scores: QuerySet[Score], at: datetime) -> Iterable[dict]:
             f"squares{days}": Sum(excess * excess, filter=ripe, default=0),
             f"gain{days}": Sum(f"gain_{days}", filter=ripe, default=0),
         }
-    return scores.values("agent", "model", "fate").annotate(**sums)
+    return [dict(row) for row in scores.values("agent", "model", "fate").annotate(**sums)]
 
 
 def summary(at: datetime) -> str:

@@ -30,7 +30,8 @@ DISPROOF = {
 def decide(signals: Sequence[Signal], office: Office, staff: Staff) -> list[Outcome]:
     portfolio = office.portfolio()
     staff.see(signals)
-    watched, waiting = [], []
+    watched: list[Signal] = []
+    waiting: list[Signal] = []
     for signal in sorted(signals, key=lambda each: (each.side is Side.BUY, each.ticker)):
         on_watchlist = signal.side is Side.BUY and not portfolio.anchor(signal.ticker)
         (watched if on_watchlist else waiting).append(signal)

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable
 from dataclasses import asdict
 from datetime import datetime
+from typing import Any
 
 from agents.models import LogLine, SignalRow
 from agents.scan.office import Outcome
@@ -32,8 +33,10 @@ def save_signals(signals: Iterable[Signal], waiting: bool = True) -> None:
 
 
 def signal_of(row: SignalRow) -> Signal:
-    reading = Reading(**{name: math.nan if value is None else value for name, value in row.reading.items()})
-    return Signal(row.ticker, Side(row.side), row.at, reading, row.pk)
+    values: dict[str, Any] = {
+        name: math.nan if value is None else value for name, value in row.reading.items()
+    }
+    return Signal(row.ticker, Side(row.side), row.at, Reading(**values), row.pk)
 
 
 def save_outcomes(outcomes: Iterable[Outcome], at: datetime) -> None:

@@ -116,7 +116,7 @@ def sector(ticker: str, view: MarketView) -> str:
         return ""
     peers = Instrument.objects.filter(sector=name).exclude(code=ticker).values("code")
     recent = Ratio.objects.filter(ticker__in=peers, day__range=_back_from(view, PEER_RATIO_AGE), per__gt=0)
-    pers = dict(recent.order_by("day").values_list("ticker", "per"))
+    pers = {ticker: per for ticker, per in recent.order_by("day").values_list("ticker", "per") if per}
     if len(pers) < FEWEST_PEERS:
         return f"{name}; peers' figures are missing"
     return f"{name}; the median PER of {len(pers)} profitable peers is {median(pers.values()):.2f}"

@@ -45,9 +45,10 @@ class Author(StrEnum):
 
     @property
     def is_agent(self) -> bool:
-        return self not in (Author.OWNER, Author.SYSTEM)
+        return self not in _NOT_AGENTS
 
 
+_NOT_AGENTS = (Author.OWNER, Author.SYSTEM)
 _AUTHOR_LABELS = dict(zip(Author, ("나", "시스템", "종목 에이전트", "전략 에이전트", "매니저"), strict=True))
 
 
@@ -142,7 +143,8 @@ class Draft:
 
     @property
     def tickers(self) -> set[str]:
-        return {*self.anchors, *(each.ticker for each in (*self.intents, *self.postings, *self.plans))} - {""}
+        named: tuple[Intent | Posting | Plan, ...] = (*self.intents, *self.postings, *self.plans)
+        return {*self.anchors, *[each.ticker for each in named]} - {""}
 
     @property
     def counts_towards_limit(self) -> bool:

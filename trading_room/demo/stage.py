@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import date, datetime
 
 from django.db import transaction
 
@@ -17,6 +17,7 @@ from ledger.plans import add_to_universe
 from ledger.sizing import By, Intent
 from ledger.terms import Side
 from market import store
+from market.bars import Bars
 from market.calendar import REGULAR, Calendar
 from market.feed import current_feed
 from market.models import CalendarOverride, DailyBar, Instrument, Level
@@ -69,6 +70,7 @@ def stage(world: World) -> Demo:
     for module in sorted(modules_in("trading_room.demo.seeds"), key=lambda each: each.ORDER):
         module.seed(demo)
         clock.simulate(demo.now)
+        current_feed().quotes(world.bars)  # a seed that went back in time stored older ones
     return demo
 
 
@@ -108,23 +110,21 @@ def _store_market(world: World, replay: Replay) -> None:
     store.save_bars(world.bars)
     usual = Calendar()
     CalendarOverride.objects.bulk_create(
-        CalendarOverride(day, *REGULAR, "분봉 파일에 있는 날")
+        CalendarOverride(day, REGULAR[0], REGULAR[1], "분봉 파일에 있는 날")
         for day in replay.timeline.days
         if not usual.is_trading_day(day)
     )
     daily = world.earlier + [
-        DailyBar(
-            None,
-            ticker,
-            day,
-            *map(int, (bars.open[0], bars.high.max(), bars.low.min(), bars.close[-1], bars.volume.sum())),
-        )
-        for ticker, run in world.bars.items()
-        for day, bars in run.by_day()
+        _daily_bar(ticker, day, bars) for ticker, run in world.bars.items() for day, bars in run.by_day()
     ]
     DailyBar.objects.bulk_create(daily)
     if world.invented:
         _store_index(daily)
+
+
+def _daily_bar(ticker: str, day: date, bars: Bars) -> DailyBar:
+    high, low, volume = int(bars.high.max()), int(bars.low.min()), int(bars.volume.sum())
+    return DailyBar(None, ticker, day, int(bars.open[0]), high, low, int(bars.close[-1]), volume)
 
 
 def _store_index(daily: list[DailyBar]) -> None:

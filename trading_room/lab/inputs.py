@@ -6,7 +6,7 @@ from dataclasses import asdict, replace
 from datetime import datetime
 from functools import partial
 
-from agents.preferences import RulePreferences
+from agents.preferences import AgentPreferences, RulePreferences
 from agents.scout.preferences import ScoutPreferences
 from agents.scout.scoring.candidates import candidates
 from agents.scout.sources.saved import read_posts
@@ -46,7 +46,9 @@ def bars_of(request: Request) -> dict[str, Bars]:
 
 def setup_of(request: Request, bars: Mapping[str, Bars]) -> Setup:
     principles = records.load_principles()
-    own = CardPreferences.load().model_dump() | TradingPreferences.load().model_dump() | asdict(principles)
+    own = asdict(principles)
+    for group in (CardPreferences, TradingPreferences, AgentPreferences):
+        own |= group.load().model_dump()
     values = {name: value for name, value in own.items() if name in setup.SETTINGS} | request.values
     rows = read_plans(uploads.path(request.plans_file)) if request.plans == "file" else None
     built = setup.build(bars, rows, request.cash, values)

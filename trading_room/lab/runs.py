@@ -4,7 +4,6 @@ import time
 from typing import Any
 
 from agents.llm.rehearsal import rehearsing
-from agents.preferences import AgentPreferences
 from installation import changes, jobs
 from installation.problems import Problem
 from market import listing
@@ -84,7 +83,7 @@ def _results(run: Run) -> dict[str, Any]:
     bars = inputs.bars_of(request)
     setup, names = inputs.setup_of(request, bars), listing.names(bars)
     with rehearsing(str(run.session_id), request.most_model_calls) as asked:
-        staff = (ModelStaff if request.most_model_calls else Staff)(AgentPreferences.load())
+        staff = (ModelStaff if request.most_model_calls else Staff)(setup.agents)
         outcome = result.run(Replay(bars, setup, staff, names), progress)
     summary = outcome.as_json()
     fills = [fill | {"name": names[fill["ticker"]]} for fill in summary.pop("fills")[: -FILLS_KEPT - 1 : -1]]

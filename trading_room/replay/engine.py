@@ -46,7 +46,7 @@ class Replay:
         names: Mapping[str, str] | None = None,
     ) -> None:
         self.setup = setup
-        self.staff = staff or Staff()
+        self.staff = staff or Staff(setup.agents)
         self.owner = SimulatedOwner(timedelta(minutes=setup.approval_delay_minutes))
         bars = in_session({ticker: bars[ticker] for ticker in setup.plans})
         timed = [ticker for ticker in bars if setup.plans[ticker].strategy is Strategy.VWAP_EMA]

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel, Field, ValidationError
 
-from agents.preferences import RulePreferences
+from agents.preferences import AgentPreferences, RulePreferences
 from approvals.preferences import CardPreferences
 from installation.problems import Problem
 from ledger.preferences import TradingPreferences
@@ -30,6 +30,7 @@ class Setup:
     rule: RulePreferences = field(default_factory=RulePreferences)
     cards: CardPreferences = field(default_factory=CardPreferences)
     trading: TradingPreferences = field(default_factory=TradingPreferences)
+    agents: AgentPreferences = field(default_factory=AgentPreferences)
     approval_delay_minutes: int = 0
     # Tickers that are on the watchlist only between these moments, unless they earn an anchor.
     watched: Mapping[str, list[tuple[datetime, datetime]]] = field(default_factory=dict)
@@ -41,7 +42,7 @@ class _Own(BaseModel):
     max_weight_pct: Decimal = Field(Principles().max_weight_pct, gt=0, le=100)
 
 
-_GROUPS = (_Own, RulePreferences, CardPreferences, TradingPreferences)
+_GROUPS = (_Own, RulePreferences, CardPreferences, TradingPreferences, AgentPreferences)
 _FOR_BROKERS_ONLY = {"live_order_cap", "live_daily_cap", "cancel_after_minutes"}
 SETTINGS = sorted({name for group in _GROUPS for name in group.model_fields} - _FOR_BROKERS_ONLY)
 
@@ -68,6 +69,7 @@ def build(
         _validated(RulePreferences, values),
         _validated(CardPreferences, values),
         _validated(TradingPreferences, values),
+        _validated(AgentPreferences, values),
     )
     return Setup(plans, cash, principles, *groups, own.approval_delay_minutes)
 

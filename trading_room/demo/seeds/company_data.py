@@ -6,6 +6,8 @@ from datetime import date, timedelta
 from random import Random
 from typing import Any
 
+from django.db.models import Model
+
 from installation import clock
 from market.models import DailyBar, Flow, Instrument, NewsItem, Ratio, Statement
 from market.ticks import round_down
@@ -45,8 +47,9 @@ def seed(demo: Demo) -> None:
         rows += _ratios(random, company, bars, quarters)
         rows += [_flow(random, bar) for bar in bars]
         rows += [_story(random, company, bar) for bar in bars if random.random() < 0.15]
-    for model in (Statement, Ratio, Flow, NewsItem):
-        model.objects.bulk_create(row for row in rows if isinstance(row, model))
+    kinds: tuple[type[Model], ...] = (Statement, Ratio, Flow, NewsItem)
+    for model in kinds:
+        model._default_manager.bulk_create(row for row in rows if isinstance(row, model))
 
 
 def _quarters(random: Random, company: Instrument, first: date, last: date) -> Iterator[Statement]:

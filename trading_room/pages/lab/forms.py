@@ -41,7 +41,7 @@ class RunForm(forms.Form):
     )
     daily_card_limit = forms.IntegerField(label="하루 매수 안건 수", min_value=0, max_value=10**9)
 
-    def __init__(self, *args: Any, like: Request | None = None) -> None:
+    def __init__(self, data: Any, files: Any, like: Request | None) -> None:
         initial = RulePreferences.load().model_dump() | CardPreferences.load().model_dump()
         if like:
             dates = {
@@ -52,7 +52,7 @@ class RunForm(forms.Form):
             initial |= (
                 like.values | dates | {"source": like.bars_file, "plans": like.plans, "cash": like.cash}
             )
-        super().__init__(*args, initial=initial)
+        super().__init__(data, files, initial=initial)
         kept = {
             name
             for name in Run.objects.values_list("request__bars_file", flat=True)

@@ -36,8 +36,7 @@ def lab(request: HttpRequest) -> HttpResponse:
 
 def new_run(request: HttpRequest) -> HttpResponse:
     latest = Run.objects.defer("detail").order_by("pk").last()
-    sent = (request.POST, request.FILES) if request.method == "POST" else ()
-    form = RunForm(*sent, like=Request(**latest.request) if latest else None)
+    form = RunForm(request.POST or None, request.FILES or None, Request(**latest.request) if latest else None)
     if form.is_valid() and _start(request, form.request()):
         return redirect("lab")
     return render(request, "lab/new.html", {"form": form})
