@@ -19,7 +19,7 @@ from approvals.execution.broker import reconciling
 from approvals.models import Decision, OrderRow
 from drills.crash import audit
 from drills.crash.victims import Approval, Life
-from drills.crash.world import World
+from drills.crash.world import World, settle_unknown
 from installation import clock, jobs
 from installation.models import Job
 from ledger.models import BookEntry
@@ -131,7 +131,7 @@ class Drill:
         for _ in range(MOST_CALM_ROUNDS):
             was_quiet = not OrderRow.objects.filter(state__in=ACTIVE).exists()
             self.world.wait(310)
-            self.world.settle_unknown()
+            settle_unknown(self.world.kis)
             self.world.decline_everything()
             reconciling.request()
             self.undisturbed([])

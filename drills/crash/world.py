@@ -36,6 +36,15 @@ MISHAPS = (
 DOWNTIME_SECONDS = (50, 200)
 
 
+def settle_unknown(kis: FakeKis) -> None:
+    """The owner looks in the broker's app, and speaks only of an order that is not there."""
+    for row in OrderRow.objects.filter(state=State.UNKNOWN):
+        sent = row.sent_at.replace(microsecond=0)
+        if not any(order.code == row.ticker and order.at >= sent for order in kis.orders):
+            with suppress(Problem):
+                settling.as_never_placed(Mode.KIS_MOCK, row.order)
+
+
 class World:
     def __init__(self, kis: FakeKis, traveller: Traveller, chance: random.Random) -> None:
         self.kis, self.traveller, self.chance = kis, traveller, chance
@@ -54,7 +63,7 @@ class World:
             for ticker, base in PRICES.items():
                 price = ticks.round_down(round(base * self.chance.uniform(0.997, 1.003)))
                 self.kis.trade(ticker, price, depth=self.chance.choice([None, None, 1, 3, 0]))
-        self.settle_unknown()
+        settle_unknown(self.kis)
         if not self.tradable():
             self._propose()
         if self.chance.random() < 0.3:
@@ -67,14 +76,6 @@ class World:
         if not calendar.is_continuous(clock.now() + timedelta(minutes=5)):
             self.traveller.move_to(calendar.next_session(clock.now()).opens.timestamp() + 60)
         sweep()
-
-    def settle_unknown(self) -> None:
-        """The owner looks in the broker's app, and speaks only of an order that is not there."""
-        for row in OrderRow.objects.filter(state=State.UNKNOWN):
-            sent = row.sent_at.replace(microsecond=0)
-            if not any(order.code == row.ticker and order.at >= sent for order in self.kis.orders):
-                with suppress(Problem):
-                    settling.as_never_placed(Mode.KIS_MOCK, row.order)
 
     def decline_everything(self) -> None:
         for card in self.tradable():

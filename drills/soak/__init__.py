@@ -1,0 +1,1 @@
+"""Runs everything together for weeks of simulated time, with faults. See docs/operations.md."""

@@ -1,0 +1,101 @@
+"""Nothing is left hanging, and everything had its turn."""
+
+from collections.abc import Iterator
+from datetime import timedelta
+
+from django.db.models import CharField, Exists, OuterRef, Value
+from django.db.models.functions import Cast, Concat
+
+from agents.llm.models import ModelCall
+from agents.llm.outcomes import Outcome
+from agents.manager.models import Discovery, MoveAlert, Review
+from agents.models import SignalRow
+from agents.reports.models import Report, Score
+from agents.scout import models as scout
+from approvals import intake
+from approvals.core.cards import UNDECIDED, Status
+from approvals.core.events import Action
+from approvals.core.orders import ACTIVE
+from approvals.models import Decision, Message, OrderRow, Proposal
+from approvals.telegram.models import Incoming, Outgoing
+from drills.soak.gauges import WARM_UP_DAYS
+from installation import clock
+from installation.models import Job, Lease
+from ledger.models import BookEntry, PlanRow
+from ledger.performance.models import Valuation
+from market.sources import health
+from trading_room.upkeep import backups
+from trading_room.upkeep.retention import PRUNED_PROMPT
+
+
+def stuck() -> Iterator[str]:
+    """Call it once the faults have been over for a while."""
+    now = clock.now()
+    successors = {card.draft.parent for card in intake.cards()}
+    key = Concat(Value("revision:"), Cast(OuterRef("number"), CharField()))
+    unanswered = Proposal.objects.filter(~Exists(Message.objects.filter(key=key)), status=Status.REVISING)
+    for what, rows in {
+        "jobs are left": Job.objects.values_list("kind", "state", "error"),
+        "leases are held": Lease.objects.exclude(holder="").values_list("key"),
+        "orders are active": OrderRow.objects.filter(state__in=ACTIVE).values_list("number", "state"),
+        "cards outlived their time": Proposal.objects.filter(status__in=UNDECIDED, expires_at__lt=now),
+        "revision requests have no answer": unanswered.exclude(number__in=successors - {None}),
+        "signals await judgement": SignalRow.objects.filter(waiting=True),
+        "model calls never ended": ModelCall.objects.filter(outcome=Outcome.RUNNING),
+        "posts await the scout": scout.Message.objects.filter(stage__in=("new", "waiting")),
+        "plans are suspended without a split": PlanRow.objects.filter(suspended=True).values_list("ticker"),
+        "valuations await a close": Valuation.objects.filter(awaiting=True, day__lt=now - timedelta(days=1)),
+        "Telegram messages are unsent": Outgoing.objects.filter(state__in=("pending", "failed")),
+        "Telegram messages are unanswered": Incoming.objects.all(),
+        "sources are still marked as failing": list(health.failing()),
+    }.items():
+        if rows:
+            yield f"{len(rows)} {what}: {list(rows[:5])}"
+    if len(backups.stored()) > backups.AUTOMATIC_KEPT:
+        yield "old backups pile up"
+
+
+def activity() -> dict[str, int]:
+    answered, decisions = ModelCall.objects.filter(outcome=Outcome.ANSWERED), Decision.objects
+    counted = {
+        "signals": SignalRow.objects,
+        "cards": Proposal.objects,
+        "stop cards": Proposal.objects.filter(kind="stop"),
+        "approvals": decisions.filter(action=Action.APPROVED),
+        "approvals on Telegram": decisions.filter(action=Action.APPROVED, channel="telegram"),
+        "rejections": decisions.filter(action=Action.REJECTED),
+        "revision requests": decisions.filter(action=Action.REVISING),
+        "fills": BookEntry.objects.exclude(order=None),
+        **{
+            f"{agent} answers": answered.filter(agent=agent)
+            for agent in ("ticker", "strategy", "scout", "manager")
+        },
+        "chat answers": answered.filter(purpose="대화"),
+        "failed model calls": ModelCall.objects.exclude(outcome=Outcome.ANSWERED),
+        "scout signals": scout.Signal.objects,
+        "reviews": Review.objects.filter(failure=""),
+        "discoveries": Discovery.objects,
+        "move alerts": MoveAlert.objects,
+        "valuations": Valuation.objects,
+        "scores": Score.objects,
+        "reports": Report.objects,
+        "Telegram messages": Outgoing.objects.exclude(telegram_id=None),
+        "pruned prompts": ModelCall.objects.filter(prompt=PRUNED_PROMPT),
+        "pruned posts": scout.Message.objects.filter(raw_html=""),
+    }
+    return {name: rows.count() for name, rows in counted.items()} | {"backups kept": len(backups.stored())}
+
+
+FROM_THE_FIRST_DAY = (
+    "signals",
+    "cards",
+    "fills",
+    "scout signals",
+    "Telegram messages",
+    "backups kept",
+)
+
+
+def idle(counts: dict[str, int], days: int) -> Iterator[str]:
+    expected = counts if days >= WARM_UP_DAYS else FROM_THE_FIRST_DAY
+    return (f"there were no {name}" for name in expected if not counts[name])

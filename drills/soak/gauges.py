@@ -1,0 +1,38 @@
+"""What the process holds at the end of each day, and how much of it may grow."""
+
+import gc
+import os
+import threading
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+WARM_UP_DAYS = 12  # by then the first weekly and monthly reports have loaded their libraries
+
+
+class Reading(NamedTuple):
+    megabytes: float
+    objects: int
+    threads: int
+    descriptors: int
+
+
+ALLOWED_GROWTH = Reading(megabytes=15, objects=15_000, threads=4, descriptors=8)
+
+
+def read() -> Reading:
+    gc.collect()
+    pages = int(Path("/proc/self/statm").read_text().split()[1])
+    megabytes = round(pages * os.sysconf("SC_PAGE_SIZE") / 2**20, 1)
+    return Reading(
+        megabytes, len(gc.get_objects()), threading.active_count(), len([*Path("/proc/self/fd").iterdir()])
+    )
+
+
+def faults(daily: Sequence[Reading]) -> Iterator[str]:
+    if warm := daily[WARM_UP_DAYS - 1 :]:
+        for name, allowed, values in zip(
+            Reading._fields, ALLOWED_GROWTH, zip(*warm, strict=True), strict=True
+        ):
+            if max(values) - values[0] > allowed:
+                yield f"{name} grew from {values[0]} to {max(values)} after the warm-up; {allowed} is allowed"
