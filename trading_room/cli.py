@@ -11,6 +11,7 @@ from django.core.management import (
     CommandError,
     execute_from_command_line,
     find_commands,
+    get_commands,
     load_command_class,
 )
 from django.db import OperationalError
@@ -71,7 +72,7 @@ def run_own_command(name: str, arguments: list[str]) -> None:
 
 
 def run_django_command(name: str, arguments: list[str]) -> None:
-    if name not in {*django.core.management.get_commands(), "help", "version", "--version"}:
+    if name not in {*get_commands(), "help", "version", "--version"}:
         raise CommandError(f"'{name}' 명령은 없습니다. `{PROGRAM} help`로 목록을 보세요.")
     if name == "migrate":
         from trading_room.running.database import back_up_before_migrating

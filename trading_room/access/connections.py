@@ -9,7 +9,7 @@ from channels.security.websocket import AllowedHostsOriginValidator, WebsocketDe
 from django.conf import settings
 
 Scope = dict[str, Any]
-Application = Callable[[Scope, Any, Any], Awaitable[None]]
+Application = Callable[..., Awaitable[None]]
 
 
 def within_size_limit(pages: Application) -> Application:

@@ -35,7 +35,7 @@ def applied_migrations() -> list[Migration]:
 
 
 def tables_after(migrations: list[Migration]) -> dict[str, Table]:
-    then = MigrationLoader(None).graph.make_state(migrations).apps  # type: ignore[arg-type]
+    then = MigrationLoader(None).graph.make_state(migrations).apps
     return {
         model._meta.db_table: model
         for model in then.get_models(include_auto_created=True)

@@ -1,7 +1,7 @@
 """A visitor who is not signed in gets the sign-in page and the health check, and nothing else."""
 
 import json
-import re
+from itertools import product
 from uuid import UUID
 
 import pytest
@@ -9,23 +9,33 @@ from asgiref.sync import async_to_sync, sync_to_async
 from asgiref.testing import ApplicationCommunicator
 from django.test import Client
 from django.urls import URLResolver, get_resolver
+from django.utils.regex_helper import normalize
 
 from installation import changes
 from trading_room.asgi import application
 
 PUBLIC = {"/sign-in/", "/health/"}
+SAMPLES = ("1", "005930", "weekly", "2026-03-09", str(UUID(int=1)))
 
 
-def every_path(patterns=None, prefix="/"):
-    for entry in get_resolver().url_patterns if patterns is None else patterns:
-        path = prefix + re.sub(r"<[^>]+>", "1", re.sub(r"<uuid:\w+>", str(UUID(int=1)), str(entry.pattern)))
-        yield from every_path(entry.url_patterns, path) if isinstance(entry, URLResolver) else [path]
+def an_address_for(regex):
+    template, names = normalize(regex.pattern)[0]
+    tried = (
+        template % dict(zip(names, values, strict=True)) for values in product(SAMPLES, repeat=len(names))
+    )
+    return next(filter(regex.search, tried))
+
+
+def every_path(resolver, prefix="/"):
+    for entry in resolver.url_patterns:
+        path = prefix + an_address_for(entry.pattern.regex)
+        yield from every_path(entry, path) if isinstance(entry, URLResolver) else [path]
 
 
 @pytest.mark.django_db
 @pytest.mark.parametrize("method", ["get", "post"])
 def test_every_url_leads_to_sign_in(client, method):
-    replies = {path: getattr(client, method)(path) for path in every_path()}
+    replies = {path: getattr(client, method)(path) for path in every_path(get_resolver())}
     answered = {
         path for path, reply in replies.items() if not reply.get("Location", "").startswith("/sign-in/")
     }
