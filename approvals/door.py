@@ -113,6 +113,7 @@ def approve_typed(
 
 
 def decline(desk: Desk, numbers: Collection[int], action: Action, words: str, channel: str) -> list[Outcome]:
+    words = messages.storable(words)
     return _reply(
         [_explained(desk, declining.decline(desk, number, action, words, channel)) for number in numbers]
     )

@@ -16,7 +16,10 @@ from installation.problems import Problem
 
 LONGEST_LINE = 2_000
 MOST_LINES_A_MINUTE = 20
-NEAR_MISS = "아무것도 결정하지 않았습니다. 결정하려면 '3번 승인', '3번 반려 이유', '3번 수정: 바라는 점'처럼 그 말만 보내 주세요."
+NEAR_MISS = (
+    "아무것도 결정하지 않았습니다. 결정하려면 '3번 승인', '3번 반려: 이유', '3번 수정: 바라는 점', "
+    "'3번 철회', '거래 중지'처럼 그 말만 보내 주세요."
+)
 DECLINES = {"reject": Action.REJECTED, "revise": Action.REVISING, "withdraw": Action.WITHDRAWN}
 
 
@@ -47,8 +50,9 @@ def is_approval(text: str) -> bool:
 
 
 def _store(line: Line) -> Message | None:
-    text = line.text.replace("\x00", "").strip()
-    return messages.post(Message.Role.OWNER, Message.Kind.TEXT, text, line.key, channel=line.channel)
+    return messages.post(
+        Message.Role.OWNER, Message.Kind.TEXT, line.text.strip(), line.key, channel=line.channel
+    )
 
 
 def _obey(line: Line, command: Command) -> None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from approvals.core.cards import Card
+from approvals.core.cards import UNDECIDED, Card
 from approvals.core.desk import Desk
 from approvals.core.orders import Order
 from installation.wording import percent, signed_percent, signed_won, span, won
@@ -79,7 +79,8 @@ def status(desk: Desk) -> str:
 
 def live_cards(desk: Desk) -> str:
     lines = [
-        f"{card.number}번 {headline(card, desk.names)} · {card.status.label} · {span(card.expires_at - desk.now)} 남음"
+        f"{card.number}번 {headline(card, desk.names)} · {card.status.label}"
+        + (f" · {span(card.expires_at - desk.now)} 남음" if card.status in UNDECIDED else "")
         for card in desk.cards.values()
     ]
     return "\n".join(lines) or "기다리는 안건이 없습니다."

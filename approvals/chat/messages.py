@@ -7,11 +7,16 @@ from approvals.models import Message
 from installation import changes, clock, secrets
 
 
+def storable(text: str) -> str:
+    """Without what PostgreSQL (NUL) or UTF-8 (half of a surrogate pair) refuses."""
+    return text.replace("\0", "").encode(errors="ignore").decode()
+
+
 def post(
     role: Message.Role, kind: Message.Kind, text: str, key: str | None = None, **rest: Any
 ) -> Message | None:
     """None if a message with this key was posted before."""
-    values = {"role": role, "kind": kind, "text": secrets.redact(text), "at": clock.now()} | rest
+    values = {"role": role, "kind": kind, "text": secrets.redact(storable(text)), "at": clock.now()} | rest
     if key is None:
         message = Message.objects.create(**values)
     else:

@@ -35,6 +35,9 @@ def test_every_shared_case(shared):
         ("7번, 7번 승인", (7,)),
         ("안건 7, 8번 승인", (7, 8)),
         ("/approve@room_bot 7, 8", (7, 8)),
+        ("7번 안건 8번 안건 승인", (7, 8)),
+        ("7번 건 승인 진행해줘", (7,)),
+        ("7번 승인 바랍니다 🙆‍♂️", (7,)),
     ],
 )
 def test_approvals(text, numbers):
@@ -52,7 +55,13 @@ def test_approvals(text, numbers):
         ("7번 수정해줘: 절반만\n현금도", Command("revise", (7,), "절반만\n현금도")),
         ("7번 수정 요청 절반만", Command("revise", (7,), "절반만")),
         ("7번 철회", Command("withdraw", (7,))),
+        ("7번 수정 한 주만", Command("revise", (7,), "한 주만")),
+        ("7번 반려 가능성 낮음", Command("reject", (7,), "가능성 낮음")),
+        ("7번 반려 내일 결과 보고 사자", Command("reject", (7,), "내일 결과 보고 사자")),
+        ("/reject 7 8", Command("reject", (7, 8))),
         ("거래중지!", Command("pause")),
+        ("지금 당장 거래 멈춰", Command("pause")),
+        ("모든 매매 중단해줘...", Command("pause")),
         ("현황", Command("status")),
         ("안건", Command("cards")),
     ],
@@ -116,6 +125,52 @@ def test_other_commands(text, command):
 )
 def test_conversation(text):
     assert parse(text) is None
+
+
+@pytest.mark.parametrize(
+    "tail",
+    [
+        "당했어",
+        "어떻게 해",
+        "고민 중",
+        "중이야",
+        "버튼이 안 눌려",
+        "하고 싶은데 잠깐만",
+        "해줄 수 있어",
+        "왜 했지",
+        "누가 했어",
+        "시 어떻게 돼",
+        "ㄴㄴ",
+        "처리됐어",
+        "맞지",
+        "좀 생각해볼게",
+        "내일 할게",
+        "절대 하지 마",
+        "아직 하지마",
+        "완료됐냐",
+        "...",
+        "🤔",
+    ],
+)
+def test_talk_about_declining_declines_nothing(tail):
+    assert [parse(f"7번 {act} {tail}") for act in ("반려", "거절", "수정")] == [None] * 3
+
+
+@pytest.mark.parametrize("text", ["/reject 7 10 percent too high", "/revise 7 5 shares only"])
+def test_a_number_that_may_begin_the_reason_is_not_taken_for_a_card(text):
+    assert parse(text) is None
+
+
+@pytest.mark.parametrize("piece", ["1번안건", "1번 안건 ", "안건1", "#1번 ", "1,", "1 ", " "])
+def test_a_long_repetitive_line_can_be_split_in_only_one_way(piece):
+    """An ambiguous grammar would not finish."""
+    for start in ("", "1번 승인", "approve "):
+        assert parse(start + piece * (1_980 // len(piece)) + "x") is None
+
+
+@pytest.mark.parametrize("text", ["7번 취소", "7번 주문 취소해줘", "거래 중지 빨리 좀", "매매 좀 멈춰 봐"])
+def test_a_missed_attempt_to_stop_an_order_gets_the_hint(text):
+    assert is_near_miss(text)
 
 
 @settings(derandomize=True, max_examples=200)
