@@ -44,7 +44,9 @@ def _scan(slot: datetime) -> None:
     intake.check_splits(feed.quotes(set(planned) - set(held)))
     plans = records.load_plans()
     timed = [
-        each for each in planned if plans[each].strategy is Strategy.VWAP_EMA and not plans[each].suspended
+        ticker
+        for ticker, plan in plans.items()
+        if is_krx(ticker) and plan.strategy is Strategy.VWAP_EMA and not plan.suspended
     ]
     feed.refresh_bars(timed)
     signals, marks = _new_signals(timed, state.get("scanned_bars", {}))

@@ -10,7 +10,7 @@ from approvals.core.checks import price_moved
 from approvals.core.desk import Desk
 from approvals.core.events import Action
 from approvals.core.orders import Order
-from approvals.core.preview import check_universe, with_terms
+from approvals.core.preview import anchor_changes, check_universe, with_terms
 from installation.problems import Problem
 from ledger.guard import Trade
 from ledger.portfolio import Portfolio
@@ -100,6 +100,8 @@ def _leg_fault(desk: Desk, card: Card, leg: Leg, portfolio: Portfolio) -> Fault 
 
 
 def _terms_fault(desk: Desk, card: Card, portfolio: Portfolio) -> Fault | None:
+    if card.draft.principles and anchor_changes(card.draft, portfolio) != card.preview.anchors:
+        return Fault("그사이 바뀐 목표 비중도 새 원칙에 맞춰야 합니다.", ask_again=True)
     try:
         check_universe(desk, card.draft)
         after, _ = with_terms(desk, card.draft, card.preview.anchors, portfolio)
@@ -119,10 +121,11 @@ def _check_together(desk: Desk, passing: Mapping[int, Mapping[int, Leg]], portfo
     if len(moved) > len(set(moved)) or sum(card.draft.principles is not None for card in cards) > 1:
         return "같은 목표 비중이나 원칙을 서로 다르게 바꾸는 안건입니다."
     legs = [leg for going in passing.values() for leg in going.values()]
-    if {leg.ticker for leg in legs} & {posting.ticker for card in cards for posting in card.draft.postings}:
-        return "같은 종목의 장부 기입과 매매는 함께 할 수 없습니다."
+    posted = [ticker for card in cards for ticker in {each.ticker for each in card.draft.postings} - {""}]
+    if len(posted) > len(set(posted) - {leg.ticker for leg in legs}):
+        return "장부 기입은 같은 종목의 다른 기입이나 매매와 함께 할 수 없습니다."
     try:
-        for card in sorted(cards, key=lambda each: bool(each.legs)):
+        for card in sorted(cards, key=lambda each: (not each.draft.principles, bool(each.legs))):
             portfolio, _ = with_terms(desk, card.draft, card.preview.anchors, portfolio)
     except Problem as problem:
         return f"함께 적용할 수 없습니다. {problem}"

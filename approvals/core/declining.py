@@ -35,6 +35,7 @@ def decline(desk: Desk, number: int, action: Action, words: str, channel: str) -
         return Outcome(
             number, False, "에이전트가 올린 안건만 수정을 요청할 수 있습니다. 반려하고 새로 올려 주세요."
         )
+    earlier = any(order.number == number and order.revision < card.revision for order in desk.active_orders())
     _recall_orders(desk, number, "승인을 거둬 주문하지 않았습니다.")
     if card.status not in UNDECIDED | {Status.WAITING}:
         release.advance(desk)
@@ -42,7 +43,8 @@ def decline(desk: Desk, number: int, action: Action, words: str, channel: str) -
     desk.change_card(card, action, words, channel, status=STATUS_AFTER[action], note=words)
     desk.today.remember_declined(card)
     silenced = " 오늘은 이 종목의 손절을 다시 묻지 않습니다." if card.is_stop else ""
-    return Outcome(number, True, REPLIES[action] + silenced)
+    recalled = " 이 안건에서 앞서 승인한 주문도 거둡니다." if earlier else ""
+    return Outcome(number, True, REPLIES[action] + silenced + recalled)
 
 
 def pause(desk: Desk) -> None:

@@ -13,6 +13,9 @@ from ledger.postings import entry_for
 from ledger.sizing import Purse, size
 from ledger.terms import ZERO, Plan, Principles, Side
 
+# The book is never edited, so one figure that overflowed its sums would break it for good.
+MOST_WON, MOST_SHARES = 10**15, 10**10
+
 
 def preview_of(desk: Desk, draft: Draft, portfolio: Portfolio) -> Preview:
     check_universe(desk, draft)
@@ -76,10 +79,15 @@ def with_terms(
             raise Problem(f"{desk.name(posting.ticker)}: 진행 중인 주문이 끝난 뒤에 적을 수 있습니다.")
         entries.append(entry_for(posting, book, desk.now))
         book = book.after(entries[-1])
+        shares, cost = book.position(posting.ticker)
+        if shares > MOST_SHARES or max(book.cash, cost) > MOST_WON:
+            raise Problem("금액이나 수량이 너무 큽니다. 숫자를 확인해 주세요.")
         if posting.price:
             prices.setdefault(posting.ticker, posting.price)
     plans = {plan.ticker: replace(plan, anchor=ZERO) for plan in draft.plans} | dict(portfolio.plans)
     for change in anchors:
+        if portfolio.anchor(change.ticker) != change.before:  # while its approval waited for the open
+            raise Problem(f"승인한 뒤 {desk.name(change.ticker)} 목표 비중이 바뀌었습니다.")
         plans[change.ticker] = replace(plans.get(change.ticker, Plan(change.ticker)), anchor=change.after)
     principles = portfolio.principles
     if draft.principles:

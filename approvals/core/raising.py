@@ -66,13 +66,22 @@ def succeed(desk: Desk, void: Card) -> str:
 
 def reprice(desk: Desk, card: Card, why: str) -> Card:
     """The card's next revision at the present prices, or its end if nothing is left of it."""
+    if card.expires_at <= desk.now:
+        return _give_up(desk, card, f"{why} 안건의 기한이 지나 다시 묻지 않습니다.")
     try:
         preview = preview_of(desk, card.draft, desk.portfolio())
     except Problem as problem:
-        return desk.change_card(card, Action.REPLACED, status=Status.REPLACED, note=f"{why} {problem}")
+        return _give_up(desk, card, f"{why} {problem}")
     note = f"{why} 다시 계산했으니 한 번 더 확인해 주세요."
     changes = {"preview": preview, "revision": card.revision + 1, "asked_at": desk.now}
     return desk.change_card(card, Action.REPRICED, status=Status.OPEN, note=note, **changes)
+
+
+def _give_up(desk: Desk, card: Card, note: str) -> Card:
+    """An owner who has approved expects a fill, and is rung when there is none."""
+    if card.status is Status.WAITING:
+        return desk.change_card(card, Action.PROGRESSED, status=Status.UNFILLED, note=note)
+    return desk.change_card(card, Action.REPLACED, status=Status.REPLACED, note=note)
 
 
 def withdraw_opposite(desk: Desk, ticker: str, fired: Side) -> None:

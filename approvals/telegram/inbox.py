@@ -46,8 +46,13 @@ def _line(message: "Message") -> Incoming | None:
         return None
     if sender.id != owner.user_id or (message.text or "").startswith("/start"):
         return None
-    key = f"telegram:{owner.bot_id}:{sender.id}:{message.message_id}" + ("" if typed else ":ignored")
-    # Struck-out, quoted or hidden words lose that meaning as plain text.
+    key = f"telegram:{owner.bot_id}:{sender.id}:{message.message_id}"
+    if not typed:
+        # An approval that was edited before we came to it is no longer the owner's word.
+        if (original := Incoming.objects.filter(key=key).first()) and room.is_approval(original.text):
+            original.delete()
+        key += ":ignored"
+    # Struck-out or quoted words lose that meaning as plain text.
     marked = any(
         each.type in ("strikethrough", "blockquote", "expandable_blockquote") for each in message.entities
     )

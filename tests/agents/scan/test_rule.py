@@ -7,13 +7,15 @@ from agents.models import SignalRow
 from agents.preferences import RulePreferences
 from agents.scan import live, schedule
 from agents.scan.rule import latest_signal, signals
-from installation import clock
+from installation import clock, state
+from ledger import plans
 from ledger.terms import Side
 from market import store
 from market.bars import Bars
 from market.calendar import Calendar
+from market.feed import SimulatedFeed
 from market.indicators import Chart
-from tests.scene import MONDAY, SAMSUNG, scene  # noqa: F401
+from tests.scene import EPIS, MONDAY, SAMSUNG, scene  # noqa: F401
 
 DIP = [100, 99, 98, 97, 96, 95]
 
@@ -70,3 +72,16 @@ def test_a_scan_after_sleep_reports_the_gap_and_signals_once(scene):  # noqa: F8
         (SAMSUNG, "BUY", clock.at(MONDAY, 10, 35))
     ]
     assert sum("8번 놓쳤습니다" in text for text in scene.said) == 1
+
+
+def test_a_plan_dropped_during_a_scan_does_not_end_it(scene, monkeypatch):  # noqa: F811
+    fetch = SimulatedFeed.quotes
+
+    def dropping(feed, tickers):
+        if EPIS in tickers:
+            plans.drop(EPIS)
+        return fetch(feed, tickers)
+
+    monkeypatch.setattr(SimulatedFeed, "quotes", dropping)
+    live.scan()
+    assert state.get("last_scan")["plans"] == 2

@@ -125,6 +125,15 @@ def test_a_backlog_is_read_to_its_end_first(scene, start_bot, bot_api):
     assert not scene.book.positions
 
 
+def test_an_approval_edited_before_it_was_read_trades_nothing(scene, start_bot, bot_api):
+    scene.buy()
+    approval = bot_api.typed("1번 승인")
+    edit = approval["message"] | {"text": "1번 승인할까", "edit_date": int(time.time())}
+    bot_api.deliver(approval, {"edited_message": edit})
+    settled(start_bot())
+    assert not scene.book.positions
+
+
 def test_presses_that_waited_out_an_outage_approve_nothing(scene, start_bot):
     scene.buy()
     api = start_bot()
