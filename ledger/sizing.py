@@ -1,6 +1,5 @@
 """From what an author wants to whole shares that fit the principles."""
 
-from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import datetime
@@ -53,11 +52,15 @@ class Purse:
         self.portfolio = portfolio
         self.costs = costs
         self.cash = portfolio.free_cash
-        self._bought: dict[str, int] = Counter()
+        self._bought: dict[str, int] = {}
 
     def owned(self, ticker: str) -> int:
         """Held, on order, or bought from this purse."""
-        return self.portfolio.held(ticker) + self.portfolio.on_order(ticker, Side.BUY) + self._bought[ticker]
+        return (
+            self.portfolio.held(ticker)
+            + self.portfolio.on_order(ticker, Side.BUY)
+            + self._bought.get(ticker, 0)
+        )
 
     def most_shares(self, quote: Quote, price: int | None = None) -> int:
         """The largest buy that keeps the cash floor and the largest weight."""
@@ -72,7 +75,7 @@ class Purse:
         self.cash -= self.costs.fee(quote.ticker, amount)
         if side is Side.BUY:
             self.cash -= amount
-            self._bought[quote.ticker] += quantity
+            self._bought[quote.ticker] = self._bought.get(quote.ticker, 0) + quantity
         else:
             self.cash += amount - self.costs.tax(quote.ticker, amount, quote.is_etf)
 
@@ -103,7 +106,10 @@ def size(
         purse.trade(quote, intent.side, quantity)
         held = portfolio.held(ticker)
         then = held + quantity if intent.side is Side.BUY else held - quantity
-        before, after = (portfolio.share_of_equity(shares * quote.price) for shares in (held, then))
+        before, after = (
+            portfolio.share_of_equity(held * quote.price),
+            portfolio.share_of_equity(then * quote.price),
+        )
         legs.append(Leg(ticker, intent.side, quantity, quote.price, quote.at, before, after))
     return tuple(legs)
 
@@ -123,4 +129,4 @@ def _to_sell(intent: Intent, portfolio: Portfolio, price: int) -> int:
         return int(intent.amount)
     if intent.by is By.WEIGHT:
         return free - shares_at(intent.amount, portfolio.equity, price)
-    return int(free * min(1, intent.amount))
+    return int(free * min(Decimal(1), intent.amount))

@@ -1,6 +1,6 @@
 """The owner's approval: checked as a whole, then turned into orders."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
@@ -107,7 +107,7 @@ def _terms_fault(desk: Desk, card: Card, portfolio: Portfolio) -> Fault | None:
         after, _ = with_terms(desk, card.draft, card.preview.anchors, portfolio)
     except Problem as problem:
         return Fault(str(problem))
-    if cut := _short_buy(desk, Purse(after, desk.costs), list(card.legs)):
+    if cut := _short_buy(desk, after, card.legs):
         return Fault(
             f"{desk.name(cut.ticker)}: 현금 하한과 종목 한도 안에서 {cut.quantity:,}주를 살 수 없게 됐습니다.",
             True,
@@ -129,12 +129,13 @@ def _check_together(desk: Desk, passing: Mapping[int, Mapping[int, Leg]], portfo
             portfolio, _ = with_terms(desk, card.draft, card.preview.anchors, portfolio)
     except Problem as problem:
         return f"함께 적용할 수 없습니다. {problem}"
-    return (
-        "함께 사기에는 현금이 모자랍니다." if _short_buy(desk, Purse(portfolio, desk.costs), legs) else None
-    )
+    return "함께 사기에는 현금이 모자랍니다." if _short_buy(desk, portfolio, legs) else None
 
 
-def _short_buy(desk: Desk, purse: Purse, legs: list[Leg]) -> Leg | None:
+def _short_buy(desk: Desk, portfolio: Portfolio, legs: Sequence[Leg]) -> Leg | None:
+    if Side.BUY not in [leg.side for leg in legs]:
+        return None
+    purse = Purse(portfolio, desk.costs)
     for leg in sorted(legs, key=lambda each: each.side is Side.BUY):
         quote, quantity = desk.market.quotes[leg.ticker], leg.quantity
         if leg.side is Side.BUY:

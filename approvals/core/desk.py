@@ -1,5 +1,6 @@
 """The working set that every rule reads and changes: the ledger, live cards and their orders."""
 
+import operator
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import date, datetime
@@ -56,6 +57,7 @@ class Desk:
     events: list[Event] = field(default_factory=list)
 
     def __post_init__(self) -> None:
+        self._parts: tuple[object, ...] = ()
         self._start_day()
 
     def move_to(self, market: Conditions, prices: Mapping[str, int]) -> None:
@@ -90,7 +92,11 @@ class Desk:
             for order in (self.active_orders() if reserving is None else reserving)
         ]
         terms = (self.plans, self.principles, self.prices, self.universe)
-        return Portfolio(self.book, *terms, tuple(reservations), self.standing.disputed)
+        parts = (self.book, *terms, tuple(reservations), self.standing.disputed)
+        # Made of the very same parts, the last one serves again, with its equity already summed.
+        if not (self._parts and all(map(operator.is_, parts, self._parts))):
+            self._parts, self._portfolio = parts, Portfolio(*parts)
+        return self._portfolio
 
     def open_cards(self) -> list[Card]:
         return [

@@ -55,6 +55,8 @@ def check_universe(desk: Desk, draft: Draft) -> None:
 
 
 def anchor_changes(draft: Draft, portfolio: Portfolio) -> tuple[AnchorChange, ...]:
+    if not (draft.anchors or draft.principles):
+        return ()
     wanted = {
         ticker: anchor.quantize(Decimal("0.01"), "ROUND_DOWN") for ticker, anchor in draft.anchors.items()
     }

@@ -1,5 +1,6 @@
 """Turning drafts into cards, within the limits on the owner's attention."""
 
+from dataclasses import replace
 from datetime import datetime, timedelta
 
 from approvals.core.cards import UNDECIDED, Author, Card, Draft, Preview, Status
@@ -33,8 +34,9 @@ def screen(desk: Desk, ticker: str, side: Side, rule_timed: bool = True, counted
 
 def submit(desk: Desk, draft: Draft) -> Card:
     """Raise a card, or `Problem` with the reason why not."""
-    preview = _admit(desk, draft, draft.counts_towards_limit, exact=not draft.parent)
-    desk.today.buy_cards += draft.counts_towards_limit
+    counted = draft.counts_towards_limit
+    preview = _admit(desk, draft, counted, exact=not draft.parent)
+    desk.today.buy_cards += counted
     return add(desk, draft, preview)
 
 
@@ -73,8 +75,8 @@ def reprice(desk: Desk, card: Card, why: str) -> Card:
     except Problem as problem:
         return _give_up(desk, card, f"{why} {problem}")
     note = f"{why} 다시 계산했으니 한 번 더 확인해 주세요."
-    changes = {"preview": preview, "revision": card.revision + 1, "asked_at": desk.now}
-    return desk.change_card(card, Action.REPRICED, status=Status.OPEN, note=note, **changes)
+    revised = replace(card, preview=preview, revision=card.revision + 1, asked_at=desk.now)
+    return desk.change_card(revised, Action.REPRICED, status=Status.OPEN, note=note)
 
 
 def _give_up(desk: Desk, card: Card, note: str) -> Card:
@@ -105,14 +107,18 @@ def _admit(desk: Desk, draft: Draft, counted: bool, exact: bool) -> Preview:
         if stated or intent.side is Side.BUY or portfolio.held(intent.ticker):
             _guard(desk, draft, intent.ticker, intent.side, int(intent.amount) if stated else 1, portfolio)
     preview = preview_of(desk, draft, portfolio)
+    if exact and draft.author is Author.OWNER:
+        _refuse_if_cut(desk, draft, preview)
+    return preview
+
+
+def _refuse_if_cut(desk: Desk, draft: Draft, preview: Preview) -> None:
     quantities = {leg.ticker: leg.quantity for leg in preview.legs}
     for intent in draft.intents:
         sized = quantities.get(intent.ticker, 0)
-        if exact and draft.author is Author.OWNER and intent.by is By.SHARES and sized < intent.amount:
-            raise Problem(
-                f"{desk.name(intent.ticker)}: 현금 하한과 종목 한도 안에서는 {sized:,}주까지 살 수 있습니다."
-            )
-    return preview
+        if intent.by is By.SHARES and sized < intent.amount:
+            name = desk.name(intent.ticker)
+            raise Problem(f"{name}: 현금 하한과 종목 한도 안에서는 {sized:,}주까지 살 수 있습니다.")
 
 
 def _guard(desk: Desk, draft: Draft, ticker: str, side: Side, quantity: int, portfolio: Portfolio) -> None:

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from approvals.core import raising, stops, upkeep
+from approvals.core import frozen, raising, stops, upkeep
 from approvals.core.cards import EXECUTING, Card, Status
 from approvals.core.checks import band_of, price_moved
 from approvals.core.desk import Desk
@@ -18,6 +18,7 @@ from ledger.portfolio import Portfolio
 from ledger.pricing import limit_price, paper_price
 from ledger.sizing import Purse
 from ledger.terms import Mode, Side
+from market.codes import is_us
 
 
 def advance(desk: Desk, to_broker: bool = False, only: OrderKey | None = None) -> Order | None:
@@ -69,7 +70,10 @@ def _may_go(desk: Desk, order: Order, to_broker: bool) -> bool:
         )
         return False
     if not desk.market.is_trading(order.ticker) and (desk.rules.paper_waits_for_open or not on_paper):
-        _wait(desk, order, "장이 열리면 가격을 다시 확인하고 주문합니다.")
+        if is_us(order.ticker) or order.send_by > desk.market.calendar.next_session(desk.now).opens:
+            _wait(desk, order, "장이 열리면 가격을 다시 확인하고 주문합니다.")
+        else:
+            desk.change_order(order, state=State.DROPPED, note="주문하기 전에 접속 매매 시간이 끝났습니다.")
         return False
     if order.side is Side.BUY and _funding_sale_pending(desk, order):
         return False
@@ -123,7 +127,7 @@ def _sized(desk: Desk, card: Card, order: Order, portfolio: Portfolio) -> Order:
     else:
         price = limit_price(quote, order.side, order.reference, band_of(desk, card))
     if order.side is Side.SELL:
-        return replace(order, price=price, note="")
+        return frozen.changed(order, {"price": price, "note": ""})
     room = {"현금 하한과 종목 한도": Purse(portfolio, desk.costs).most_shares(quote, price)}
     if standing.buyable_cash is not None:
         room["증권사의 주문 가능 금액"] = desk.costs.shares_for(order.ticker, standing.buyable_cash, price)
@@ -137,7 +141,7 @@ def _sized(desk: Desk, card: Card, order: Order, portfolio: Portfolio) -> Order:
     note = (
         f"{limit}에 맞춰 {order.approved:,}주에서 {most:,}주로 줄였습니다." if most < order.approved else ""
     )
-    return replace(order, price=price, quantity=min(most, order.approved), note=note)
+    return frozen.changed(order, {"price": price, "quantity": min(most, order.approved), "note": note})
 
 
 def _ask_again(desk: Desk, card: Card, order: Order, moved: str) -> None:

@@ -1,14 +1,16 @@
 """From Telegram's updates to the same door that the dashboard uses."""
 
+import logging
 import re
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from django.db import transaction
+from django.db import OperationalError, transaction
 from django.utils import timezone
 
 from approvals import door, room
 from approvals.chat import describe, messages
+from approvals.models import Proposal
 from approvals.telegram import outbox, pairing
 from approvals.telegram.models import Incoming, Outgoing
 from approvals.telegram.outbox import CHANNEL
@@ -16,6 +18,8 @@ from installation.problems import Problem
 
 if TYPE_CHECKING:
     from telegram import CallbackQuery, Message, Update
+
+log = logging.getLogger(__name__)
 
 BUTTON = re.compile(r"(approve|reject|withdraw):([0-9]{1,9}):([0-9]{1,9})")
 NOT_TYPED = "직접 입력한 글만 읽습니다. 전달하거나 고친 메시지로는 아무것도 결정하지 않습니다."
@@ -89,6 +93,13 @@ def answer(row: Incoming) -> str:
     except Problem as problem:
         reply = str(problem)
         messages.note(reply, key=f"{row.key}:refused")
+    except OperationalError:
+        raise  # the database is away; the row waits for it
+    except Exception:
+        # Kept, it would fail again at every start, ahead of a 거래 중지 behind it.
+        log.exception("a Telegram update could not be handled")
+        reply = "텔레그램으로 보낸 것 하나를 처리하지 못했습니다. 대시보드에서 확인해 주세요."
+        messages.fault(reply, key=f"{row.key}:refused")
     row.delete()
     return reply
 
@@ -112,6 +123,8 @@ def _pressed(row: Incoming) -> str:
     if not (match and shown):
         return "쓸 수 없는 버튼입니다. '안건'이라고 보내면 기다리는 안건을 알려 드립니다."
     action, number = match[1], int(match[2])
+    if action != "approve" and not Proposal.objects.filter(number=number, revision=match[3]).exists():
+        return "다시 계산되기 전의 버튼입니다. 새 메시지에서 결정해 주세요."
     if action == "withdraw":
         return door.withdraw(number, CHANNEL).text
     if action == "approve":

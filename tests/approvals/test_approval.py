@@ -9,7 +9,7 @@ from django.utils import timezone
 from approvals import door, intake
 from approvals.core.cards import Author, Draft, Kind, Status
 from approvals.execution.sweep import sweep
-from approvals.models import Decision, Message, OrderRow
+from approvals.models import Decision, Message, OrderRow, Proposal
 from approvals.preferences import CardPreferences
 from installation.models import Job
 from installation.problems import Problem
@@ -347,3 +347,14 @@ def test_a_mistake_is_reversed_once_and_never_edited(scene):
     ):
         with pytest.raises(IntegrityError), transaction.atomic():
             edit()
+
+
+def test_an_order_still_unsent_when_trading_ends_says_so_at_once(scene):
+    CardPreferences(paper_waits_for_open=True).save()
+    scene.wait(hours=5, minutes=19)
+    scene.hold(HYNIX)
+    OrderRow.objects.update(state="waiting", filled=0, amount=0, sent_at=None)
+    Proposal.objects.update(status="waiting", content=Proposal.objects.get().content | {"status": "waiting"})
+    scene.wait(minutes=2)
+    sweep()
+    assert (scene.card(1).status, "시간이 끝났습니다" in scene.card(1).note) == (Status.UNFILLED, True)

@@ -112,6 +112,7 @@ def test_a_stale_button_and_a_double_send_trade_nothing(scene, start_bot):
     api.deliver(api.typed("1번 승인"), api.typed("1번 승인"))
     assert api.shown("다시 계산했으니 한 번 더") != old
     assert all("실행하지 않았습니다" in api.tap(old, "approve:1:1") for _ in range(2))
+    assert all("다시 계산되기 전" in api.tap(old, "reject:1:1") for _ in range(2))
     assert "쓸 수 없는" in api.tap(old, "approve:1:2")
     assert (scene.book.positions, api.buttons(old)) == ({}, {})
 
@@ -212,3 +213,10 @@ def test_a_report_comes_with_its_file(scene, start_bot):
     intake.report("발굴 결과", link="/discovery/"), intake.report("주간 보고서", link="/reports/1/")
     (document,) = wait_for(lambda: api.documents)
     assert b"<p>week</p>" in document
+
+
+def test_an_update_that_breaks_does_not_hold_up_the_next(scene, start_bot, monkeypatch):
+    monkeypatch.setattr("approvals.chat.describe.status", lambda desk: 1 / 0)
+    api = start_bot()
+    api.deliver(api.typed("현황"), api.typed("거래 중지"))
+    assert api.shown("처리하지 못했습니다") < api.shown("거래를 중지했습니다")
