@@ -56,12 +56,18 @@ class MarketView:
         return {row[0]: Quote(*row) for row in rows}
 
     def prices(self, tickers: Collection[str]) -> dict[str, int]:
-        """The best price known for valuing each ticker: its last quote, else its last close."""
-        prices = {ticker: quote.price for ticker, quote in self.quotes(tickers).items()}
-        if unquoted := set(tickers) - set(prices):
-            last = self.daily_rows().filter(ticker=OuterRef("code")).order_by("-day").values("close")[:1]
-            closes = Instrument.objects.filter(code__in=unquoted).annotate(close=Subquery(last))
-            prices |= {code: close for code, close in closes.values_list("code", "close") if close}
+        """The best price known for valuing each ticker: its last quote, unless it has traded on a later day."""
+        quotes = self.quotes(tickers)
+        prices = {ticker: quote.price for ticker, quote in quotes.items()}
+        quoted_on = {ticker: day_of(quote.at) for ticker, quote in quotes.items()}
+        if behind := [each for each in tickers if quoted_on.get(each, date.min) < self.last_closed_day]:
+            # A halted day only repeats a close, which may be from before a split.
+            traded = self.daily_rows().filter(ticker=OuterRef("code"), volume__gt=0).order_by("-day")
+            newest = Instrument.objects.filter(code__in=behind).values(bar=Subquery(traded.values("pk")[:1]))
+            closes = DailyBar.objects.filter(pk__in=newest, close__gt=0).values_list("ticker", "day", "close")
+            prices |= {
+                ticker: close for ticker, day, close in closes if day > quoted_on.get(ticker, date.min)
+            }
         return prices
 
     def levels(self, symbol: str, since: date = date.min) -> list[tuple[date, float]]:

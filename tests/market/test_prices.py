@@ -5,7 +5,8 @@ import pytest
 
 from installation.clock import at
 from market import bars, indicators, store, ticks
-from market.models import DailyBar
+from market.models import DailyBar, Instrument
+from market.quotes import Quote
 from market.tape import Tape
 from market.view import MarketView
 
@@ -88,3 +89,14 @@ def test_the_view_shows_only_what_was_known(db):
         ([1, 3], 0),
         ([1, 3], 1),
     ]
+
+
+def test_a_close_replaces_a_quote_from_an_earlier_day(db):
+    tuesday = MONDAY + timedelta(days=1)
+    volumes = {"000010": 1, "000020": 0}
+    for ticker, volume in volumes.items():
+        Instrument.objects.create(code=ticker)
+        store.save_quotes([Quote(ticker, 100, at(MONDAY, 11), at(MONDAY, 11))])
+        DailyBar.objects.create(ticker=ticker, day=tuesday, open=9, high=9, low=9, close=9, volume=volume)
+    assert MarketView(at(tuesday, 15, 29)).prices(volumes) == {"000010": 100, "000020": 100}
+    assert MarketView(at(tuesday, 15, 30)).prices(volumes) == {"000010": 9, "000020": 100}
