@@ -17,7 +17,7 @@ from approvals import intake
 from installation import state
 
 __all__ = [
-    *("Answer", "InvalidAnswer", "NoDecision", "Reply", "Tool"),
+    *("Answer", "NoDecision", "Reply", "Tool"),
     *("ask", "can_search", "has_model", "may_call", "render", "try_out"),
 ]
 

@@ -59,7 +59,7 @@ class Inquiry(Generic[A]):
             system=render("system.txt", agent=self.agent, fields=self.answer_type.field_list()),
             prompt=_storable(self.prompt),
             schema=self.answer_type.strict_schema(),
-            timeout=self.limits.timeout_seconds * (2 if web else 1),
+            timeout=self.limits.timeout(web),
             web=web,
             tools=self.tools,
         )

@@ -35,3 +35,6 @@ class ModelLimits(Preferences):
         ge=0,
         le=240,
     )
+
+    def timeout(self, web: bool) -> float:
+        return self.timeout_seconds * (2 if web else 1)

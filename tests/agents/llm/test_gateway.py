@@ -5,7 +5,7 @@ import pytest
 import time_machine
 from django.utils import timezone
 
-from agents.llm import allowance, gateway, rehearsal
+from agents.llm import abandoned, allowance, gateway, rehearsal
 from agents.llm.checks import checks
 from agents.llm.gateway import NoDecision
 from agents.llm.models import ModelCall
@@ -166,3 +166,17 @@ def test_a_replay_is_estimated_before_it_spends(provider):
     provider("claude_sdk", ("answer", BUY))
 
     assert rehearsal.estimate("ticker", 100).dollars == Decimal("3.6")
+
+
+def test_a_call_cut_short_by_a_crash_is_closed_once_no_answer_can_come(provider):
+    provider("openai_compatible", ("answer", BUY))
+    ask()
+    ask()
+    ModelCall.objects.filter(pk=ModelCall.objects.last().pk).update(outcome=Outcome.RUNNING)
+
+    with later(minutes=4):
+        abandoned.close()
+    assert [outcome for _, outcome in recorded()] == [Outcome.ANSWERED, Outcome.RUNNING]
+    with later(minutes=6):
+        abandoned.close()
+    assert [outcome for _, outcome in recorded()] == [Outcome.ANSWERED, Outcome.TIMEOUT]
