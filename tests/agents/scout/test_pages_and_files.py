@@ -12,6 +12,7 @@ from agents.scout.sources.page import Unavailable, parse_page
 from agents.scout.sources.saved import read_posts
 from installation import clock
 from installation.problems import Problem
+from tests.processes import Installation
 
 LINES = [
     {
@@ -139,3 +140,11 @@ def test_the_command_prints_one_record_per_post_with_no_database(tmp_path):
         {"id": 8, "text": LINES[1]["text"], "tickers": [], "reliability": 0.112},
     ]
     assert "0.80 통과  삼성전자(호재)" in as_text.getvalue()
+
+
+def test_the_command_prints_utf8_whatever_the_locale(tmp_path):
+    (tmp_path / "posts.jsonl").write_text('{"id": 1, "text": "삼성전자 🚀"}', encoding="utf-8")
+    (tmp_path / "listing.csv").write_text("ticker,name\n005930,삼성전자\n", encoding="utf-8")
+    room = Installation(tmp_path, PYTHONIOENCODING="cp949")
+    printed = room.run("scout", "posts.jsonl", "--listing", "listing.csv", "--json").stdout
+    assert [(post["text"], post["tickers"]) for post in json.loads(printed)] == [("삼성전자 🚀", ["005930"])]

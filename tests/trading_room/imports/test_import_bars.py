@@ -22,7 +22,7 @@ from market.sources.collect import marks
 def test_a_dry_run_reads_real_files_with_no_database(shared, capsys, name, expected):
     call_command("import_bars", shared / "data" / name, "--dry-run", "--json")
     printed = json.loads(capsys.readouterr().out)
-    assert tuple(printed[key] for key in ("rows", "first", "last", "last_close", "skipped")) == expected
+    assert printed == dict(zip(("rows", "first", "last", "last_close", "skipped"), expected, strict=True))
 
 
 @pytest.mark.parametrize(

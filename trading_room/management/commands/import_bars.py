@@ -37,9 +37,10 @@ class Command(BaseCommand):
                 "last": history.last.isoformat(),
                 "last_close": history.last_close,
                 "skipped": history.skipped,
-                "notes": history.notes,
             }
-            self.stdout.write(json.dumps(summary, ensure_ascii=False))
+            self.stdout.write(json.dumps(summary))
+            for note in history.notes:
+                self.stderr.write(note)
             return
         many = len(history.rows) > 1
         self.stdout.write(
