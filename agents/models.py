@@ -39,3 +39,6 @@ class LogLine(models.Model):
     confidence = models.FloatField(null=True)
     call = models.PositiveBigIntegerField(null=True)
     proposal = models.PositiveIntegerField(null=True, db_index=True)
+
+    class Meta:
+        indexes = [models.Index(fields=["result", "at"]), models.Index(fields=["agent", "at"])]

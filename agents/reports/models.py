@@ -15,7 +15,7 @@ class Score(models.Model):
         OPINION = "opinion", "안건 없는 의견"
 
     key = models.CharField(max_length=200, primary_key=True)
-    at = models.DateTimeField(db_index=True)
+    at = models.DateTimeField()
     agent = models.CharField(max_length=12)  # an `Author`
     model = models.CharField(max_length=120)
     title = models.CharField(max_length=300)
@@ -31,6 +31,26 @@ class Score(models.Model):
     excess_30 = models.FloatField(null=True)
     gain_30 = models.BigIntegerField(null=True)
     working = models.JSONField(default=dict)  # by horizon: `marking.Mark`
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["-at", "key", "excess_7"]),
+            # All that the scorecard adds up, already in its groups.
+            models.Index(
+                fields=[
+                    "agent",
+                    "model",
+                    "fate",
+                    "at",
+                    "waited",
+                    "delay_gain",
+                    "excess_7",
+                    "gain_7",
+                    "excess_30",
+                    "gain_30",
+                ]
+            ),
+        ]
 
     @property
     def author(self) -> str:

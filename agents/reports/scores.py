@@ -90,12 +90,16 @@ class Scorecard:
 
 def scorecard(at: datetime, since: datetime | None = None) -> Scorecard:
     """As it could be known at that moment."""
-    scores = Score.objects.filter(at__lte=at)
-    scores = scores.filter(at__gte=since) if since else scores
+    scores = Score.objects.filter(at__gte=since) if since else Score.objects.all()
     agents: dict[tuple[str, str], Tally] = defaultdict(Tally)
     fates = {fate: Tally(fate.label) for fate in Fate}
     delayed = gain = waited = 0
-    for row in _sums(scores, at):
+    # Nearly all are long ripe, and adding those up without asking each one's age is a third quicker.
+    settled = ripe_before(at, max(HORIZONS))
+    for row in (
+        *_sums(scores.filter(at__lt=settled)),
+        *_sums(scores.filter(at__gte=settled, at__lte=at), at),
+    ):
         author = Author(row["agent"])
         tallies = [agents[author.label, row["model"]]]
         if author is not Author.OWNER:
@@ -117,7 +121,7 @@ def scorecard(at: datetime, since: datetime | None = None) -> Scorecard:
     )
 
 
-def _sums(scores: QuerySet[Score], at: datetime) -> Iterable[dict]:
+def _sums(scores: QuerySet[Score], at: datetime | None = None) -> Iterable[dict]:
     sums = {
         "count": Count("at"),
         "delayed": Count("delay_gain"),
@@ -125,7 +129,7 @@ def _sums(scores: QuerySet[Score], at: datetime) -> Iterable[dict]:
         "wait": Sum("waited", default=0),
     }
     for days in HORIZONS:
-        excess, ripe = F(f"excess_{days}"), Q(at__lt=ripe_before(at, days))
+        excess, ripe = F(f"excess_{days}"), Q(at__lt=ripe_before(at, days)) if at else Q()
         sums |= {
             f"count{days}": Count(excess, filter=ripe),
             f"hits{days}": Count(excess, filter=ripe & Q(**{f"excess_{days}__gt": 0})),

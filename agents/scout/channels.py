@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from django.db.models import Avg, Count, Q
+from django.db.models import Avg, Count, FilteredRelation, Q
 
 from agents.scout.models import Channel, Signal
 from agents.scout.preferences import ScoutPreferences
@@ -83,14 +83,14 @@ def trust(channel: Channel, trusted: bool) -> None:
 def standings(at: datetime) -> dict[int, Standing]:
     """Every channel's record over the calibration window, by its id."""
     yardstick = ScoutPreferences.load().yardstick
-    recent = Q(samples__called_at__range=(at - timedelta(days=yardstick.window_days), at))
-    matured = recent & Q(samples__hit__isnull=False)
-    counted = Channel.objects.annotate(
-        matured=Count("samples", filter=matured),
-        hits=Count("samples", filter=recent & Q(samples__hit=True)),
-        pending=Count("samples", filter=recent & Q(samples__hit__isnull=True)),
-        backfilled=Count("samples", filter=matured & Q(samples__backfilled=True)),
-        market_rate=Avg("samples__market_rate", filter=matured),
+    window = Q(samples__called_at__range=(at - timedelta(days=yardstick.window_days), at))
+    matured = Q(recent__hit__isnull=False)
+    counted = Channel.objects.alias(recent=FilteredRelation("samples", condition=window)).annotate(
+        matured=Count("recent", filter=matured),
+        hits=Count("recent", filter=Q(recent__hit=True)),
+        pending=Count("recent", filter=Q(recent__hit__isnull=True)),
+        backfilled=Count("recent", filter=matured & Q(recent__backfilled=True)),
+        market_rate=Avg("recent__market_rate", filter=matured),
     )
     return {
         channel.pk: Standing(

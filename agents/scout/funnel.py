@@ -36,11 +36,10 @@ def funnel(since: datetime) -> Funnel:
         waiting=Count("pk", filter=Q(stage=Stage.WAITING)),
         undecided=Count("pk", filter=Q(stage=Stage.UNDECIDED)),
     )
-    graded = Signal.objects.filter(
-        as_of__gte=since, message__posted_at__gte=since, message__repost_of=None
-    ).aggregate(
-        watched=Count("message", distinct=True, filter=~Q(recommendation="REJECT")),
-        candidates=Count("message", distinct=True, filter=Q(recommendation="BUY_CANDIDATE")),
-        cards=Count("audit__card"),
+    story = Q(message__repost_of=None)  # in the WHERE, SQLite would start from every post that is no repost
+    graded = Signal.objects.filter(as_of__gte=since, message__posted_at__gte=since).aggregate(
+        watched=Count("message", distinct=True, filter=story & ~Q(recommendation="REJECT")),
+        candidates=Count("message", distinct=True, filter=story & Q(recommendation="BUY_CANDIDATE")),
+        cards=Count("audit__card", filter=story),
     )
     return Funnel(**posts, **graded)

@@ -59,6 +59,7 @@ class Message(models.Model):
     class Meta:
         db_table = "telegram_messages"
         constraints = [models.UniqueConstraint(fields=["channel", "number"], name="one_telegram_message")]
+        indexes = [models.Index(fields=["channel", "posted_at"])]
 
     @property
     def post(self) -> Post:
@@ -92,7 +93,7 @@ class Signal(models.Model):
     chart_call = models.PositiveBigIntegerField(null=True)
     mode = models.CharField(max_length=10)
     session_id = models.CharField(max_length=40, default="")
-    as_of = models.DateTimeField(db_index=True)  # market time
+    as_of = models.DateTimeField()  # market time
     delivered_to_strategy = models.BooleanField(default=False)
     watch_until = models.DateTimeField(null=True)
     created_at = models.DateTimeField(auto_now_add=True)
@@ -100,7 +101,11 @@ class Signal(models.Model):
     class Meta:
         db_table = "scout_signals"
         constraints = [models.UniqueConstraint(fields=["message", "ticker"], name="one_scout_signal")]
-        indexes = [models.Index(fields=["ticker", "as_of"]), models.Index(fields=["recommendation", "as_of"])]
+        indexes = [
+            models.Index(fields=["ticker", "as_of"]),
+            models.Index(fields=["recommendation", "as_of"]),
+            models.Index(fields=["as_of", "id", "recommendation"]),
+        ]
 
     @property
     def judged_by(self) -> str:
@@ -126,6 +131,7 @@ class Sample(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["message", "ticker"], name="one_scout_sample")]
+        indexes = [models.Index(fields=["channel", "called_at"])]
 
     @property
     def change_pct(self) -> float | None:

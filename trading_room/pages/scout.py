@@ -3,8 +3,6 @@
 from datetime import timedelta
 
 from django.contrib import messages
-from django.core.paginator import Paginator
-from django.db.models import Count, Min
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import path
@@ -12,12 +10,13 @@ from django.views.decorators.http import require_POST
 
 from agents.scout import channels
 from agents.scout.funnel import funnel
-from agents.scout.models import Channel, Message, Signal
+from agents.scout.models import Channel, Signal
 from agents.scout.preferences import ScoutPreferences
 from installation import clock
 from installation.problems import Problem
 from ledger.records import load_book, load_universe
 from market import listing
+from trading_room.pages.paging import long_page
 
 PAGE_SIZE = 20
 FUNNEL_DAYS = 7
@@ -26,7 +25,7 @@ FILTERS = {"": "관찰 이상", "candidates": "매수 후보", "held": "보유 �
 
 def signals(request: HttpRequest) -> HttpResponse:
     now, held = clock.now(), list(load_book().positions)
-    every = Signal.objects.select_related("message__channel", "audit").defer("message__raw_html")
+    every = Signal.objects.order_by("-as_of", "-pk")
     shown = {
         "": every.exclude(recommendation="REJECT"),
         "candidates": every.filter(recommendation="BUY_CANDIDATE"),
@@ -52,9 +51,7 @@ def signals(request: HttpRequest) -> HttpResponse:
         ],
         "filters": FILTERS,
         "chosen": chosen,
-        "page": Paginator(shown[chosen].order_by("-as_of", "-pk"), PAGE_SIZE).get_page(
-            request.GET.get("page")
-        ),
+        "page": long_page(request, shown[chosen], PAGE_SIZE, "message__channel", "audit"),
         "held": held,
         "universe": load_universe(),
         "preferences": ScoutPreferences.load(),
@@ -103,16 +100,12 @@ def scoreboard(request: HttpRequest) -> HttpResponse:
 
 def channel(request: HttpRequest, name: str) -> HttpResponse:
     found = get_object_or_404(Channel, name=name)
-    samples = (
-        found.samples.select_related("message__channel")
-        .defer("message__raw_html")
-        .order_by("-called_at", "-pk")
-    )
-    page = Paginator(samples, PAGE_SIZE).get_page(request.GET.get("page"))
+    page = long_page(request, found.samples.order_by("-called_at", "-pk"), PAGE_SIZE, "message__channel")
+    posted = found.messages.order_by("posted_at").values_list("posted_at", flat=True)
     names = listing.names(sample.ticker for sample in page)
     context = {
         "standing": channels.standings(clock.now())[found.pk],
-        "read": Message.objects.filter(channel=found).aggregate(count=Count("pk"), since=Min("posted_at")),
+        "read": {"count": posted.count(), "since": posted.first()},
         "page": page,
         "samples": [(sample, names[sample.ticker]) for sample in page],
         "preferences": ScoutPreferences.load(),

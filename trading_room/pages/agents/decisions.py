@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from django.core.paginator import Paginator
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
@@ -12,6 +11,7 @@ from approvals.core.cards import Kind
 from approvals.models import Proposal
 from market import listing
 from trading_room.pages.cards.showing import show
+from trading_room.pages.paging import long_page
 
 PAGE_SIZE = 40
 AGENTS = {"rule": "규칙", "ticker": "종목 에이전트", "strategy": "전략 에이전트"}
@@ -28,8 +28,8 @@ def timeline(request: HttpRequest, signal: int | None = None) -> HttpResponse:
     if searched := request.GET.get("q", "").replace("\0", "").strip()[:40]:
         found = [each.code for each in listing.search(searched, limit=1)]
         lines = lines.filter(ticker__in=found)
-    page = Paginator(lines.values_list("pk", "at"), PAGE_SIZE).get_page(request.GET.get("page"))
-    shown = list(lines.filter(pk__in=[pk for pk, _ in page]).select_related("signal"))
+    page = long_page(request, lines, PAGE_SIZE, "signal")
+    shown = list(page)
 
     if not signal and chosen.get("agent", "rule") == "rule" and chosen.get("result", "card") == "card":
         stops = Proposal.objects.filter(kind=Kind.STOP)
@@ -56,7 +56,7 @@ def _stop_lines(stops: QuerySet[Proposal]) -> list[LogLine]:
         LogLine(
             at=row.raised_at, agent="rule", result="card", reason=row.card.draft.reason, proposal=row.number
         )
-        for row in stops.order_by("-number")[:PAGE_SIZE]
+        for row in stops.order_by("-raised_at")[:PAGE_SIZE]
     ]
 
 

@@ -16,6 +16,7 @@ from installation import clock, jobs
 from market import listing
 from market.sources import dart
 from trading_room.pages.fields import LONGEST_TEXT, CompanyField, Paragraph
+from trading_room.pages.paging import long_page
 
 PAGE_SIZE, NEWEST_DOCUMENTS, MOST_FEEDS, MOST_NAMES = 20, 5, 30, 5
 OFFLINE = "데모는 인터넷에 연결하지 않아 피드를 읽지 않습니다."
@@ -76,7 +77,7 @@ def show(request: HttpRequest, **forms_shown: forms.Form | Memo | None) -> HttpR
 
 
 def documents(request: HttpRequest) -> HttpResponse:
-    page = Paginator(_documents(), PAGE_SIZE).get_page(request.GET.get("page"))
+    page = long_page(request, _documents(), PAGE_SIZE, "feed")
     return render(request, "manager/documents.html", {"page": page, "documents": _with_names(list(page))})
 
 

@@ -3,7 +3,6 @@
 from datetime import date, timedelta
 from typing import Any
 
-from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
@@ -13,6 +12,7 @@ from agents.reports.scores import ENOUGH, scorecard
 from approvals.core.cards import Author
 from installation import clock
 from market import listing
+from trading_room.pages.paging import long_page
 from trading_room.pages.performance.spans import SpanForm
 
 PAGE_SIZE = 20
@@ -26,7 +26,7 @@ def show(request: HttpRequest) -> HttpResponse:
     scores = Score.objects.filter(**chosen, **({"at__gte": since} if since else {}))
     marked_only = "waiting" not in request.GET and scores.filter(excess_7__isnull=False).exists()
     scores = scores.filter(excess_7__isnull=False) if marked_only else scores
-    page = Paginator(scores.order_by("-at", "key"), PAGE_SIZE).get_page(request.GET.get("page"))
+    page = long_page(request, scores.order_by("-at", "key"), PAGE_SIZE)
     names = listing.names(call[0] for score in page for call in score.calls)
     context = {
         "form": form,

@@ -24,10 +24,12 @@ def stocks(request: HttpRequest) -> HttpResponse:
     view = MarketView(clock.now())
     portfolio = load_portfolio(view)
     active = invested(portfolio)
-    watched = holdings(portfolio, view, portfolio.plans.keys() - active)
+    names = listing.names(portfolio.plans.keys() - active)
+    page = Paginator(sorted(names, key=names.__getitem__), PAGE_SIZE).get_page(request.GET.get("page"))
     context = {
         "lines": holdings(portfolio, view, active),
-        "page": Paginator(watched, PAGE_SIZE).get_page(request.GET.get("page")),
+        "page": page,
+        "watched": holdings(portfolio, view, list(page)),
         "anchored": sum(portfolio.anchors.values()),
         **_found(request),
     }
