@@ -1,0 +1,1 @@
+"""Every page on ten years of history."""
