@@ -11,6 +11,7 @@ from telegram import Bot
 from telegram.error import BadRequest, Conflict, Forbidden, TelegramError
 
 from approvals.telegram import chart, client, inbox, outbox, pairing
+from installation import jobs
 from installation.changes import changed
 
 POLL_SECONDS = 25
@@ -20,6 +21,7 @@ PROMPT_SECONDS = 3
 OUTBOX_SECONDS = 2
 FIRST_RETRY_SECONDS, LAST_RETRY_SECONDS = 1.0, 30.0
 LONGEST_POP_UP = 200
+TYPING_SECONDS = 4  # Telegram shows it for five
 
 stored = partial(database_sync_to_async, thread_sensitive=False)
 
@@ -63,6 +65,7 @@ class Session:
         self.news = asyncio.Event()
         self._offset: int | None = None
         self._heard_at: float | None = None
+        self._typing_until = 0.0
 
     async def read(self) -> None:
         """Read to the end of whatever is waiting, and only then act on it."""
@@ -113,8 +116,16 @@ class Session:
                 await stored(outbox.give_up)(letter)
                 await stored(pairing.note_health)(problem=client.explain(error))
         if not letters:
+            if owner:
+                await self._show_thinking(owner.user_id)
             with suppress(TimeoutError):
                 await asyncio.wait_for(self.news.wait(), OUTBOX_SECONDS)
+
+    async def _show_thinking(self, chat_id: int) -> None:
+        if time.monotonic() >= self._typing_until and await stored(jobs.is_waiting)("converse"):
+            self._typing_until = time.monotonic() + TYPING_SECONDS
+            with suppress(TelegramError):
+                await self.bot.send_chat_action(chat_id, "typing")
 
     async def _send(self, chat_id: int, letter: outbox.Letter) -> int | None:
         row = letter.row

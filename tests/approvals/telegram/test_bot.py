@@ -220,3 +220,12 @@ def test_an_update_that_breaks_does_not_hold_up_the_next(scene, start_bot, monke
     api = start_bot()
     api.deliver(api.typed("현황"), api.typed("거래 중지"))
     assert api.shown("처리하지 못했습니다") < api.shown("거래를 중지했습니다")
+
+
+def test_the_bot_is_typing_while_the_manager_thinks(scene, start_bot):
+    api = start_bot()
+    api.deliver(api.typed("현황"))
+    api.shown("총자산")
+    assert api.actions == []
+    api.deliver(api.typed("반도체 어때?"))
+    assert wait_for(lambda: api.actions)[0] == (OWNER, "typing")
