@@ -8,7 +8,6 @@ from collections import deque
 from contextlib import suppress
 from functools import partial
 from html import unescape
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import count
 from urllib.parse import parse_qsl
 
@@ -17,6 +16,7 @@ import pytest
 from approvals.telegram import bot as bot_loop
 from approvals.telegram import pairing, service
 from tests import services
+from tests.fakes.loopback import QuietHandler, Server
 
 TOKEN = "7001234567:" + "AAfake-token_" * 3
 BOT = {"id": 7001234567, "is_bot": True, "first_name": "Room", "username": "room_bot"}
@@ -36,16 +36,15 @@ class FakeBotApi:
         self.photos, self.documents, self.pop_ups = [], [], {}
         self.updates = []
         self.faults = {"sendMessage": deque(), "getUpdates": deque()}
+        self.actions = []
         self.webhook = self.down = False
         self._ids, self._changed = count(100), threading.Condition()
-        self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
-        self._server.api = self
-        self.url = f"http://127.0.0.1:{self._server.server_port}"
-        threading.Thread(target=self._server.serve_forever, args=(0.02,), daemon=True).start()
+        self._server = Server(_Handler, self)
+        self.url = self._server.url
+        self._server.start()
 
     def close(self):
-        self._server.shutdown()
-        self._server.server_close()
+        self._server.stop()
 
     def deliver(self, *updates):
         with self._changed:
@@ -94,6 +93,8 @@ class FakeBotApi:
             case "sendPhoto" | "sendDocument":
                 (self.photos if method == "sendPhoto" else self.documents).append(body)
                 return self._message(next(self._ids), OWNER)
+            case "sendChatAction":
+                self.actions.append((int(fields["chat_id"]), fields["action"]))
             case "answerCallbackQuery":
                 if len(fields.get("text", "")) > 200:
                     raise Refusal(400, "Bad Request: MESSAGE_TOO_LONG")
@@ -141,7 +142,7 @@ def _user(number):
     return {"id": number, "is_bot": False, "first_name": "주인" if number == OWNER else "남"}
 
 
-class _Handler(BaseHTTPRequestHandler):
+class _Handler(QuietHandler):
     def do_POST(self):
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         form = "urlencoded" in self.headers.get("Content-Type", "")
@@ -151,7 +152,7 @@ class _Handler(BaseHTTPRequestHandler):
                 raise Refusal(401, "Unauthorized")
             reply = {
                 "ok": True,
-                "result": self.server.api.call(method, dict(parse_qsl(body.decode())) if form else {}, body),
+                "result": self.server.fake.call(method, dict(parse_qsl(body.decode())) if form else {}, body),
             }
         except Refusal as refusal:
             reply = refusal.reply
@@ -159,9 +160,6 @@ class _Handler(BaseHTTPRequestHandler):
             self.send_response(reply.get("error_code", 200))
             self.end_headers()
             self.wfile.write(json.dumps(reply).encode())
-
-    def log_message(self, *_):
-        pass
 
 
 @pytest.fixture
@@ -177,7 +175,9 @@ def start_bot(bot_api, transactional_db, monkeypatch):
     """Call it to run the bot's service until the test ends; by default the owner is paired first."""
     monkeypatch.setattr(bot_loop, "FIRST_RETRY_SECONDS", 0.05)
     stop = threading.Event()
-    thread = threading.Thread(target=service.run, args=(stop, {"/reports/1/": ("report.html", b"<p>week</p>")}.get))
+    thread = threading.Thread(
+        target=service.run, args=(stop, {"/reports/1/": ("report.html", b"<p>week</p>")}.get)
+    )
 
     def start(paired=True, token=TOKEN):
         pairing.set_token(token)

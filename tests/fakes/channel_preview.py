@@ -1,10 +1,10 @@
 """t.me/s/<channel> on loopback: 20 posts a page, `?before=`, and a redirect where there is no preview."""
 
-import threading
 from datetime import UTC
 from html import escape
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qs, urlsplit
+
+from tests.fakes.loopback import QuietHandler, Server
 
 PAGE_SIZE = 20
 CONTACT_PAGE = (
@@ -22,7 +22,7 @@ class Loopback:
         self.requests = []
         server = self
 
-        class Handler(BaseHTTPRequestHandler):
+        class Handler(QuietHandler):
             def do_GET(self):
                 server.requests.append(self.path)
                 server.answer(self)
@@ -34,21 +34,16 @@ class Loopback:
                 self.end_headers()
                 self.wfile.write(body)
 
-            def log_message(self, *_):
-                pass
-
-        self._server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
-        self._server.handle_error = lambda *_: None  # a client that has had enough hangs up
+        self._server = Server(Handler, self)
         self.port = self._server.server_port
-        self.url = f"http://127.0.0.1:{self.port}"
+        self.url = self._server.url
 
     def __enter__(self):
-        threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
+        self._server.start()
         return self
 
     def __exit__(self, *_):
-        self._server.shutdown()
-        self._server.server_close()
+        self._server.stop()
 
     def answer(self, handler):
         handler.reply(200)

@@ -14,13 +14,13 @@ import threading
 import time
 from collections import defaultdict
 from datetime import date, datetime, timedelta
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, urlsplit
 
 import pytest
 import time_machine
 
 from tests.fakes.kis_account import BRANCH, Account, Refusal
+from tests.fakes.loopback import QuietHandler, Server
 from tests.fakes.naver import KST, session_minutes, trading_days
 
 DAY, TIME, CODE, COUNT = r"\d{8}", r"\d{6}", "[0-9A-Z]{6}", r"[1-9]\d*"
@@ -91,20 +91,18 @@ class FakeKis(Account):
         self.token = self._token_asked_at = self._token_issued_at = None
         self._arrivals = []
         self._faults = defaultdict(list)
-        self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
-        self._server.fake = self
-        self.url_env = {f"TRADING_ROOM_{mode.upper()}_URL": f"http://127.0.0.1:{self._server.server_port}"}
+        self._server = Server(_Handler, self)
+        self.url_env = {f"TRADING_ROOM_{mode.upper()}_URL": self._server.url}
         keys = {"APP_KEY": self.app_key, "APP_SECRET": self.app_secret, "ACCOUNT": f"{self.account}-01"}
         self.env = self.url_env | {f"{mode.upper()}_{part}": value for part, value in keys.items()}
 
     def __enter__(self):
-        threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
+        self._server.start()
         return self
 
     def __exit__(self, *_):
         self.released.set()
-        self._server.shutdown()
-        self._server.server_close()
+        self._server.stop()
 
     def fail(self, on, how, times=1):
         """The next requests to the path that ends in `on` go wrong.
@@ -329,7 +327,7 @@ class FakeKis(Account):
         return str(self.stocks[fields["FID_INPUT_ISCD"]].price)
 
 
-class _Handler(BaseHTTPRequestHandler):
+class _Handler(QuietHandler):
     def do_GET(self):
         self._reply(dict(parse_qsl(urlsplit(self.path).query, keep_blank_values=True)))
 
@@ -354,9 +352,6 @@ class _Handler(BaseHTTPRequestHandler):
             super().handle()
         except ConnectionError:
             self.close_connection = True  # the client timed out, or was killed
-
-    def log_message(self, *_):
-        pass
 
 
 @pytest.fixture

@@ -2,32 +2,30 @@
 
 import json
 import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+from tests.fakes.loopback import QuietHandler, Server
 from tests.fakes.model_cli import FOUND_URL, PROGRESS, schema_fault, text_of
 
 API_KEY = "sk-ant-fake-0123456789"
 STATUSES = {"logged out": 401, "no credit": 402, "quota": 429, "overloaded": 529}
 
 
-class FakeApi(ThreadingHTTPServer):
+class FakeApi(Server):
     def __init__(self):
-        super().__init__(("127.0.0.1", 0), _Handler)
-        self.url = f"http://127.0.0.1:{self.server_port}"
+        super().__init__(_Handler, self)
         self.script, self.seen = [], []
         self.hanging, self.closing = threading.Event(), threading.Event()
-        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
+        self.start()
 
     def load(self, script):
         self.script = script
 
     def close(self):
         self.closing.set()
-        self.shutdown()
-        self.server_close()
+        self.stop()
 
 
-class _Handler(BaseHTTPRequestHandler):
+class _Handler(QuietHandler):
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         check, reply = {
@@ -58,9 +56,6 @@ class _Handler(BaseHTTPRequestHandler):
             self.send_header("retry-after", "7200")
         self.end_headers()
         self.wfile.write(content)
-
-    def log_message(self, *_):
-        pass
 
 
 def _searches(body):

@@ -17,7 +17,6 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from datetime import time as daytime
 from functools import cache
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import groupby
 from urllib.parse import parse_qsl, urlsplit
 from zoneinfo import ZoneInfo
@@ -26,6 +25,7 @@ import holidays
 import pytest
 
 from tests.fakes import dart, master_files
+from tests.fakes.loopback import QuietHandler, Server
 
 KST = ZoneInfo("Asia/Seoul")
 CODE = "([0-9A-Z]{6})"
@@ -89,21 +89,17 @@ class FakeNaver:
         self.latency = 0.0
         self.released = threading.Event()  # set it to end a "hang"
         self._faults = {}
-        self._server = ThreadingHTTPServer(("127.0.0.1", port), _Handler)
-        self._server.fake = self
-        self._server.handle_error = lambda *_: None  # a client that timed out has hung up
-        self._server.socket.listen(64)
-        self.url = f"http://127.0.0.1:{self._server.server_port}"
+        self._server = Server(_Handler, self, port)
+        self.url = self._server.url
         self.env = NO_YAHOO | {f"TRADING_ROOM_{name}_URL": f"{self.url}/{name}" for name in URL_NAMES}
 
     def __enter__(self):
-        threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
+        self._server.start()
         return self
 
     def __exit__(self, *_):
         self.released.set()
-        self._server.shutdown()
-        self._server.server_close()
+        self._server.stop()
 
     # What a test drives
 
@@ -309,7 +305,7 @@ class FakeNaver:
         return [{"items": [item]} for item in items[::-1][: int(pageSize)]]
 
 
-class _Handler(BaseHTTPRequestHandler):
+class _Handler(QuietHandler):
     wbufsize = -1
 
     def do_GET(self):
@@ -337,9 +333,6 @@ class _Handler(BaseHTTPRequestHandler):
         self.send_header("Content-Length", str(len(body)))
         self.end_headers()
         self.wfile.write(body)
-
-    def log_message(self, *_):
-        pass
 
 
 @pytest.fixture

@@ -1,12 +1,10 @@
-from http.server import BaseHTTPRequestHandler, HTTPServer
-from threading import Thread
-
 import pytest
 
 from agents.manager.models import Document, Feed
 from agents.manager.research import feeds
 from installation import clock
 from tests.agents.manager.office import ARTICLE, news, review_answer, review_now, view
+from tests.fakes.channel_preview import Loopback
 from tests.scene import HYNIX, SAMSUNG
 
 RSS = f"""<?xml version="1.0" encoding="%s"?><rss version="2.0"><channel><title>반도체 리서치</title>
@@ -24,24 +22,17 @@ def publish(scene, monkeypatch):
     """Serves bytes on loopback, and gives their address."""
     pages = {}
 
-    class Site(BaseHTTPRequestHandler):
-        def do_GET(self):
-            self.send_response(200 if pages[self.path] else 404)
-            self.end_headers()
-            self.wfile.write(pages[self.path])
-
-        def log_message(self, *_):
-            pass
+    def answer(handler):
+        handler.reply(200 if pages[handler.path] else 404, pages[handler.path])
 
     def publish(body):
         pages[path := f"/{len(pages)}"] = body
-        return f"http://127.0.0.1:{server.server_port}{path}"
+        return server.url + path
 
     monkeypatch.setattr("agents.scout.sources.links.public_address", lambda host, port: "127.0.0.1")
-    with HTTPServer(("127.0.0.1", 0), Site) as server:
-        Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+    with Loopback() as server:
+        server.answer = answer
         yield publish
-        server.shutdown()
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "euc-kr"])
