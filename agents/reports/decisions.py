@@ -4,15 +4,14 @@ from collections import defaultdict
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 from itertools import islice
-from typing import NamedTuple
 
 from django.db.models import Max, Min, Q, Sum
 
-from agents.manager.models import Pick, Verdict
-from agents.models import LogLine
+from agents.reports import opinions
+from agents.reports.calls import AGAINST, FOR, Call
 from agents.reports.models import Score
 from approvals import intake
-from approvals.intake import Action, Author, Card, Kind, Status
+from approvals.intake import Action, Card, Kind, Status
 from installation import clock
 from ledger.performance.scales import standing_entries
 from ledger.pricing import paper_price
@@ -27,19 +26,8 @@ from market.store import upsert
 Fate = Score.Fate
 REOPENABLE = timedelta(days=7)  # a remainder or a revised card may still join a decision this old
 CHAINS_AT_ONCE = 500
-FOR, AGAINST = 1, -1
-STANCES = {"유지": FOR, "추가": FOR, "축소": AGAINST, "정리": AGAINST}
 FATES = {Status.REJECTED: Fate.REJECTED, Status.REVISING: Fate.REJECTED, Status.EXPIRED: Fate.EXPIRED}
 MARKS = ("benchmark", "excess_7", "gain_7", "excess_30", "gain_30", "working")
-
-
-class Call(NamedTuple):
-    """A bet that one stock will do better, or worse, than the benchmark."""
-
-    ticker: str
-    direction: int
-    price: int | None  # None: that day's close
-    amount: int  # won; 0 for an opinion
 
 
 def gather() -> None:
@@ -57,8 +45,8 @@ def gather() -> None:
                     setattr(score, name, getattr(old, name))
         upsert(scores, "key")
     newest = Score.objects.filter(fate=Fate.OPINION).aggregate(at=Max("at"))["at"]
-    opinions = _opinions(newest - REOPENABLE if newest else datetime.fromtimestamp(0, clock.KST))
-    Score.objects.bulk_create(opinions, batch_size=200, ignore_conflicts=True)
+    said = opinions.to_score(newest - REOPENABLE if newest else datetime.fromtimestamp(0, clock.KST))
+    Score.objects.bulk_create(said, batch_size=200, ignore_conflicts=True)
 
 
 def _chains(cards: list[Card]) -> list[list[Card]]:
@@ -155,54 +143,3 @@ def _fate(last: Card, approved: bool) -> str:
     if last.status in intake.LIVE and (not approved or last.status in intake.APPROVED):
         return Fate.PENDING
     return Fate.APPROVED if approved else FATES.get(last.status, Fate.WITHDRAWN)
-
-
-def _opinions(since: datetime) -> list[Score]:
-    """The same opinion repeated within a week counts once, or frequent reviews would pass for a large sample."""
-    said = sorted([*_verdicts(since), *_picks(since), *_holds(since)], key=lambda opinion: opinion.at)
-    names = listing.names(opinion.call.ticker for opinion in said)
-    scores: dict[str, Score] = {}
-    for at, agent, model, label, link, call in said:
-        key = f"{clock.day_of(at):%G-%V} {agent} {call.ticker} {label} {model}"
-        if key not in scores:
-            title = f"{names[call.ticker]} {label}"
-            scores[key] = Score(key, at, agent.value, model, title, link, Fate.OPINION, [list(call)])
-    return list(scores.values())
-
-
-class Opinion(NamedTuple):
-    at: datetime
-    agent: Author
-    model: str
-    label: str
-    link: str
-    call: Call
-
-
-def _verdicts(since: datetime) -> Iterator[Opinion]:
-    rows = Verdict.objects.filter(review__at__gte=since, card=None, stance__in=STANCES)
-    columns = ("review", "review__at", "review__model", "ticker", "stance", "price")
-    for review, at, model, ticker, stance, price in rows.values_list(*columns):
-        call = Call(ticker, STANCES[stance], price, 0)
-        yield Opinion(at, Author.MANAGER, model, f"{stance} 의견", f"/reviews/{review}/", call)
-
-
-def _picks(since: datetime) -> Iterator[Opinion]:
-    rows = Pick.objects.filter(discovery__at__gte=since, card=None, backed__isnull=False)
-    columns = ("discovery", "discovery__at", "discovery__model", "ticker", "backed")
-    for discovery, at, model, ticker, backed in rows.values_list(*columns):
-        call = Call(ticker, FOR if backed else AGAINST, None, 0)  # its own price is the screen's older close
-        label = "발굴 추천" if backed else "발굴 탈락"
-        yield Opinion(at, Author.MANAGER, model, label, f"/discovery/{discovery}/", call)
-
-
-def _holds(since: datetime) -> Iterator[Opinion]:
-    """Not acting on a signal is a bet against it."""
-    rows = LogLine.objects.filter(at__gte=since, agent="ticker", result="hold", signal__isnull=False)
-    for at, model, ticker, side, reading in rows.values_list(
-        "at", "model", "ticker", "signal__side", "signal__reading"
-    ):
-        call = Call(ticker, AGAINST if side == Side.BUY else FOR, reading.get("close"), 0)
-        yield Opinion(
-            at, Author.TICKER, model, f"{Side(side).label} 신호 보류", f"/decisions/?q={ticker}", call
-        )

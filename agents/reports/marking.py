@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from django.db.models import Q
 
-from agents.reports.decisions import Call, gather
+from agents.reports.calls import Call
+from agents.reports.decisions import gather
 from agents.reports.models import Score
 from installation import changes, clock
 from ledger.performance.benchmark import Benchmark, load_benchmark

@@ -14,9 +14,9 @@ from installation import clock, state
 from installation.wording import signed_percent, signed_won
 from ledger.performance.models import Valuation
 from ledger.performance.period import load_period
+from market.calendar import DAY
 
 Kind = Report.Kind
-DAY = timedelta(days=1)
 FRIDAY = 4
 MOST_MISSED = 12
 WAIT_FOR_CLOSES = timedelta(hours=3)
