@@ -22,6 +22,7 @@ EXAM_DAYS = frozenset(
     )
 )
 CLOSING_AUCTION = timedelta(minutes=10)
+LONGEST_CLOSURE = timedelta(days=14)  # looking back this far always reaches a session
 
 
 @dataclass(frozen=True, slots=True)

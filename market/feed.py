@@ -2,16 +2,14 @@
 
 from collections.abc import Collection
 from dataclasses import replace
-from datetime import timedelta
 from typing import Protocol
 
 from installation import clock
 from market import store
+from market.calendar import LONGEST_CLOSURE
 from market.quotes import Quote
 from market.tape import Tape, traded
 from market.view import stored_bars
-
-LONGEST_CLOSURE = timedelta(days=14)
 
 
 class Feed(Protocol):

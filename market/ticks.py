@@ -5,6 +5,8 @@ from bisect import bisect_right
 BAND_ENDS = (2_000, 5_000, 20_000, 50_000, 200_000, 500_000)
 TICKS = (1, 5, 10, 50, 100, 500, 1_000)
 ETF_TICK = 5
+# A share moves at most 30% a day. More is a split that its prices were not adjusted for.
+BEYOND_LIMIT = 0.305
 
 
 def tick_size(price: int, etf: bool = False) -> int:

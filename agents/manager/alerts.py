@@ -2,7 +2,6 @@
 
 from datetime import date, time, timedelta
 from typing import NamedTuple
-from zoneinfo import ZoneInfo
 
 from django.db import transaction
 
@@ -17,6 +16,7 @@ from ledger.portfolio import Portfolio
 from market import listing
 from market.codes import is_us
 from market.quotes import Quote
+from market.sources.collect.settling import NEW_YORK
 from market.view import MarketView
 
 FRESH = timedelta(minutes=20)
@@ -81,7 +81,7 @@ def _krx_reading(quote: Quote, view: MarketView) -> Reading | None:
 
 
 def _us_reading(quote: Quote, view: MarketView) -> Reading | None:
-    traded = quote.at.astimezone(ZoneInfo("America/New_York"))
+    traded = quote.at.astimezone(NEW_YORK)
     at_close = traded.time() >= US_CLOSE
     current = view.at - quote.at <= (US_CLOSE_IS_NEWS_FOR if at_close else FRESH)
     return Reading(traded.date(), at_close, quote.price) if current else None

@@ -12,7 +12,7 @@ from agents.manager import briefing, proposing
 from agents.manager.models import Discovery, Verdict
 from agents.manager.preferences import AGENT, ManagerPreferences
 from agents.manager.research import evidence
-from agents.manager.research.companies import listed_companies
+from agents.scout.companies.listed import everything_listed
 from approvals import intake
 from approvals.intake import RULES_LABEL, Author, Card, Draft, Kind
 from installation import clock
@@ -67,7 +67,7 @@ def revise(number: int) -> None:
 
 def _respond(words: str, key: str, parent: Card | None = None) -> None:
     name, view = ManagerPreferences.load().name, MarketView(clock.now())
-    mentioned = listed_companies().tickers(words)[:MOST_MENTIONS]
+    mentioned = everything_listed().tickers(words)[:MOST_MENTIONS]
     mentioned += sorted(parent.draft.tickers) if parent else []
     portfolio = intake.portfolio(mentioned)
     if not has_model(AGENT):

@@ -9,6 +9,7 @@ from statistics import median, stdev
 from agents.llm.prompts import untrusted
 from installation.clock import day_of
 from market.models import DailyBar, Flow, Instrument, Level, NewsItem, Ratio, Statement
+from market.ticks import BEYOND_LIMIT
 from market.view import MarketView
 
 DISCOUNT_RATE = 0.10
@@ -17,7 +18,6 @@ ASSUMED_GROWTH = 0.05
 GROWTH_RANGE = (-0.05, 0.15)
 FORECAST_YEARS = 5
 MONTH, QUARTER, YEAR = 20, 60, 250  # in trading days
-DAILY_LIMIT = 0.305  # a larger move between closes is a split that the prices were not adjusted for
 PEER_RATIO_AGE = timedelta(days=45)
 FEWEST_PEERS = 3
 NEWS_AGE = timedelta(days=7)
@@ -39,7 +39,7 @@ def readings(ticker: str, price: int, view: MarketView) -> dict[str, str]:
 def comparable(days: Sequence[DailyBar]) -> list[DailyBar]:
     """The traded days since the last unadjusted split."""
     traded = [day for day in days if day.volume and day.low]
-    breaks = [i for i, (a, b) in enumerate(pairwise(traded), 1) if abs(b.close / a.close - 1) > DAILY_LIMIT]
+    breaks = [i for i, (a, b) in enumerate(pairwise(traded), 1) if abs(b.close / a.close - 1) > BEYOND_LIMIT]
     return traded[max(breaks, default=0) :]
 
 

@@ -10,6 +10,7 @@ from telegram.request import HTTPXRequest
 
 from approvals.telegram import layout
 from approvals.telegram.outbox import Letter
+from installation.addresses import base_url
 
 TIMEOUT = 15
 NO_PREVIEW = LinkPreviewOptions(is_disabled=True)
@@ -28,9 +29,9 @@ os.environ.setdefault("PTB_TIMEDELTA", "1")
 
 
 def connect(token: str) -> Bot:
-    base_url = os.environ.get("TRADING_ROOM_TELEGRAM_BOT_URL", "https://api.telegram.org")
+    address = base_url("TRADING_ROOM_TELEGRAM_BOT_URL", "https://api.telegram.org")
     calls, polls = (HTTPXRequest(4, TIMEOUT, TIMEOUT, TIMEOUT, TIMEOUT) for _ in range(2))
-    return Bot(token, base_url=f"{base_url}/bot", request=calls, get_updates_request=polls)
+    return Bot(token, base_url=f"{address}/bot", request=calls, get_updates_request=polls)
 
 
 def explain(error: TelegramError) -> str:

@@ -14,8 +14,9 @@ from installation import clock
 from ledger.models import BookEntry
 from ledger.performance.benchmark import Benchmark, load_benchmark
 from ledger.performance.models import Valuation
-from ledger.performance.valuations import DAY, last_sound, value_after
+from ledger.performance.valuations import last_sound, value_after
 from ledger.performance.valuing import Flow
+from market.calendar import DAY
 from market.view import MarketView
 
 SESSIONS_A_YEAR = 252

@@ -15,9 +15,9 @@ from ledger.performance.models import Valuation
 from ledger.performance.prices import Prices
 from ledger.performance.scales import book_scales, standing_entries
 from ledger.performance.valuing import Walk, end_of
+from market.calendar import DAY
 from market.view import MarketView
 
-DAY = timedelta(days=1)
 UNSETTLED = timedelta(days=7)  # a vendor's close may still be replaced by the official one
 DAYS_AT_ONCE = 250  # bounds the prices held in memory
 

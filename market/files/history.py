@@ -14,8 +14,8 @@ from market.files.intraday import is_daily, minute_rows
 from market.files.table.arrays import BLANK, refuse
 from market.files.table.reader import Source, read_table
 from market.files.table.sheets import HISTORY_LIMIT
+from market.ticks import BEYOND_LIMIT
 
-DAILY_LIMIT = 0.305  # a share cannot move more than 30% a day
 CLOSED_BY = timedelta(hours=16, minutes=40)  # the latest close of the year, on the college entrance exam day
 NAMED = 5
 
@@ -110,7 +110,7 @@ def _jumps(rows: dict[str, np.ndarray]) -> list[str]:
     found = [
         f"{ticker} {moment_of(block[at + 1, 0]).date()} ({block[at, 4]:,} → {block[at + 1, 4]:,})".strip()
         for ticker, block in rows.items()
-        for at in np.flatnonzero(abs(block[1:, 4] / block[:-1, 4] - 1) > DAILY_LIMIT)
+        for at in np.flatnonzero(abs(block[1:, 4] / block[:-1, 4] - 1) > BEYOND_LIMIT)
     ]
     warning = (
         "종가가 가격 제한폭보다 크게 바뀐 날이 있습니다. 분할·병합 전 가격이어도 고치지 않고 그대로 적습니다"

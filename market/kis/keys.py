@@ -6,6 +6,7 @@ import re
 from dataclasses import dataclass, field
 
 from installation import secrets
+from installation.addresses import base_url
 from installation.problems import Problem
 
 MOCK = "kis_mock"
@@ -31,7 +32,7 @@ class Keys:
     @property
     def host(self) -> str:
         variable, default = HOSTS[self.mode]
-        return (os.environ.get(variable) or default).rstrip("/")
+        return base_url(variable, default)
 
     @property
     def fingerprint(self) -> str:

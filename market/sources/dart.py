@@ -1,12 +1,12 @@
 """Company filings from OpenDART, which needs a free key."""
 
-import os
 import re
 from datetime import date
 from functools import lru_cache
 from threading import Lock
 
 from installation import clock, secrets
+from installation.addresses import base_url
 from market.models import NewsItem
 from market.sources.http import ChangedReply, Outage, expecting, fetch, fetch_json, unzipped
 
@@ -31,7 +31,7 @@ def available() -> bool:
 
 def filings(ticker: str, since: date) -> list[NewsItem]:
     """Unsaved rows. DART gives a filing's date only, so it is stamped at that day's start."""
-    base = (os.environ.get("TRADING_ROOM_DART_URL") or "https://opendart.fss.or.kr/api").rstrip("/")
+    base = base_url("TRADING_ROOM_DART_URL", "https://opendart.fss.or.kr/api")
     key = secrets.get(KEY_NAME)
     with _downloading:
         companies = _corp_codes(base, key, clock.today())

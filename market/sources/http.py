@@ -54,19 +54,12 @@ def _session() -> requests.Session:
 
 
 def fetch(
-    url: str,
-    params: Params | None = None,
-    *,
-    timeout: float = TIMEOUT_SECONDS,
-    max_bytes: int = MAX_BYTES,
-    follow_redirects: bool = False,
+    url: str, params: Params | None = None, *, timeout: float = TIMEOUT_SECONDS, max_bytes: int = MAX_BYTES
 ) -> bytes:
     """The body of a 200 reply. The timeout also bounds a reply that trickles in."""
     deadline = time.monotonic() + timeout
     try:
-        with _session().get(
-            url, params=params, timeout=timeout, stream=True, allow_redirects=follow_redirects
-        ) as reply:
+        with _session().get(url, params=params, timeout=timeout, stream=True, allow_redirects=False) as reply:
             if reply.status_code != 200:
                 raise Refused(reply.status_code)
             body = bytearray()

@@ -1,8 +1,8 @@
 """The listing, from KIS's master files, which need no key."""
 
-import os
 from typing import NamedTuple
 
+from installation.addresses import base_url
 from market.codes import is_krx
 from market.models import Instrument
 from market.sources.http import ChangedReply, expecting, fetch, unzipped
@@ -39,8 +39,8 @@ def instruments() -> list[Instrument]:
 
 
 def _lines(name: str) -> list[str]:
-    base = os.environ.get("TRADING_ROOM_MASTER_URL") or "https://new.real.download.dws.co.kr/common/master"
-    archive = fetch(f"{base.rstrip('/')}/{name}.mst.zip", timeout=30)
+    base = base_url("TRADING_ROOM_MASTER_URL", "https://new.real.download.dws.co.kr/common/master")
+    archive = fetch(f"{base}/{name}.mst.zip", timeout=30)
     return unzipped(archive).decode("cp949", errors="replace").splitlines()
 
 

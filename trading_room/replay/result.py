@@ -15,9 +15,8 @@ from ledger.pricing import paper_price
 from ledger.terms import Side
 from market.bars import moment_of
 from market.quotes import Quote
+from market.ticks import BEYOND_LIMIT
 from trading_room.replay.engine import Replay
-
-LARGEST_DAILY_MOVE = 0.31
 
 
 @dataclass(frozen=True)
@@ -163,7 +162,7 @@ def _warnings(replay: Replay) -> list[str]:
         f"{ticker}: {day_of(moment_of(bars.start[jumps[0] + 1]))}에 가격이 30% 넘게 뛰었습니다. "
         "분할이거나 빠진 날이 있으면 결과가 틀립니다."
         for ticker, bars in replay.timeline.traded.items()
-        if len(jumps := np.flatnonzero(abs(bars.open[1:] / bars.close[:-1] - 1) > LARGEST_DAILY_MOVE))
+        if len(jumps := np.flatnonzero(abs(bars.open[1:] / bars.close[:-1] - 1) > BEYOND_LIMIT))
     ]
     if all(len(bars) <= replay.setup.rule.ema_slow for bars in replay.timeline.bars.values()):
         found.append(f"신호가 나오려면 종목마다 5분봉이 {replay.setup.rule.ema_slow}개보다 많아야 합니다.")

@@ -1,5 +1,4 @@
 import json
-import os
 import time
 from datetime import timedelta
 from decimal import Decimal
@@ -12,6 +11,7 @@ from agents.llm.outcomes import Outcome
 from agents.llm.prompts import render
 from agents.llm.providers.base import Failure, Meter, Provider, Question, outcome_of_status
 from installation import secrets
+from installation.addresses import base_url
 
 if TYPE_CHECKING:
     from anthropic import Anthropic
@@ -50,7 +50,7 @@ class ClaudeSdk(Provider):
         # Retries are off: the SDK would sleep through a whole retry-after while the next provider is free.
         client = anthropic.Anthropic(
             api_key=secrets.get(API_KEY),
-            base_url=os.environ.get("TRADING_ROOM_ANTHROPIC_URL", "https://api.anthropic.com"),
+            base_url=base_url("TRADING_ROOM_ANTHROPIC_URL", "https://api.anthropic.com"),
             max_retries=0,
         )
         try:

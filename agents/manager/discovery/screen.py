@@ -14,12 +14,12 @@ from agents.manager.research.results import Results
 from installation import clock
 from market.codes import is_krx
 from market.models import Flow, Instrument, Ratio, Statement
+from market.ticks import BEYOND_LIMIT
 from market.view import MarketView
 
 HISTORY, STALE_PRICE, FLOW_REACH = timedelta(days=200), timedelta(days=14), timedelta(days=30)
 STALE_RATIO, STATEMENT_YEARS = timedelta(days=400), 2
 LEAST_TURNOVER = 500_000_000  # won a day
-BEYOND_LIMIT = 0.31  # a day's move that KRX does not allow, and so an unadjusted split
 NEUTRAL = 50.0
 NO_HISTORY = "가격 이력 부족"
 

@@ -4,16 +4,14 @@ import hashlib
 import io
 from calendar import timegm
 from datetime import UTC, datetime, timedelta
-from html import unescape
 from typing import Any
 
-from django.utils.html import strip_tags
-
 from agents.manager.models import Document, Feed
-from agents.manager.research.companies import listed_companies
+from agents.scout.companies.listed import everything_listed
 from agents.scout.companies.matcher import Matcher
 from agents.scout.sources.links import FetchError, fetch
 from installation import changes, clock
+from market.sources.articles import plain_text, web_link
 
 MOST_ENTRIES, LONGEST_BODY = 50, 8000
 KEPT_FOR = timedelta(days=365)
@@ -24,7 +22,7 @@ def read_feeds(feed_id: int | None = None) -> None:
     feeds = list(Feed.objects.all() if feed_id is None else Feed.objects.filter(pk=feed_id))
     if not feeds:
         return
-    companies = listed_companies()
+    companies = everything_listed()
     for feed in feeds:
         row = Feed.objects.filter(pk=feed.pk)
         try:
@@ -65,7 +63,7 @@ def _document(feed: Feed, entry: Any, companies: Matcher) -> Document:
         key=hashlib.sha256((entry.get("id") or url or title).encode()).hexdigest(),
         title=title,
         body=body,
-        url=url if url.startswith(("http://", "https://")) and len(url) <= 1000 and url.isprintable() else "",
+        url=web_link(url),
         tickers=f" {' '.join(tickers)} " if tickers else "",
         published_at=_published(entry),
         seen_at=clock.now(),
@@ -80,5 +78,4 @@ def _published(entry: Any) -> datetime:
 
 
 def _plain(markup: str) -> str:
-    spaced = markup[: LONGEST_BODY * 10].replace("\0", "").replace("</p>", "</p> ").replace("<br", " <br")
-    return " ".join(unescape(strip_tags(spaced)).split())
+    return plain_text(markup[: LONGEST_BODY * 10])

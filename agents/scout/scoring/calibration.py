@@ -10,6 +10,7 @@ from typing import Literal, NamedTuple
 
 from installation.clock import KST
 from market.calendar import REGULAR
+from market.ticks import BEYOND_LIMIT
 
 Status = Literal["trusted", "verified", "cold_start", "quarantined"]
 STATUS_LABELS: dict[str, str] = {
@@ -19,9 +20,6 @@ STATUS_LABELS: dict[str, str] = {
     "quarantined": "격리",
 }
 SAMPLE_SPACING = timedelta(days=7)
-_BEYOND_LIMIT = (
-    0.31  # Shares move at most 30% a day; more is a split that the history has not been adjusted for.
-)
 _Z95 = 1.96
 
 
@@ -70,7 +68,7 @@ class Yardstick:
         if last >= len(days) or first == 0:  # With no day before the call, the history may begin too late.
             return None
         span = days[first - bool(seen) : last + 1]
-        if any(abs(after.close / before.close - 1) > _BEYOND_LIMIT for before, after in pairwise(span)):
+        if any(abs(after.close / before.close - 1) > BEYOND_LIMIT for before, after in pairwise(span)):
             return None
         entry = (seen and _on_todays_scale(seen, days[:first])) or days[first].open
         return Outcome(entry, days[last].close, days[last].close * 100 >= entry * (100 + self.gain_pct))

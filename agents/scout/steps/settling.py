@@ -9,11 +9,11 @@ from agents.scout.models import Message, Sample
 from agents.scout.preferences import ScoutPreferences
 from agents.scout.scoring.calibration import Day, Seen
 from installation import changes, clock
+from market.calendar import LONGEST_CLOSURE
 from market.codes import is_krx
 from market.models import DailyBar
 from market.view import MarketView
 
-LONGEST_CLOSURE = timedelta(days=14)
 KEPT = timedelta(days=180)
 
 

@@ -2,11 +2,11 @@
 
 from collections import defaultdict
 from datetime import datetime, timedelta
-from functools import lru_cache
 
 from django.db import transaction
 
-from agents.scout.companies.matcher import Matcher, fold
+from agents.scout.companies.listed import korean_companies
+from agents.scout.companies.matcher import fold
 from agents.scout.models import FRESH, Message, Sample, Signal
 from agents.scout.preferences import ScoutPreferences
 from agents.scout.scoring.calibration import SAMPLE_SPACING, is_new_sample
@@ -16,7 +16,6 @@ from installation import changes, clock
 from ledger.records import load_account
 from market.calendar import load_calendar
 from market.feed import current_feed
-from market.models import Instrument
 
 Stage = Message.Stage
 
@@ -30,7 +29,7 @@ def sift() -> list[Message]:
         backfilled=True, channel__backfill_before__isnull=False
     )
     messages = list(new.select_related("channel").order_by("posted_at", "pk")[:BATCH])
-    if not messages or not (matcher := _listed_companies()).names:
+    if not messages or not (matcher := korean_companies()).names:
         return []
     gate, now = ScoutPreferences.load().gate, clock.now()
     stories = _stories_around(messages)
@@ -80,16 +79,6 @@ def unchecked_signal(message: Message, ticker: str, name: str) -> Signal:
         session_id=clock.today().isoformat(),
         as_of=clock.now(),
     )
-
-
-def _listed_companies() -> Matcher:
-    shares = Instrument.objects.filter(is_etf=False).exclude(market="US").order_by("code")
-    return _matcher(tuple(shares.values_list("code", "name")))
-
-
-@lru_cache(maxsize=1)
-def _matcher(listing: tuple[tuple[str, str], ...]) -> Matcher:
-    return Matcher(dict(listing))
 
 
 def _stage(screened: Screened, fresh: bool) -> Stage:

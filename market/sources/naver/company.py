@@ -1,12 +1,10 @@
 """Naver's flows, ratios, statements and news, as unsaved rows."""
 
-from html import unescape
 from typing import Any
-
-from django.utils.html import strip_tags
 
 from installation import clock
 from market.models import Flow, NewsItem, Ratio, Statement
+from market.sources.articles import plain_text, web_link
 from market.sources.http import expecting
 from market.sources.naver.replies import MOBILE, day, figure, get, minute, rows_of, whole
 
@@ -82,17 +80,12 @@ def news(code: str) -> list[NewsItem]:
 
 
 def _news_item(code: str, item: dict[str, Any]) -> NewsItem:
-    url = item.get("mobileNewsUrl") or ""
     return NewsItem(
         ticker=code,
-        title=_text(item["title"])[:500],
-        body=_text(item.get("body") or "")[:2000],
-        source=_text(item["officeName"])[:100],
-        url=url if url.startswith(("https://", "http://")) and len(url) <= 1000 else "",
+        title=plain_text(item["title"])[:500],
+        body=plain_text(item.get("body") or "")[:2000],
+        source=plain_text(item["officeName"])[:100],
+        url=web_link(item.get("mobileNewsUrl") or ""),
         published_at=minute(item["datetime"]),
         seen_at=clock.now(),
     )
-
-
-def _text(markup: str) -> str:
-    return unescape(strip_tags(markup.replace("\0", ""))).strip()

@@ -1,9 +1,9 @@
 """Naver's three hosts, and its way of writing numbers and times."""
 
-import os
 from datetime import date, datetime
 from typing import Any
 
+from installation.addresses import base_url
 from installation.clock import KST
 from market.sources.http import TIMEOUT_SECONDS, ChangedReply, Params, fetch_json
 
@@ -19,8 +19,8 @@ def get(
     host: tuple[str, str], path: str, params: Params | None = None, timeout: float = TIMEOUT_SECONDS
 ) -> Any:
     variable, default = host
-    base = os.environ.get(variable) or os.environ.get("TRADING_ROOM_NAVER_URL") or default
-    return fetch_json(base.rstrip("/") + path, params, timeout=timeout)
+    base = base_url(variable, base_url("TRADING_ROOM_NAVER_URL", default))
+    return fetch_json(base + path, params, timeout=timeout)
 
 
 def rows_of(reply: Any) -> list[Any]:
