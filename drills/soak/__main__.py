@@ -1,4 +1,4 @@
-"""python -m drills.soak [--days 60] [--seed 1] [--step 30]"""
+"""python -m drills.soak [--days 60] [--seed 1] [--step 60]"""
 
 import argparse
 import json
@@ -14,7 +14,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description="Run everything together on a moved clock, with faults.")
     parser.add_argument("--days", type=int, default=60, help="trading days")
     parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--step", type=int, choices=(1, 5, 10, 30), default=30, help="minutes, in session")
+    parser.add_argument("--step", type=int, choices=(1, 5, 30, 60), default=60, help="minutes, in session")
     options = parser.parse_args()
     if options.days < 1:
         parser.error("--days must be at least 1")

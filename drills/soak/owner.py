@@ -94,7 +94,7 @@ class Owner:
             # Never a correction card: the book has to come out right without one. Some are left to expire.
             if card.draft.kind is not Kind.ENTRY and card.number % 13:
                 self._decide(card)
-        if self.chance.random() < 0.12:
+        if self.chance.random() < 0.2:
             self._say("거래 중지" if self.chance.random() < 0.1 else self.chance.choice(SMALL_TALK))
 
     def _decide(self, card: intake.Card) -> None:
