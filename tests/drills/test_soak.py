@@ -15,7 +15,7 @@ STEADY = gauges.Reading(megabytes=200, objects=200_000, threads=7, descriptors=1
 @pytest.mark.skipif("DATABASE_URL" in os.environ, reason="the drill brings its own database")
 @pytest.mark.skipif(sys.platform != "linux", reason="the drill reads /proc")
 def test_one_day_of_the_soak_drill():
-    command = [sys.executable, "-m", "drills.soak", "--days", "1"]
+    command = [sys.executable, "-m", "drills.soak", "--days", "1", "--seed", "6"]  # its faults begin at once
     done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, timeout=900)
     assert done.returncode == 0, done.stdout + done.stderr
     report = json.loads(done.stdout)
