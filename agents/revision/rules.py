@@ -43,7 +43,6 @@ def revised(card: Card, words: str) -> Draft:
             each.ticker: each.before + (each.after - each.before) * part for each in card.preview.anchors
         },
         model=RULES_LABEL,
-        rule_timed=False,
         parent=card.number,
     )
     if card.legs and not draft.intents:

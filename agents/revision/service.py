@@ -93,7 +93,6 @@ def _ask_ticker(request: Ruling) -> Outcome:
         intents=(Intent(leg.ticker, leg.side, By.SHARES, judgement.amount),),
         evidence=(*card.draft.evidence, *judgement.evidence),
         model=judgement.model,
-        rule_timed=False,  # or today's request would count as today's rejection
         parent=card.number,
     )
     return replace(said, result="card", number=intake.submit(draft).number)

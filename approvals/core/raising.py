@@ -99,8 +99,10 @@ def _admit(desk: Desk, draft: Draft, counted: bool, exact: bool) -> Preview:
     portfolio = desk.portfolio()
     if len({intent.ticker for intent in draft.intents}) < len(draft.intents):
         raise Problem("한 안건에는 같은 종목을 한 번만 넣을 수 있습니다.")
+    # The owner asked for a revision or a remainder, so the day's rejections and sales do not bar it.
+    unasked = draft.rule_timed and not draft.parent
     for intent in draft.intents:
-        if reason := screen(desk, intent.ticker, intent.side, draft.rule_timed, counted):
+        if reason := screen(desk, intent.ticker, intent.side, unasked, counted):
             raise Problem(reason)
         # Whatever sizing makes of an intent is at most what is held, so one share stands for it here.
         stated = exact and intent.by is By.SHARES

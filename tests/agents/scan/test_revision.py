@@ -77,6 +77,15 @@ def test_rules_halve_a_trade_or_a_rotation(scene, ticker, shares, anchors):
     assert (revised.draft.parent, revised.draft.model) == (card.number, RULES_LABEL)
 
 
+def test_a_revised_card_is_still_withdrawn_by_the_opposite_signal(scene):
+    (card,) = fire(scene, HYNIX)
+    (revised,) = request(scene, card, "절반만")
+
+    intake.withdraw_opposite([(HYNIX, Side.SELL)])
+
+    assert scene.card(revised.number).status is Status.WITHDRAWN
+
+
 def test_half_a_stop_needs_no_model(scene, model):
     scene.hold(HYNIX, 10)
     scene.price(HYNIX, 90_000)
