@@ -44,14 +44,15 @@ def load_desk(
     live = {row.number: row.card for row in rows}
     book, plans = records.load_book(), records.load_plans()
     in_play = tickers.union(fresh or (), book.positions, *(card.draft.tickers for card in live.values()))
-    quotes = view.quotes(in_play) | dict(fresh or {})
+    fresh = fresh or {}
+    quotes = view.quotes(in_play) | dict(fresh)
     timed = {leg.ticker for card in live.values() if card.draft.rule_timed for leg in card.legs}
     desk = Desk(
         market=Conditions(
             view.at, view.calendar, quotes, view.bars_of((timed | tickers) & set(book.positions), BAR_DAYS)
         ),
         book=book,
-        prices=view.prices(in_play - set(quotes)) | {ticker: quote.price for ticker, quote in quotes.items()},
+        prices=view.prices(in_play - set(fresh)) | {ticker: quote.price for ticker, quote in fresh.items()},
         plans=plans,
         principles=records.load_principles(),
         universe=set(records.load_universe()),

@@ -11,6 +11,7 @@ from approvals.core.cards import Author, Draft, Kind, Status
 from approvals.execution.sweep import sweep
 from approvals.models import Decision, Message, OrderRow, Proposal
 from approvals.preferences import CardPreferences
+from installation import clock
 from installation.models import Job
 from installation.problems import Problem
 from ledger import records
@@ -19,8 +20,8 @@ from ledger.models import BookEntry, SellBlock
 from ledger.postings import Posting, reversal_of
 from ledger.sizing import By, Intent
 from ledger.terms import Principles, Side
-from market.models import BarDay
-from tests.scene import EPIS, HYNIX, SAMSUNG
+from market.models import BarDay, DailyBar
+from tests.scene import EPIS, HYNIX, MONDAY, SAMSUNG
 
 
 def later(seconds):
@@ -358,3 +359,11 @@ def test_an_order_still_unsent_when_trading_ends_says_so_at_once(scene):
     scene.wait(minutes=2)
     sweep()
     assert (scene.card(1).status, "시간이 끝났습니다" in scene.card(1).note) == (Status.UNFILLED, True)
+
+
+def test_agents_see_a_holding_at_a_close_newer_than_its_quote(scene):
+    scene.hold(SAMSUNG, 10)
+    tuesday = MONDAY + timedelta(days=1)
+    DailyBar.objects.create(ticker=SAMSUNG, day=tuesday, open=1, high=1, low=1, close=72_000, volume=1)
+    clock.simulate(clock.at(tuesday, 16))
+    assert intake.portfolio().value(SAMSUNG) == 720_000
