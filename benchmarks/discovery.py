@@ -1,6 +1,6 @@
 """Times discovery's screen, all that runs before the model, on 425 real stocks with their whole history stored.
 
-python -m benchmarks.discovery ../shared/data
+python -m benchmarks.discovery FOLDER
 """
 
 import os

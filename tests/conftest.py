@@ -17,7 +17,7 @@ def shared():
     """The folder of real samples beside the checkout, with data/ and cases/ in it."""
     folder = ROOT.parent / "shared"
     if not (folder / "data").is_dir():
-        pytest.skip("the real samples (../shared) are not here")
+        pytest.skip("the real samples are not here")
     return folder
 
 
