@@ -1,7 +1,7 @@
 """What the process holds at the end of each day, and how much of it may grow."""
 
 import gc
-import os
+import re
 import threading
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -22,8 +22,9 @@ ALLOWED_GROWTH = Reading(megabytes=15, objects=15_000, threads=4, descriptors=8)
 
 def read() -> Reading:
     gc.collect()
-    pages = int(Path("/proc/self/statm").read_text().split()[1])
-    megabytes = round(pages * os.sysconf("SC_PAGE_SIZE") / 2**20, 1)
+    # Not the whole RSS: a busy system takes back the pages of libraries, and that would hide a leak.
+    own = re.findall(r"(?:RssAnon|VmSwap):\s*(\d+) kB", Path("/proc/self/status").read_text())
+    megabytes = round(sum(map(int, own)) / 1024, 1)
     return Reading(
         megabytes, len(gc.get_objects()), threading.active_count(), len([*Path("/proc/self/fd").iterdir()])
     )
