@@ -66,6 +66,7 @@ def load_universe() -> dict[str, str]:
 
 
 def load_portfolio(view: MarketView) -> Portfolio:
-    """At stored prices, and without open orders; `approvals.intake.portfolio` includes those."""
+    """With stored prices of what is held or anchored. `approvals.intake.portfolio` also knows open orders."""
     book, plans = load_book(), load_plans()
-    return Portfolio(book, plans, load_principles(), view.prices({*book.positions, *plans}), load_universe())
+    invested = {*book.positions, *(ticker for ticker, plan in plans.items() if plan.anchor)}
+    return Portfolio(book, plans, load_principles(), view.prices(invested), load_universe())

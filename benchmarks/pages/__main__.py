@@ -1,5 +1,6 @@
 """Times every page on ten years of history, and counts its queries on two weeks of history and on all of it."""
 
+import logging
 import sys
 import time
 from datetime import date
@@ -20,6 +21,7 @@ def main() -> bool:
     from trading_room.demo import invented, stage
 
     days = history.days_before(stage.stage(invented.invent(TODAY)).opened_at, DAYS)
+    logging.disable(logging.ERROR)  # /health/ answers 503, as no worker runs here
     client = Client(headers={"host": "127.0.0.1"})
     owner = User.objects.create_user("owner", password="x")
     client.force_login(owner, "django.contrib.auth.backends.ModelBackend")

@@ -39,6 +39,7 @@ class Holding:
 def holdings(portfolio: Portfolio, view: MarketView, tickers: Collection[str]) -> list[Holding]:
     """The largest first."""
     names, quotes = listing.names(tickers), view.quotes(tickers)
+    closes = view.prices(set(tickers) - set(quotes))
     lines = [
         Holding(
             ticker,
@@ -46,7 +47,7 @@ def holdings(portfolio: Portfolio, view: MarketView, tickers: Collection[str]) -
             portfolio.plans.get(ticker),
             portfolio.book.position(ticker),
             quotes.get(ticker),
-            quotes[ticker].price if ticker in quotes else portfolio.prices.get(ticker),
+            quotes[ticker].price if ticker in quotes else closes.get(ticker),
             portfolio.value(ticker),
             portfolio.weight(ticker),
             portfolio.stop_price(ticker),

@@ -5,7 +5,8 @@ from installation import clock
 from trading_room.demo import invented, stage
 
 
-def test_no_page_asks_more_queries_of_a_longer_history(owner_client):
+def test_no_page_asks_more_queries_of_a_longer_history(owner_client, monkeypatch):
+    monkeypatch.setattr(invented, "DAYS_AHEAD", 2)
     try:
         days = history.days_before(stage.stage(invented.invent(date(2026, 12, 22))).opened_at, 30)
         history.add_history(days[-10:], plans=15)
