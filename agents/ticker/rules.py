@@ -54,6 +54,7 @@ def _buy(reading: Reading) -> Judgement:
 def _sell(reading: Reading) -> Judgement:
     if math.isnan(reading.vwap_gap_pct):
         return Judgement(HALF, "오늘 거래가 아직 없어 VWAP를 알 수 없으므로 절반만 줄입니다.")
+    gap = f"{abs(reading.vwap_gap_pct):.1f}%" if abs(reading.vwap_gap_pct) >= 0.1 else "조금"
     if reading.vwap_gap_pct > 0:
-        return Judgement(HALF, f"가격은 아직 VWAP보다 {reading.vwap_gap_pct:.1f}% 높아 절반만 줄입니다.")
-    return Judgement(FULL, f"가격도 VWAP보다 {-reading.vwap_gap_pct:.1f}% 낮아 모두 정리합니다.")
+        return Judgement(HALF, f"가격은 아직 VWAP보다 {gap} 높아 절반만 줄입니다.")
+    return Judgement(FULL, f"가격도 VWAP보다 {gap} 낮아 모두 정리합니다.")

@@ -7,6 +7,7 @@ from approvals.core.cards import Status
 from installation import clock
 from installation.problems import Problem
 from ledger.models import BookEntry
+from market.models import StoredQuote
 from trading_room.demo import controls, invented, stage, world
 from trading_room.upkeep.verify import verify
 
@@ -21,6 +22,7 @@ def demo_mode(db, settings):
 def test_on_a_holiday_it_opens_with_history_and_a_card_that_fills():
     demo = stage.stage(invented.invent(date(2026, 12, 25)))
     assert BookEntry.objects.count() > 20
+    assert set(StoredQuote.objects.values_list("fetched_at", flat=True)) == {demo.now}
     card = intake.cards(statuses=[Status.OPEN])[0]
     room.hear(room.Line(f"{card.number}번 승인"))
     assert intake.card(card.number).status is Status.FILLED

@@ -167,7 +167,9 @@ def _warnings(replay: Replay) -> list[str]:
     if all(len(bars) <= replay.setup.rule.ema_slow for bars in replay.timeline.bars.values()):
         found.append(f"신호가 나오려면 종목마다 5분봉이 {replay.setup.rule.ema_slow}개보다 많아야 합니다.")
     if holding := [
-        ticker for ticker, plan in replay.setup.plans.items() if plan.anchor and plan.strategy == "thesis"
+        replay.desk.name(ticker)
+        for ticker, plan in replay.setup.plans.items()
+        if plan.anchor and plan.strategy == "thesis"
     ]:
         found.append(f"장기 보유 계획은 규칙이 사지 않아 현금으로 남습니다: {', '.join(holding)}")
     return found

@@ -1,5 +1,6 @@
 from django.urls import reverse
 
+from agents.manager.models import Review
 from agents.scout.models import Channel, Message, Signal
 from approvals import intake
 from installation import clock
@@ -80,3 +81,14 @@ def test_the_timeline_holds_cards_holds_skips_failures_and_stops(scene, model, o
     assert results(owner_client, q="없는회사") == []
     monkeypatch.setattr(decisions, "PAGE_SIZE", 1)
     assert [line for page in (1, 2, 3) for line in results(owner_client, page=page)] == newest_first
+
+
+def test_the_managers_reviews_take_their_place_in_the_timeline(scene, owner_client):
+    for summary in ("먼저", "나중"):
+        scene.wait(minutes=5)
+        fire(scene, (SAMSUNG, Side.SELL))
+        scene.wait(minutes=5)
+        review = Review.objects.create(at=clock.now(), automatic=True, summary=summary)
+    assert reverse("review", args=[review.pk]) in owner_client.get(reverse("decisions")).text
+    assert results(owner_client, q="삼성전자") == [("규칙", "건너뜀")] * 2
+    assert results(owner_client) == [("매니저", "관망"), ("규칙", "건너뜀")] * 2

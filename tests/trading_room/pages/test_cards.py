@@ -1,11 +1,13 @@
+from dataclasses import replace
 from decimal import Decimal
 
 import pytest
 from django.db import connection
+from django.template.loader import render_to_string
 from django.test.utils import CaptureQueriesContext
 
 from approvals import intake
-from approvals.core.cards import RULES_LABEL, Author, Draft, Evidence, Kind, Status
+from approvals.core.cards import RULES_LABEL, AnchorChange, Author, Draft, Evidence, Kind, Status
 from approvals.models import Proposal
 from approvals.preferences import CardPreferences
 from ledger.book import EntryKind
@@ -13,6 +15,7 @@ from ledger.postings import Posting
 from ledger.records import load_account
 from ledger.terms import Principles
 from tests.scene import EPIS, HYNIX, SAMSUNG
+from trading_room.pages.cards.showing import ShownCard
 
 pytestmark = pytest.mark.usefixtures("scene")
 
@@ -33,8 +36,27 @@ def test_an_open_card_shows_all_that_a_decision_needs(scene, owner_client):
     for fact in (
         *("삼성전자", "10주 매수", "700,000원", "수요가 늘고 있습니다.", "수요 둔화", "0% → <b>3.5%"),
         *("2,000만원 → <b>1,930만원", "3일 남음", "가상 계좌", "종목 에이전트 · 규칙 기반", 'class="spark'),
+        "3/9부터",
     ):
         assert fact in page
+
+
+def test_anchors_that_only_make_room_are_one_line_until_the_card_is_opened(scene):
+    scene.buy(author=Author.MANAGER)
+    card = scene.card(1)
+    trims = [AnchorChange(f"00000{digit}", Decimal(10), Decimal(9)) for digit in range(6)]
+    kept = [AnchorChange(SAMSUNG, Decimal(0), Decimal(6)), AnchorChange(HYNIX, Decimal(5), Decimal(0))]
+    preview = replace(card.preview, anchors=(*kept, *trims))
+    card = replace(card, draft=replace(card.draft, kind=Kind.INCLUSION), preview=preview)
+    shown = ShownCard(card, {each.ticker: each.ticker for each in preview.anchors}, [], [], None)
+    short, whole = (
+        render_to_string(
+            "cards/substance.html", {"shown": shown, "card": card, "draft": card.draft, "whole": each}
+        )
+        for each in (False, True)
+    )
+    assert ("다른 6종목" in short, "60% → <b>54%" in short, short.count(" 목표</dt>")) == (True, True, 2)
+    assert ("다른 6종목" in whole, whole.count(" 목표</dt>")) == (False, 8)
 
 
 def test_two_presses_fill_and_one_press_delivered_twice_does_not(scene, press):

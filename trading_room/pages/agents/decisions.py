@@ -1,11 +1,13 @@
-"""Every decision of the rule and of the ticker and strategy agents, those that led to nothing too."""
+"""Every decision of the rule and of the agents, those that led to nothing too."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
+from agents.manager.models import Review
 from agents.models import LogLine
 from approvals.core.cards import Kind
 from approvals.models import Proposal
@@ -31,15 +33,24 @@ def timeline(request: HttpRequest, signal: int | None = None) -> HttpResponse:
     page = long_page(request, lines, PAGE_SIZE, "signal")
     shown = list(page)
 
+    def beside(rows: QuerySet[Any], moment: str) -> QuerySet[Any]:
+        """Rows of another table that fall in this page's stretch of time."""
+        if page.has_previous():
+            rows = rows.filter(**{f"{moment}__lte": page[0].at})
+        if page.has_next():
+            rows = rows.filter(**{f"{moment}__gt": next_page_starts})
+        return rows.order_by(f"-{moment}")[:PAGE_SIZE]
+
+    next_page_starts = lines.values_list("at", flat=True)[page.end_index()] if page.has_next() else None
     if not signal and chosen.get("agent", "rule") == "rule" and chosen.get("result", "card") == "card":
         stops = Proposal.objects.filter(kind=Kind.STOP)
         if searched:
             stops = stops.filter(tickers__contains=f" {''.join(found)} ")
-        if page.has_previous():
-            stops = stops.filter(raised_at__lte=shown[0].at)
-        if page.has_next():
-            stops = stops.filter(raised_at__gt=lines.values_list("at", flat=True)[page.end_index()])
-        shown = sorted([*shown, *_stop_lines(stops)], key=lambda line: line.at, reverse=True)
+        shown += _stop_lines(beside(stops, "raised_at"))
+    if not signal and not chosen:
+        reviews = Review.objects.filter(verdicts__ticker__in=found) if searched else Review.objects.all()
+        shown += _review_lines(beside(reviews, "at"))
+    shown.sort(key=lambda line: line.at, reverse=True)
     context = {
         "page": page,
         "rows": _rows(shown),
@@ -56,7 +67,22 @@ def _stop_lines(stops: QuerySet[Proposal]) -> list[LogLine]:
         LogLine(
             at=row.raised_at, agent="rule", result="card", reason=row.card.draft.reason, proposal=row.number
         )
-        for row in stops.order_by("-raised_at")[:PAGE_SIZE]
+        for row in stops
+    ]
+
+
+def _review_lines(reviews: QuerySet[Review]) -> list[LogLine]:
+    return [
+        LogLine(
+            pk=review.pk,
+            at=review.at,
+            agent="manager",
+            result="failed" if review.failure else "card" if review.cards else "hold",
+            reason=review.failure or review.summary,
+            model=review.model,
+            call=review.call,
+        )
+        for review in reviews.defer("observed")
     ]
 
 
@@ -68,7 +94,7 @@ def _rows(lines: Sequence[LogLine]) -> list[dict[str, object]]:
         {
             "line": line,
             "name": names[line.ticker],
-            "agent": AGENTS[line.agent],
+            "agent": AGENTS.get(line.agent, "매니저"),
             "result": RESULTS[line.result],
             "tone": TONES[line.result],
             "card": cards.get(line.proposal or 0),

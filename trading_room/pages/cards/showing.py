@@ -3,11 +3,22 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import date, timedelta
+from functools import cached_property
 from typing import NamedTuple
 
 from approvals.chat import describe
-from approvals.core.cards import APPROVED, EXECUTING, LIVE, RULES_LABEL, UNDECIDED, Card, Status
+from approvals.core.cards import (
+    APPROVED,
+    EXECUTING,
+    LIVE,
+    RULES_LABEL,
+    UNDECIDED,
+    AnchorChange,
+    Card,
+    Kind,
+    Status,
+)
 from approvals.core.orders import Order
 from approvals.models import OrderRow
 from installation import clock
@@ -18,6 +29,7 @@ from market.quotes import Quote
 from market.view import MarketView
 
 SPARK_BARS, SPARK_STEP, SPARK_DAYS = 156, 3, 45
+MOST_ANCHORS_LISTED = 5
 TONES = {
     Status.OPEN: "accent",
     **dict.fromkeys(APPROVED | {Status.VOID}, "warn"),
@@ -31,10 +43,15 @@ class ShownLeg(NamedTuple):
     name: str
     quote: Quote | None
     closes: Sequence[int]
+    closes_since: date | None
 
     @property
     def moved_pct(self) -> float:
         return (self.quote.price - self.leg.price) * 100 / self.leg.price if self.quote else 0
+
+    @property
+    def trend_pct(self) -> float:
+        return (self.closes[-1] - self.closes[0]) * 100 / self.closes[0]
 
 
 @dataclass(frozen=True)
@@ -75,6 +92,25 @@ class ShownCard:
     def anchors(self) -> list[tuple[str, object]]:
         return [(self.names[change.ticker], change) for change in self.card.preview.anchors]
 
+    @cached_property
+    def folded_anchors(self) -> list[AnchorChange]:
+        """What a short card sums up in one line: a long import's tail, or anchors that only make room."""
+        changes, draft = self.card.preview.anchors, self.card.draft
+        if len(changes) <= MOST_ANCHORS_LISTED:
+            return []
+        if draft.kind is Kind.ENTRY:
+            return list(changes[MOST_ANCHORS_LISTED:])
+        traded = {leg.ticker for leg in self.card.legs}
+        trimmed = [each for each in changes if 0 < each.after < each.before and each.ticker not in traded]
+        return trimmed if draft.kind is Kind.INCLUSION else []
+
+    @property
+    def folded_total(self) -> dict[str, object]:
+        return {
+            "before": sum(change.before for change in self.folded_anchors),
+            "after": sum(change.after for change in self.folded_anchors),
+        }
+
     @property
     def entries(self) -> list[tuple[str, object]]:
         return [(describe.entry_line(entry, self.names), entry) for entry in self.card.preview.entries]
@@ -108,7 +144,7 @@ def show(cards: Iterable[Card]) -> list[ShownCard]:
         | {order.ticker for each in orders.values() for order in each}
     )
     traded = {leg.ticker for card in cards if card.status in LIVE for leg in card.legs}
-    quotes, closes = view.quotes(traded), _recent_closes(view, traded)
+    quotes, (closes, since) = view.quotes(traded), _recent_closes(view, traded)
     principles = PrinciplesVersion.objects.in_bulk(
         [card.preview.principles_version for card in cards if card.draft.principles]
     )
@@ -117,7 +153,9 @@ def show(cards: Iterable[Card]) -> list[ShownCard]:
             card,
             names,
             [
-                ShownLeg(leg, names[leg.ticker], quotes.get(leg.ticker), closes[leg.ticker])
+                ShownLeg(
+                    leg, names[leg.ticker], quotes.get(leg.ticker), closes[leg.ticker], since.get(leg.ticker)
+                )
                 for leg in card.legs
             ],
             orders[card.number],
@@ -127,16 +165,21 @@ def show(cards: Iterable[Card]) -> list[ShownCard]:
     ]
 
 
-def _recent_closes(view: MarketView, tickers: Collection[str]) -> dict[str, list[int]]:
-    """Two sessions of 5-minute closes; daily closes for a stock that has no bars."""
+def _recent_closes(
+    view: MarketView, tickers: Collection[str]
+) -> tuple[dict[str, list[int]], dict[str, date]]:
+    """Two sessions of 5-minute closes, or daily closes for a stock that has no bars; and their first day."""
+    since = {}
     closes: dict[str, list[int]] = defaultdict(list)
     for ticker, bars in view.bars_of(tickers, days=7).items():
-        closes[ticker] = bars.close[-SPARK_BARS:][::-SPARK_STEP][::-1].tolist()
+        if drawn := range(len(bars))[-SPARK_BARS:][::-SPARK_STEP][::-1]:
+            closes[ticker], since[ticker] = bars.close[drawn].tolist(), bars.end_of(drawn[0]).date()
     if rest := set(tickers) - set(closes):
         rows = view.daily_rows().filter(ticker__in=rest, day__gte=clock.today() - timedelta(days=SPARK_DAYS))
-        for ticker, close in rows.order_by("day").values_list("ticker", "close"):
+        for ticker, day, close in rows.order_by("day").values_list("ticker", "day", "close"):
             closes[ticker].append(close)
-    return closes
+            since.setdefault(ticker, day)
+    return closes, since
 
 
 def stops_first(cards: Iterable[Card]) -> list[Card]:

@@ -45,7 +45,9 @@ export function refresh(fragments) {
 // With no topics, everything is stale.
 export async function changed(topics) {
   const listens = (element) => !topics || element.dataset.live.split(" ").some((each) => topics.includes(each));
-  const stale = [...document.querySelectorAll("[data-live]")].filter(listens);
+  // While the demo races through a day, only its clock is redrawn: whole pages at every bar would slow it down.
+  const racing = document.querySelector("[data-moves-clock].htmx-request");
+  const stale = [...document.querySelectorAll(racing ? "#standing" : "[data-live]")].filter(listens);
   // The chat goes first: it carries the answer to a decision, and the server works one page at a time.
   await refresh(stale.filter((each) => each.id === "messages"));
   refresh(stale.filter((each) => each.id !== "messages" && !each.reload));
@@ -77,5 +79,8 @@ function connect(attempt = 0) {
 }
 
 connect();
+document.addEventListener("htmx:afterRequest", ({ target }) => {
+  if (target.matches("[data-moves-clock]")) setTimeout(changed);
+});
 document.addEventListener("visibilitychange", () => document.hidden || changed());
 setInterval(() => document.hidden || changed(["clock"]), 30000);
