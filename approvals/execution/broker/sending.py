@@ -17,7 +17,7 @@ from market.kis.client import Client
 from market.kis.errors import NoAnswer, NotSent, Rejected
 
 CHECKS_HOLD_FOR = timedelta(seconds=60)
-DELAYED = "증권사에 연결되지 않아 기다리고 있습니다."
+DELAYED = "증권사에 연결되지 않았습니다."  # still true on an order that lapses
 UNKNOWN = "주문이 접수됐는지 아직 모릅니다. 다시 보내지 않고 증권사에 확인하고 있습니다."
 
 
