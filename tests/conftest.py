@@ -59,7 +59,7 @@ def flush_past_append_only_triggers():
         from installation import append_only
 
         append_only.remove()
-        handle(self, **options)
+        handle(self, **options | {"inhibit_post_migrate": True})  # nothing reads permissions back
         append_only.install()
 
     with pytest.MonkeyPatch.context() as patch:

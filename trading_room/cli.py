@@ -20,6 +20,7 @@ from installation.problems import Problem
 
 SITE = Path(__file__).resolve().parent
 PROGRAM = "trading-room"
+WHOLE_SUITE = ["-q", "--numprocesses=logical", "--maxprocesses=4", "--dist=loadfile"]
 
 
 def main() -> None:
@@ -88,4 +89,4 @@ def run_tests(arguments: list[str]) -> int | str:
     os.environ.pop("DJANGO_SETTINGS_MODULE", None)
     import pytest
 
-    return pytest.main(arguments)
+    return pytest.main(arguments or WHOLE_SUITE)
