@@ -40,7 +40,7 @@ def test_a_file_plays_a_day_at_a_time_to_its_end(tmp_path):
         f"005930,2026-03-{day:02} 09:{minute:02},100,100,100,100,5" for day in (9, 10) for minute in (0, 5)
     ]
     path.write_text("\n".join(["ticker,time,open,high,low,close,volume", *lines]))
-    stage.stage(world.from_file(path))
+    assert stage.stage(world.from_file(path)).names == {"005930": "삼성전자"}
     assert "bars.csv" in controls.label()
     assert controls.advance("day") == "3월 10일 09:05입니다."
     assert "새 안건이 없었습니다" in controls.advance("card")

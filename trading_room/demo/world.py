@@ -9,6 +9,7 @@ from ledger.terms import Plan, Principles
 from market.bars import Bars
 from market.files.intraday import read_bars
 from market.models import DailyBar, Instrument
+from trading_room.imports.starter import STARTER
 from trading_room.replay.setup import default_plans
 from trading_room.replay.timeline import calendar_for, in_session
 
@@ -31,10 +32,11 @@ class World:
 def from_file(path: Path) -> World:
     bars = in_session(read_bars(path))
     _, days = calendar_for(bars)
+    names = {code: name for code, name, _ in STARTER}  # a file of bars has only codes
     return World(
         label=f"{path.name}의 지난 시세입니다",
         invented=False,
-        instruments=[Instrument(ticker, ticker, market="KRX") for ticker in bars],
+        instruments=[Instrument(ticker, names.get(ticker, ticker), market="KRX") for ticker in bars],
         bars=bars,
         plans=default_plans(sorted(bars), Principles()),
         present=days[min(len(days) // 3, MOST_DAYS_OF_HISTORY)],

@@ -29,7 +29,7 @@ def intraday(view: MarketView, ticker: str) -> dict[str, Any]:
     rule = RulePreferences.load()
     bars = view.bars(ticker, rule.warm_up_days)
     if not len(bars):
-        return {"empty": "아직 받은 5분봉이 없습니다. 관심 종목에 넣으면 다음 스캔부터 쌓입니다."}
+        return {"empty": "아직 받은 5분봉이 없습니다. 내 종목에 있으면 스캔할 때마다 쌓입니다."}
     chart, starts = Chart(bars, rule.ema_fast, rule.ema_slow), bars.start[-BARS_SENT:].tolist()
     overlays = (
         ("VWAP", chart.vwap, "warn"),

@@ -24,7 +24,7 @@ class TradingChart extends HTMLElement {
   constructor() {
     super();
     // In a shadow root, a live refresh of the page around it leaves the drawing alone.
-    this.attachShadow({ mode: "open" }).innerHTML = '<div part="legend"></div><div part="plot"></div>';
+    this.attachShadow({ mode: "open" }).innerHTML = '<div part="legend message">차트를 불러오는 중…</div><div part="plot"></div>';
     [this.legend, this.plot] = this.shadowRoot.children;
   }
 
@@ -98,6 +98,8 @@ class TradingChart extends HTMLElement {
 
     this.frame(times.length, spec.visible, before);
     this.drawn = times.length ? { count: times.length, intraday } : null;
+    this.legend.replaceChildren();
+    this.legend.part.toggle("message", !times.length);
     this.showLegend();
     if (!times.length) this.legend.textContent = spec.empty ?? "아직 그릴 자료가 없습니다.";
   }
