@@ -28,6 +28,7 @@ class Background:
         self.threads: list[threading.Thread] = []
 
     def start_workers(self, queues: Iterable[Queue]) -> None:
+        app.finalize()  # or the first threads race to bind its lazy tasks, and a wake-up is lost
         for queue in queues:
             self._start_worker(queue)
         self._keep_running("sweep", runner.sweep, pause=SWEEP_SECONDS)
