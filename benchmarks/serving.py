@@ -45,15 +45,14 @@ def idle(pid: int) -> bool:
     return show("Idle `up` (300 MB, 2%)", figure, megabytes <= 300 and percent <= 2)
 
 
-def approvals(server: Any, model: Any, code: str) -> bool:
+def approvals(owner: Any, model: Any, code: str) -> bool:
     from playwright.sync_api import sync_playwright
 
     from installation.models import Job
-    from tests.processes import Owner
     from tests.services import wait_for
     from trading_room.running.background import THREADS
 
-    owner, samples = Owner(server), []
+    samples = []
     model.load([("hang", None)])
     for number in range(QUESTIONS):
         owner.submit("/chat/send/", text=f"요즘 어때? {number}", key=f"question-{number}")
@@ -61,10 +60,10 @@ def approvals(server: Any, model: Any, code: str) -> bool:
     with sync_playwright() as playwright:
         context = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_context()
         context.add_cookies(
-            [{"name": c.name, "value": c.value, "url": server.address} for c in owner.cookies]
+            [{"name": c.name, "value": c.value, "url": owner.address} for c in owner.cookies]
         )
         page = context.new_page()
-        page.goto(server.address)
+        page.goto(owner.address)
         for _ in range(APPROVALS):
             raised = owner.submit("/cards/new/", company=code, side="BUY", amount=1, by="shares")
             page.wait_for_timeout(700)
@@ -87,7 +86,7 @@ def main() -> bool:
     from ledger.terms import Plan
     from tests.fakes.model_api import FakeApi
     from tests.fakes.naver import FakeNaver
-    from tests.processes import Installation, ShiftedClock
+    from tests.processes import Installation, Owner, ShiftedClock
     from tests.services import wait_for
 
     folder, model = settings.HOME.parent, FakeApi()
@@ -98,12 +97,13 @@ def main() -> bool:
         open_account(plans=[Plan(code, Decimal(2)) for code in codes])
         installation = Installation(folder, **naver.env, **shifted.variables)
         with installation.serving("up", "--port", 0) as server:
+            owner = Owner(server)
             # Idle is measured after a scan and the close, when everything that they import is in memory.
             wait_for(
                 lambda: state.get("last_scan") and not Job.objects.exclude(state="failed").exists(), "a scan"
             )
             shifted.move_to(clock.at(DAY, 20, 30))
-            time.sleep(IDLE_SECONDS + 30)
+            time.sleep(IDLE_SECONDS * 1.5)
             quiet = idle(server.pid)
             routing = Routing.load()
             routing.base_url = f"{model.url}/v1"
@@ -111,7 +111,7 @@ def main() -> bool:
             routing.chains["manager"] = [Link(provider="openai_compatible", model="stuck")]
             routing.save()
             ModelLimits(timeout_seconds=600).save()
-            quick = approvals(server, model, codes[0])
+            quick = approvals(owner, model, codes[0])
             model.close()
     return quiet and quick
 

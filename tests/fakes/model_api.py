@@ -39,7 +39,7 @@ class _Handler(QuietHandler):
         self.server.script = self.server.script[1:] or self.server.script
         if scene == "hang":
             self.server.hanging.set()
-            return self.server.closing.wait(60)
+            return self.server.closing.wait(600)
         if scene in STATUSES:
             return self._fail(STATUSES[scene], f"{scene} for {self.headers['Authorization']}")
         return self._send(200, {"choices": 7} if scene == "garbage" else reply(body, scene, answer))
