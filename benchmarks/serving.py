@@ -59,9 +59,7 @@ def approvals(owner: Any, model: Any, code: str) -> bool:
     thinking = Job.objects.filter(kind="converse", state=Job.State.RUNNING)
     with sync_playwright() as playwright:
         context = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_context()
-        context.add_cookies(
-            [{"name": c.name, "value": c.value, "url": owner.address} for c in owner.cookies]
-        )
+        context.add_cookies([{"name": c.name, "value": c.value, "url": owner.address} for c in owner.cookies])
         page = context.new_page()
         page.goto(owner.address)
         for _ in range(APPROVALS):

@@ -27,7 +27,11 @@ def check(desk: Desk) -> None:
     card, portfolio = stop_card(desk), desk.portfolio()
     listed = [leg.ticker for leg in card.legs] if card else []
     prices = desk.prices
-    losing = [ticker for ticker, (shares, cost) in desk.book.positions.items() if prices.get(ticker, 0) * shares < cost]
+    losing = [
+        ticker
+        for ticker, (shares, cost) in desk.book.positions.items()
+        if prices.get(ticker, 0) * shares < cost
+    ]
     new = [ticker for ticker in sorted(losing) if ticker not in listed and _fires(desk, ticker, portfolio)]
     if new and card:
         revise(desk, card, listed + new, f"{', '.join(map(desk.name, new))}도 손절가에 닿았습니다.")

@@ -4,126 +4,143 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     initial = True
 
-    dependencies = [
-    ]
+    dependencies = []
 
     operations = [
         migrations.CreateModel(
-            name='AnchorOverride',
+            name="AnchorOverride",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('ticker', models.CharField(db_index=True, max_length=12)),
-                ('before', models.DecimalField(decimal_places=2, max_digits=5)),
-                ('after', models.DecimalField(decimal_places=2, max_digits=5)),
-                ('author', models.CharField(max_length=12)),
-                ('proposal', models.PositiveIntegerField()),
-                ('at', models.DateTimeField()),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("ticker", models.CharField(db_index=True, max_length=12)),
+                ("before", models.DecimalField(decimal_places=2, max_digits=5)),
+                ("after", models.DecimalField(decimal_places=2, max_digits=5)),
+                ("author", models.CharField(max_length=12)),
+                ("proposal", models.PositiveIntegerField()),
+                ("at", models.DateTimeField()),
             ],
             options={
-                'db_table': 'dynamic_anchor_overrides',
+                "db_table": "dynamic_anchor_overrides",
             },
         ),
         migrations.CreateModel(
-            name='PlanRow',
+            name="PlanRow",
             fields=[
-                ('ticker', models.CharField(max_length=12, primary_key=True, serialize=False)),
-                ('anchor', models.DecimalField(decimal_places=2, max_digits=5)),
-                ('owner_anchor', models.DecimalField(decimal_places=2, max_digits=5)),
-                ('strategy', models.CharField(default='vwap_ema', max_length=10)),
-                ('stop_loss_pct', models.DecimalField(blank=True, decimal_places=2, max_digits=5, null=True)),
-                ('thesis', models.TextField(blank=True, default='')),
-                ('disproof', models.TextField(blank=True, default='')),
-                ('target_price', models.BigIntegerField(blank=True, null=True)),
-                ('chart_only', models.BooleanField(default=False)),
-                ('suspended', models.BooleanField(default=False)),
-                ('watch_until', models.DateTimeField(null=True)),
-                ('created_at', models.DateTimeField()),
+                ("ticker", models.CharField(max_length=12, primary_key=True, serialize=False)),
+                ("anchor", models.DecimalField(decimal_places=2, max_digits=5)),
+                ("owner_anchor", models.DecimalField(decimal_places=2, max_digits=5)),
+                ("strategy", models.CharField(default="vwap_ema", max_length=10)),
+                ("stop_loss_pct", models.DecimalField(blank=True, decimal_places=2, max_digits=5, null=True)),
+                ("thesis", models.TextField(blank=True, default="")),
+                ("disproof", models.TextField(blank=True, default="")),
+                ("target_price", models.BigIntegerField(blank=True, null=True)),
+                ("chart_only", models.BooleanField(default=False)),
+                ("suspended", models.BooleanField(default=False)),
+                ("watch_until", models.DateTimeField(null=True)),
+                ("created_at", models.DateTimeField()),
             ],
         ),
         migrations.CreateModel(
-            name='PrinciplesVersion',
+            name="PrinciplesVersion",
             fields=[
-                ('version', models.PositiveIntegerField(primary_key=True, serialize=False)),
-                ('cash_floor_pct', models.DecimalField(decimal_places=2, max_digits=5)),
-                ('max_weight_pct', models.DecimalField(decimal_places=2, max_digits=5)),
-                ('text', models.TextField()),
-                ('at', models.DateTimeField()),
-                ('proposal', models.PositiveIntegerField(null=True)),
+                ("version", models.PositiveIntegerField(primary_key=True, serialize=False)),
+                ("cash_floor_pct", models.DecimalField(decimal_places=2, max_digits=5)),
+                ("max_weight_pct", models.DecimalField(decimal_places=2, max_digits=5)),
+                ("text", models.TextField()),
+                ("at", models.DateTimeField()),
+                ("proposal", models.PositiveIntegerField(null=True)),
             ],
         ),
         migrations.CreateModel(
-            name='SellBlock',
+            name="SellBlock",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('at', models.DateTimeField(db_index=True)),
-                ('layer', models.CharField(max_length=2)),
-                ('ticker', models.CharField(max_length=12)),
-                ('side', models.CharField(max_length=4)),
-                ('reason', models.TextField()),
-                ('inputs', models.JSONField()),
-                ('proposal', models.PositiveIntegerField(null=True)),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("at", models.DateTimeField(db_index=True)),
+                ("layer", models.CharField(max_length=2)),
+                ("ticker", models.CharField(max_length=12)),
+                ("side", models.CharField(max_length=4)),
+                ("reason", models.TextField()),
+                ("inputs", models.JSONField()),
+                ("proposal", models.PositiveIntegerField(null=True)),
             ],
             options={
-                'db_table': 'sell_blocks',
+                "db_table": "sell_blocks",
             },
         ),
         migrations.CreateModel(
-            name='UniverseMember',
+            name="UniverseMember",
             fields=[
-                ('ticker', models.CharField(max_length=12, primary_key=True, serialize=False)),
-                ('theme', models.CharField(default='', max_length=100)),
+                ("ticker", models.CharField(max_length=12, primary_key=True, serialize=False)),
+                ("theme", models.CharField(default="", max_length=100)),
             ],
         ),
         migrations.CreateModel(
-            name='Account',
+            name="Account",
             fields=[
-                ('id', models.PositiveSmallIntegerField(default=1, primary_key=True, serialize=False)),
-                ('mode', models.CharField(max_length=10)),
-                ('opened_at', models.DateTimeField()),
-                ('paused', models.BooleanField(default=False)),
+                ("id", models.PositiveSmallIntegerField(default=1, primary_key=True, serialize=False)),
+                ("mode", models.CharField(max_length=10)),
+                ("opened_at", models.DateTimeField()),
+                ("paused", models.BooleanField(default=False)),
             ],
             options={
-                'constraints': [models.CheckConstraint(condition=models.Q(('id', 1)), name='one_account')],
+                "constraints": [models.CheckConstraint(condition=models.Q(("id", 1)), name="one_account")],
             },
         ),
         migrations.CreateModel(
-            name='BookEntry',
+            name="BookEntry",
             fields=[
-                ('version', models.PositiveIntegerField(primary_key=True, serialize=False)),
-                ('kind', models.CharField(max_length=12)),
-                ('at', models.DateTimeField(db_index=True)),
-                ('ticker', models.CharField(db_index=True, default='', max_length=12)),
-                ('quantity', models.BigIntegerField(default=0)),
-                ('cash', models.BigIntegerField(default=0)),
-                ('cost', models.BigIntegerField(default=0)),
-                ('price', models.BigIntegerField(default=0)),
-                ('fee', models.BigIntegerField(default=0)),
-                ('tax', models.BigIntegerField(default=0)),
-                ('memo', models.TextField(default='')),
-                ('reverses', models.PositiveIntegerField(null=True, unique=True)),
-                ('proposal', models.PositiveIntegerField(db_index=True, null=True)),
-                ('order', models.PositiveBigIntegerField(null=True)),
-                ('order_filled', models.BigIntegerField(null=True)),
+                ("version", models.PositiveIntegerField(primary_key=True, serialize=False)),
+                ("kind", models.CharField(max_length=12)),
+                ("at", models.DateTimeField(db_index=True)),
+                ("ticker", models.CharField(db_index=True, default="", max_length=12)),
+                ("quantity", models.BigIntegerField(default=0)),
+                ("cash", models.BigIntegerField(default=0)),
+                ("cost", models.BigIntegerField(default=0)),
+                ("price", models.BigIntegerField(default=0)),
+                ("fee", models.BigIntegerField(default=0)),
+                ("tax", models.BigIntegerField(default=0)),
+                ("memo", models.TextField(default="")),
+                ("reverses", models.PositiveIntegerField(null=True, unique=True)),
+                ("proposal", models.PositiveIntegerField(db_index=True, null=True)),
+                ("order", models.PositiveBigIntegerField(null=True)),
+                ("order_filled", models.BigIntegerField(null=True)),
             ],
             options={
-                'constraints': [models.UniqueConstraint(fields=('order', 'order_filled'), name='fill_booked_once')],
+                "constraints": [
+                    models.UniqueConstraint(fields=("order", "order_filled"), name="fill_booked_once")
+                ],
             },
         ),
         migrations.CreateModel(
-            name='TickerPrompt',
+            name="TickerPrompt",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('ticker', models.CharField(max_length=12)),
-                ('version', models.PositiveIntegerField()),
-                ('text', models.TextField()),
-                ('at', models.DateTimeField()),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("ticker", models.CharField(max_length=12)),
+                ("version", models.PositiveIntegerField()),
+                ("text", models.TextField()),
+                ("at", models.DateTimeField()),
             ],
             options={
-                'db_table': 'ticker_prompts',
-                'constraints': [models.UniqueConstraint(fields=('ticker', 'version'), name='one_prompt_version')],
+                "db_table": "ticker_prompts",
+                "constraints": [
+                    models.UniqueConstraint(fields=("ticker", "version"), name="one_prompt_version")
+                ],
             },
         ),
     ]

@@ -4,153 +4,188 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     initial = True
 
-    dependencies = [
-    ]
+    dependencies = []
 
     operations = [
         migrations.CreateModel(
-            name='CalendarOverride',
+            name="CalendarOverride",
             fields=[
-                ('day', models.DateField(primary_key=True, serialize=False)),
-                ('opens', models.TimeField(blank=True, null=True)),
-                ('closes', models.TimeField(blank=True, null=True)),
-                ('note', models.CharField(blank=True, default='', max_length=100)),
+                ("day", models.DateField(primary_key=True, serialize=False)),
+                ("opens", models.TimeField(blank=True, null=True)),
+                ("closes", models.TimeField(blank=True, null=True)),
+                ("note", models.CharField(blank=True, default="", max_length=100)),
             ],
         ),
         migrations.CreateModel(
-            name='Instrument',
+            name="Instrument",
             fields=[
-                ('code', models.CharField(max_length=12, primary_key=True, serialize=False)),
-                ('name', models.CharField(db_index=True, max_length=100)),
-                ('market', models.CharField(default='KOSPI', max_length=16)),
-                ('sector', models.CharField(default='', max_length=100)),
-                ('is_etf', models.BooleanField(default=False)),
-                ('is_preferred', models.BooleanField(default=False)),
-                ('market_cap', models.BigIntegerField(null=True)),
-                ('halted', models.BooleanField(default=False)),
-                ('warning', models.CharField(default='', max_length=60)),
+                ("code", models.CharField(max_length=12, primary_key=True, serialize=False)),
+                ("name", models.CharField(db_index=True, max_length=100)),
+                ("market", models.CharField(default="KOSPI", max_length=16)),
+                ("sector", models.CharField(default="", max_length=100)),
+                ("is_etf", models.BooleanField(default=False)),
+                ("is_preferred", models.BooleanField(default=False)),
+                ("market_cap", models.BigIntegerField(null=True)),
+                ("halted", models.BooleanField(default=False)),
+                ("warning", models.CharField(default="", max_length=60)),
             ],
         ),
         migrations.CreateModel(
-            name='StoredQuote',
+            name="StoredQuote",
             fields=[
-                ('ticker', models.CharField(max_length=12, primary_key=True, serialize=False)),
-                ('price', models.BigIntegerField()),
-                ('at', models.DateTimeField()),
-                ('fetched_at', models.DateTimeField()),
-                ('base_price', models.BigIntegerField(null=True)),
-                ('lower', models.BigIntegerField(null=True)),
-                ('upper', models.BigIntegerField(null=True)),
-                ('halted', models.BooleanField(default=False)),
-                ('is_etf', models.BooleanField(default=False)),
-                ('usd_price', models.DecimalField(decimal_places=4, max_digits=14, null=True)),
-                ('usd_krw', models.DecimalField(decimal_places=4, max_digits=10, null=True)),
+                ("ticker", models.CharField(max_length=12, primary_key=True, serialize=False)),
+                ("price", models.BigIntegerField()),
+                ("at", models.DateTimeField()),
+                ("fetched_at", models.DateTimeField()),
+                ("base_price", models.BigIntegerField(null=True)),
+                ("lower", models.BigIntegerField(null=True)),
+                ("upper", models.BigIntegerField(null=True)),
+                ("halted", models.BooleanField(default=False)),
+                ("is_etf", models.BooleanField(default=False)),
+                ("usd_price", models.DecimalField(decimal_places=4, max_digits=14, null=True)),
+                ("usd_krw", models.DecimalField(decimal_places=4, max_digits=10, null=True)),
             ],
         ),
         migrations.CreateModel(
-            name='BarDay',
+            name="BarDay",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('ticker', models.CharField(max_length=12)),
-                ('day', models.DateField(db_index=True)),
-                ('packed', models.BinaryField()),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("ticker", models.CharField(max_length=12)),
+                ("day", models.DateField(db_index=True)),
+                ("packed", models.BinaryField()),
             ],
             options={
-                'constraints': [models.UniqueConstraint(fields=('ticker', 'day'), name='one_bar_day')],
+                "constraints": [models.UniqueConstraint(fields=("ticker", "day"), name="one_bar_day")],
             },
         ),
         migrations.CreateModel(
-            name='DailyBar',
+            name="DailyBar",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('ticker', models.CharField(max_length=12)),
-                ('day', models.DateField(db_index=True)),
-                ('open', models.BigIntegerField()),
-                ('high', models.BigIntegerField()),
-                ('low', models.BigIntegerField()),
-                ('close', models.BigIntegerField()),
-                ('volume', models.BigIntegerField()),
-                ('official', models.BooleanField(default=True)),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("ticker", models.CharField(max_length=12)),
+                ("day", models.DateField(db_index=True)),
+                ("open", models.BigIntegerField()),
+                ("high", models.BigIntegerField()),
+                ("low", models.BigIntegerField()),
+                ("close", models.BigIntegerField()),
+                ("volume", models.BigIntegerField()),
+                ("official", models.BooleanField(default=True)),
             ],
             options={
-                'constraints': [models.UniqueConstraint(fields=('ticker', 'day'), name='one_daily_bar')],
+                "constraints": [models.UniqueConstraint(fields=("ticker", "day"), name="one_daily_bar")],
             },
         ),
         migrations.CreateModel(
-            name='Flow',
+            name="Flow",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('ticker', models.CharField(max_length=12)),
-                ('day', models.DateField()),
-                ('foreign', models.BigIntegerField(null=True)),
-                ('institution', models.BigIntegerField(null=True)),
-                ('individual', models.BigIntegerField(null=True)),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("ticker", models.CharField(max_length=12)),
+                ("day", models.DateField()),
+                ("foreign", models.BigIntegerField(null=True)),
+                ("institution", models.BigIntegerField(null=True)),
+                ("individual", models.BigIntegerField(null=True)),
             ],
             options={
-                'constraints': [models.UniqueConstraint(fields=('ticker', 'day'), name='one_flow')],
+                "constraints": [models.UniqueConstraint(fields=("ticker", "day"), name="one_flow")],
             },
         ),
         migrations.CreateModel(
-            name='Level',
+            name="Level",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('symbol', models.CharField(max_length=12)),
-                ('day', models.DateField()),
-                ('value', models.FloatField()),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("symbol", models.CharField(max_length=12)),
+                ("day", models.DateField()),
+                ("value", models.FloatField()),
             ],
             options={
-                'constraints': [models.UniqueConstraint(fields=('symbol', 'day'), name='one_level')],
+                "constraints": [models.UniqueConstraint(fields=("symbol", "day"), name="one_level")],
             },
         ),
         migrations.CreateModel(
-            name='NewsItem',
+            name="NewsItem",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('ticker', models.CharField(max_length=12)),
-                ('title', models.CharField(max_length=500)),
-                ('body', models.TextField(default='')),
-                ('source', models.CharField(default='', max_length=100)),
-                ('url', models.CharField(default='', max_length=1000)),
-                ('published_at', models.DateTimeField()),
-                ('seen_at', models.DateTimeField(db_index=True)),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("ticker", models.CharField(max_length=12)),
+                ("title", models.CharField(max_length=500)),
+                ("body", models.TextField(default="")),
+                ("source", models.CharField(default="", max_length=100)),
+                ("url", models.CharField(default="", max_length=1000)),
+                ("published_at", models.DateTimeField()),
+                ("seen_at", models.DateTimeField(db_index=True)),
             ],
             options={
-                'constraints': [models.UniqueConstraint(fields=('ticker', 'published_at', 'title'), name='one_news_item')],
+                "constraints": [
+                    models.UniqueConstraint(fields=("ticker", "published_at", "title"), name="one_news_item")
+                ],
             },
         ),
         migrations.CreateModel(
-            name='Ratio',
+            name="Ratio",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('ticker', models.CharField(max_length=12)),
-                ('day', models.DateField()),
-                ('per', models.FloatField(null=True)),
-                ('pbr', models.FloatField(null=True)),
-                ('eps', models.BigIntegerField(null=True)),
-                ('bps', models.BigIntegerField(null=True)),
-                ('dps', models.BigIntegerField(null=True)),
-                ('consensus_target', models.BigIntegerField(null=True)),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("ticker", models.CharField(max_length=12)),
+                ("day", models.DateField()),
+                ("per", models.FloatField(null=True)),
+                ("pbr", models.FloatField(null=True)),
+                ("eps", models.BigIntegerField(null=True)),
+                ("bps", models.BigIntegerField(null=True)),
+                ("dps", models.BigIntegerField(null=True)),
+                ("consensus_target", models.BigIntegerField(null=True)),
             ],
             options={
-                'constraints': [models.UniqueConstraint(fields=('ticker', 'day'), name='one_ratio')],
+                "constraints": [models.UniqueConstraint(fields=("ticker", "day"), name="one_ratio")],
             },
         ),
         migrations.CreateModel(
-            name='Statement',
+            name="Statement",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('ticker', models.CharField(max_length=12)),
-                ('period', models.CharField(max_length=6)),
-                ('revenue', models.BigIntegerField(null=True)),
-                ('operating_profit', models.BigIntegerField(null=True)),
-                ('net_profit', models.BigIntegerField(null=True)),
-                ('seen_at', models.DateTimeField()),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("ticker", models.CharField(max_length=12)),
+                ("period", models.CharField(max_length=6)),
+                ("revenue", models.BigIntegerField(null=True)),
+                ("operating_profit", models.BigIntegerField(null=True)),
+                ("net_profit", models.BigIntegerField(null=True)),
+                ("seen_at", models.DateTimeField()),
             ],
             options={
-                'constraints': [models.UniqueConstraint(fields=('ticker', 'period'), name='one_statement')],
+                "constraints": [models.UniqueConstraint(fields=("ticker", "period"), name="one_statement")],
             },
         ),
     ]

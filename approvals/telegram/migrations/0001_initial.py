@@ -5,55 +5,76 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     initial = True
 
-    dependencies = [
-    ]
+    dependencies = []
 
     operations = [
         migrations.CreateModel(
-            name='Incoming',
+            name="Incoming",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('key', models.CharField(max_length=100, unique=True)),
-                ('text', models.TextField()),
-                ('query_id', models.CharField(default='', max_length=64)),
-                ('telegram_id', models.BigIntegerField(null=True)),
-                ('at', models.DateTimeField(null=True)),
-                ('typed', models.BooleanField(default=True)),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("key", models.CharField(max_length=100, unique=True)),
+                ("text", models.TextField()),
+                ("query_id", models.CharField(default="", max_length=64)),
+                ("telegram_id", models.BigIntegerField(null=True)),
+                ("at", models.DateTimeField(null=True)),
+                ("typed", models.BooleanField(default=True)),
             ],
         ),
         migrations.CreateModel(
-            name='Outgoing',
+            name="Outgoing",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('message', models.PositiveBigIntegerField(db_index=True)),
-                ('state', models.CharField(choices=[('pending', 'Pending'), ('live', 'Live'), ('sent', 'Sent'), ('failed', 'Failed')], db_index=True, default='pending', max_length=8)),
-                ('title', models.TextField(default='')),
-                ('text', models.TextField(default='')),
-                ('quoted', models.BooleanField(default=False)),
-                ('rings', models.BooleanField(default=False)),
-                ('chart_of', models.CharField(default='', max_length=12)),
-                ('file_at', models.CharField(default='', max_length=300)),
-                ('number', models.PositiveIntegerField(db_index=True, null=True)),
-                ('revision', models.PositiveIntegerField(null=True)),
-                ('telegram_id', models.BigIntegerField(null=True)),
-                ('sent_at', models.DateTimeField(null=True)),
-                ('shown', models.TextField(default='')),
-                ('armed', models.CharField(default='', max_length=8)),
-                ('armed_by', models.CharField(default='', max_length=100)),
-                ('armed_at', models.DateTimeField(null=True)),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("message", models.PositiveBigIntegerField(db_index=True)),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[
+                            ("pending", "Pending"),
+                            ("live", "Live"),
+                            ("sent", "Sent"),
+                            ("failed", "Failed"),
+                        ],
+                        db_index=True,
+                        default="pending",
+                        max_length=8,
+                    ),
+                ),
+                ("title", models.TextField(default="")),
+                ("text", models.TextField(default="")),
+                ("quoted", models.BooleanField(default=False)),
+                ("rings", models.BooleanField(default=False)),
+                ("chart_of", models.CharField(default="", max_length=12)),
+                ("file_at", models.CharField(default="", max_length=300)),
+                ("number", models.PositiveIntegerField(db_index=True, null=True)),
+                ("revision", models.PositiveIntegerField(null=True)),
+                ("telegram_id", models.BigIntegerField(null=True)),
+                ("sent_at", models.DateTimeField(null=True)),
+                ("shown", models.TextField(default="")),
+                ("armed", models.CharField(default="", max_length=8)),
+                ("armed_by", models.CharField(default="", max_length=100)),
+                ("armed_at", models.DateTimeField(null=True)),
             ],
         ),
         migrations.CreateModel(
-            name='Pairing',
+            name="Pairing",
             fields=[
-                ('bot_id', models.BigIntegerField(primary_key=True, serialize=False)),
-                ('user_id', models.BigIntegerField()),
-                ('name', models.CharField(max_length=200)),
-                ('paired_at', models.DateTimeField(default=django.utils.timezone.now)),
-                ('mirrored_at', models.DateTimeField(default=django.utils.timezone.now)),
+                ("bot_id", models.BigIntegerField(primary_key=True, serialize=False)),
+                ("user_id", models.BigIntegerField()),
+                ("name", models.CharField(max_length=200)),
+                ("paired_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("mirrored_at", models.DateTimeField(default=django.utils.timezone.now)),
             ],
         ),
     ]
