@@ -40,7 +40,7 @@ def review(
         views.append(
             HoldingView(
                 ticker=ticker,
-                verdict=found.verdict,  # type: ignore[arg-type]
+                verdict=found.verdict,
                 reason=found.reason
                 + (" 이미 안건으로 올린 적이 있어 다시 올리지 않습니다." if repeated else ""),
                 changed=_changed(previous.get(ticker), portfolio),
