@@ -54,10 +54,11 @@ export async function changed(topics) {
   stale.forEach((each) => each.reload?.());
 }
 
-// One decision announces several times within a moment; they are worth one refetch.
+// One decision announces several times within a moment; they are worth one refetch. Prices alone can wait:
+// an approval fetches one just before it fills, and redrawing for that would only hold up the fill.
 const heard = [];
 function hear(topics) {
-  if (!heard.length) setTimeout(() => changed(heard.splice(0)), 8);
+  setTimeout(() => heard.length && changed(heard.splice(0)), topics.join() === "prices" ? 500 : 4);
   heard.push(...topics);
 }
 
