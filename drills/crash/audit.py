@@ -3,9 +3,9 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from django.db.models import Sum
+from django.db.models import Q, Sum
 
-from approvals.core.cards import EXECUTING, Kind
+from approvals.core.cards import EXECUTING, Kind, Status
 from approvals.core.events import Action
 from approvals.execution.broker import matching
 from approvals.models import Decision, Message, OrderRow, Proposal
@@ -14,6 +14,11 @@ from ledger.models import BookEntry
 from ledger.records import load_book
 from tests.fakes.kis import FakeKis
 from trading_room.upkeep.verify import verify
+
+# A pause withdraws an approval that is still waiting, and says so quietly.
+REPORTS = Q(kind__in=(Message.Kind.FILL, Message.Kind.FAULT)) | Q(
+    kind=Message.Kind.NOTE, text__contains=f" · {Status.WITHDRAWN.label}"
+)
 
 
 def faults(kis: FakeKis, acknowledged: Counter[int]) -> list[str]:
@@ -60,7 +65,7 @@ def _approvals(acknowledged: Counter[int]) -> Iterator[str]:
     for row in Proposal.objects.filter(number__in=approved):
         if row.status in EXECUTING:
             yield f"card {row.number} is still {row.status}"
-        elif not row.messages.filter(kind__in=(Message.Kind.FILL, Message.Kind.FAULT)).exists():
+        elif not row.messages.filter(REPORTS).exists():
             yield f"card {row.number} was approved and ended {row.status} without a report"
     for number, times in acknowledged.items():
         if approved[number] + Message.objects.filter(text__startswith=f"{number}번: ").count() < times:
