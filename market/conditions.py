@@ -20,6 +20,7 @@ class Conditions:
     calendar: Calendar
     quotes: Quotes = field(default_factory=dict)
     bars: Mapping[str, Bars] = field(default_factory=dict)
+    _newest_bars: dict[str, datetime | None] = field(default_factory=dict, init=False, repr=False)
 
     @cached_property
     def session(self) -> Session:
@@ -32,10 +33,12 @@ class Conditions:
         return self.now < self.session.auction_starts
 
     def has_bar_within(self, ticker: str, trading_time: timedelta) -> bool:
-        bars = self.bars.get(ticker, NO_BARS)
-        if not (count := bars.count_completed(self.now)):
+        if ticker not in self._newest_bars:
+            bars = self.bars.get(ticker, NO_BARS)
+            count = bars.count_completed(self.now)
+            self._newest_bars[ticker] = bars.end_of(count - 1) if count else None
+        if (newest := self._newest_bars[ticker]) is None:
             return False
-        newest = bars.end_of(count - 1)
         return (
             self.now - newest <= trading_time or self.calendar.trading_time(newest, self.now) <= trading_time
         )

@@ -17,7 +17,7 @@ from benchmarks.figures import show
 
 TICKERS, DAYS = 200, 250
 ROOT = Path(__file__).resolve().parents[2]
-PEERS = ("backtesting.py", "vectorbt")
+PEERS = ("backtesting.py", "backtesting.py, ready-made signals", "vectorbt")
 
 
 class Run(NamedTuple):

@@ -53,7 +53,9 @@ class Command(BaseCommand):
             task = bar.add_task("분봉 읽는 중", total=None)
             known = read_bars(bars)
             replay = Replay(known, setup.build(known, read_plans(plans) if plans else None, cash, values))
-            gc.freeze()  # or every collection walks the libraries and the signals again
+            # A replay makes millions of short-lived values and hardly a cycle, so collect rarely.
+            gc.freeze()
+            gc.set_threshold(100_000)
             outcome = result.run(
                 replay,
                 lambda done, total: bar.update(task, description="리플레이", completed=done, total=total),
