@@ -20,6 +20,8 @@ from ledger.sizing import Purse
 from ledger.terms import Mode, Side
 from market.codes import is_us
 
+UNTIL_THE_OPEN = "장이 열리면 가격을 다시 확인하고 주문합니다."
+
 
 def advance(desk: Desk, to_broker: bool = False, only: OrderKey | None = None) -> Order | None:
     """Move every waiting order as far as it can go. A paper order fills here.
@@ -65,13 +67,14 @@ def apply_terms(desk: Desk, card: Card, **changes: Any) -> None:
 def _may_go(desk: Desk, order: Order, to_broker: bool) -> bool:
     on_paper = desk.standing.mode is Mode.PAPER
     if desk.now > order.send_by:
+        cause = order.note.removeprefix(UNTIL_THE_OPEN)
         desk.change_order(
-            order, state=State.DROPPED, note=f"제한 시간 안에 주문하지 못했습니다. {order.note}".strip()
+            order, state=State.DROPPED, note=f"제한 시간 안에 주문하지 못했습니다. {cause}".strip()
         )
         return False
     if not desk.market.is_trading(order.ticker) and (desk.rules.paper_waits_for_open or not on_paper):
         if is_us(order.ticker) or order.send_by > desk.market.calendar.next_session(desk.now).opens:
-            _wait(desk, order, "장이 열리면 가격을 다시 확인하고 주문합니다.")
+            _wait(desk, order, UNTIL_THE_OPEN)
         else:
             desk.change_order(order, state=State.DROPPED, note="주문하기 전에 접속 매매 시간이 끝났습니다.")
         return False

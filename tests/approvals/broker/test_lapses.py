@@ -14,3 +14,12 @@ def test_an_order_that_lapsed_in_an_outage_gives_the_cause(desk):
     desk.wait(minutes=31)
     sweep()
     assert desk.card(card.number).note.endswith(f"{LAPSED} 증권사에 연결되지 않았습니다.")
+
+
+def test_an_order_that_slept_through_the_open_is_not_promised_for_the_next(desk):
+    desk.wait(hours=5, minutes=25)
+    desk.order(card := desk.buy(HYNIX, 5))
+    assert "장이 열리면" in desk.card(card.number).note
+    desk.wait(hours=20)
+    sweep()
+    assert desk.card(card.number).note.endswith(LAPSED)
