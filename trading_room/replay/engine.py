@@ -1,6 +1,5 @@
 """One desk, driven bar by bar: the owner answers at a bar's open, and the scan runs at its close."""
 
-from collections import ChainMap
 from collections.abc import Iterator, Mapping
 from datetime import datetime, timedelta
 from functools import partial
@@ -70,10 +69,12 @@ class Replay:
             yield self._close_bar(step, moment_of(start + BAR_SECONDS))
 
     def _open_bar(self, step: int, now: datetime) -> None:
-        # Like the live path: fresh quotes for the cards being approved, the last scan's for the rest.
+        # Like the live path: fresh quotes for the cards being approved, the last scan's for a stop card.
         self._opens = Tape(self.timeline.traded, now)
-        self._fresh: dict[str, Quote] = {}
-        self._move(now, ChainMap(self._fresh, self.desk.market.quotes), self.desk.prices)  # type: ignore[arg-type]
+        scanned = self.desk.market.quotes
+        stopped = [leg.ticker for card in self.desk.cards.values() if card.is_stop for leg in card.legs]
+        self._quotes = {ticker: scanned[ticker] for ticker in stopped}
+        self._move(now, self._quotes, self.desk.prices)
         if self.desk.orders:
             self._fetch({order.ticker for order in self.desk.active_orders()})
             release.advance(self.desk)
@@ -107,21 +108,9 @@ class Replay:
         self.desk.move_to(Conditions(now, self.timeline.calendar, quotes, self.timeline.bars), prices)
 
     def _fetch(self, tickers: set[str]) -> None:
-        self._fresh |= {ticker: quote for ticker in tickers if (quote := self._opens.get(ticker))}
-        self.desk.prices = {
-            **self.desk.prices,
-            **{ticker: quote.price for ticker, quote in self._fresh.items()},
-        }
-
-    @property
-    def now(self) -> datetime:
-        return self.desk.now
-
-    def name(self, ticker: str) -> str:
-        return self.desk.name(ticker)
-
-    def open_cards(self) -> list[Card]:
-        return self.desk.open_cards()
+        fresh = {ticker: quote for ticker in tickers if (quote := self._opens.get(ticker))}
+        self._quotes |= fresh
+        self.desk.prices = dict(self.desk.prices, **{ticker: quote.price for ticker, quote in fresh.items()})
 
     def portfolio(self) -> Portfolio:
         return self.desk.portfolio()
