@@ -47,10 +47,10 @@ def load_desk(
     fresh = fresh or {}
     quotes = view.quotes(in_play) | dict(fresh)
     timed = {leg.ticker for card in live.values() if card.draft.rule_timed for leg in card.legs}
+    bars = view.bars_of((timed | tickers) & set(book.positions), BAR_DAYS)
+    bar_ends = {ticker: run.end_of(-1) for ticker, run in bars.items()}
     desk = Desk(
-        market=Conditions(
-            view.at, view.calendar, quotes, view.bars_of((timed | tickers) & set(book.positions), BAR_DAYS)
-        ),
+        market=Conditions(view.at, view.calendar, quotes, bar_ends.get),
         book=book,
         prices=view.prices(in_play - set(fresh)) | {ticker: quote.price for ticker, quote in fresh.items()},
         plans=plans,

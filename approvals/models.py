@@ -1,22 +1,11 @@
-from dataclasses import fields
-from functools import cache, cached_property
-from typing import TYPE_CHECKING
+from functools import cached_property
 
 from django.db import models
 from django.utils import timezone
+from msgspec import convert
 
 from approvals.core import cards, events, orders
 from ledger.terms import Side
-
-if TYPE_CHECKING:
-    from pydantic import TypeAdapter
-
-
-@cache
-def card_format() -> "TypeAdapter[cards.Card]":
-    from pydantic import TypeAdapter
-
-    return TypeAdapter(cards.Card)
 
 
 class Proposal(models.Model):
@@ -38,7 +27,7 @@ class Proposal(models.Model):
 
     @cached_property
     def card(self) -> cards.Card:
-        return card_format().validate_python(self.content)
+        return convert(self.content, cards.Card)
 
 
 class Decision(models.Model):
@@ -69,7 +58,7 @@ class Decision(models.Model):
 
     @property
     def card(self) -> cards.Card:
-        return card_format().validate_python(self.content)
+        return convert(self.content, cards.Card)
 
 
 class OrderRow(models.Model):
@@ -107,7 +96,7 @@ class OrderRow(models.Model):
 
     @property
     def order(self) -> orders.Order:
-        values = {field.name: getattr(self, field.name) for field in fields(orders.Order)}
+        values = {name: getattr(self, name) for name in orders.Order.__struct_fields__}
         values.update(side=Side(self.side), state=orders.State(self.state))
         return orders.Order(**values)
 

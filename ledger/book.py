@@ -1,10 +1,10 @@
 """The book's arithmetic. Every entry is a set of signed changes, so a balance is a sum and a reversal a negation."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
-from typing import NamedTuple
+
+from msgspec import Struct, field
 
 from installation.problems import Problem
 
@@ -35,8 +35,7 @@ KIND_LABELS = dict(
 CAPITAL = frozenset({EntryKind.DEPOSIT, EntryKind.WITHDRAWAL, EntryKind.HOLDING})
 
 
-@dataclass(frozen=True, slots=True)
-class Entry:
+class Entry(Struct, frozen=True):
     kind: EntryKind
     at: datetime
     ticker: str = ""
@@ -54,7 +53,7 @@ class Entry:
         return 0 if self.kind in CAPITAL else self.cash + self.cost
 
 
-class Position(NamedTuple):
+class Position(Struct, frozen=True):
     quantity: int = 0
     cost: int = 0
 
@@ -69,8 +68,7 @@ class Position(NamedTuple):
 NO_POSITION = Position()
 
 
-@dataclass(frozen=True, slots=True)
-class Book:
+class Book(Struct, frozen=True):
     cash: int = 0
     positions: Mapping[str, Position] = field(default_factory=dict)
     realised: int = 0

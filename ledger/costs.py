@@ -1,8 +1,9 @@
 """Commission and sale tax, each cut to the won."""
 
-from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
+
+from msgspec import Struct
 
 from ledger.preferences import TradingPreferences
 from market.calendar import Calendar
@@ -20,29 +21,32 @@ SALE_TAX = (
 )
 
 
-@dataclass(frozen=True, slots=True)
-class Costs:
-    """The rates of one trading day, in percent."""
+Rate = tuple[int, int]  # won, of how many won: exact, and several times quicker than a Decimal
 
-    commission_pct: Decimal
-    us_commission_pct: Decimal
-    tax_pct: Decimal
+
+class Costs(Struct, frozen=True):
+    """The rates of one trading day."""
+
+    commission: Rate
+    us_commission: Rate
+    sale_tax: Rate
 
     @classmethod
     def on(cls, day: date, calendar: Calendar, preferences: TradingPreferences) -> "Costs":
         settles = calendar.settlement_day(day)
         tax_pct = next(rate for since, rate in SALE_TAX if settles >= since)
-        return cls(preferences.commission_pct, preferences.us_commission_pct, tax_pct)
+        percents = (preferences.commission_pct, preferences.us_commission_pct, tax_pct)
+        return cls(*((each / 100).as_integer_ratio() for each in percents))
 
     def fee(self, ticker: str, amount: int) -> int:
-        return int(amount * self._commission(ticker)) // 100
+        part, whole = self.us_commission if is_us(ticker) else self.commission
+        return amount * part // whole
 
     def tax(self, ticker: str, amount: int, etf: bool = False) -> int:
-        return 0 if etf or is_us(ticker) else int(amount * self.tax_pct) // 100
+        part, whole = self.sale_tax
+        return 0 if etf or is_us(ticker) else amount * part // whole
 
     def shares_for(self, ticker: str, cash: int, price: int) -> int:
         """How many shares `cash` pays for, commission included."""
-        return max(0, int(cash * 100 // (price * (100 + self._commission(ticker)))))
-
-    def _commission(self, ticker: str) -> Decimal:
-        return self.us_commission_pct if is_us(ticker) else self.commission_pct
+        part, whole = self.us_commission if is_us(ticker) else self.commission
+        return cash * whole // (price * (whole + part)) if cash > 0 else 0

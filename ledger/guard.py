@@ -4,25 +4,24 @@ L6 (the audit row and alert) is kept by whoever saves a `Block`; L7 (reconciliat
 """
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
 from datetime import timedelta
-from typing import NamedTuple
+
+from msgspec import Struct, field
 
 from ledger.portfolio import Portfolio
 from ledger.preferences import TradingPreferences
-from ledger.terms import Mode, Side
+from ledger.terms import BUY, PAPER, SELL, Mode, Side
 from market.codes import is_us
 from market.conditions import Conditions
 
 LONGEST_US_CLOSURE = timedelta(days=5)
 
 
-@dataclass(frozen=True, slots=True)
-class Standing:
+class Standing(Struct, frozen=True):
     """Whether the account may trade, and what the broker last said."""
 
-    mode: Mode = Mode.PAPER
-    broker_mode: Mode = Mode.PAPER
+    mode: Mode = PAPER
+    broker_mode: Mode = PAPER
     live_enabled: bool = False
     paused: bool = False
     sellable: Mapping[str, int] | None = None  # None: no broker, or it has not been asked yet
@@ -32,7 +31,7 @@ class Standing:
     )  # the broker's shares, where they differ from ours
 
 
-class Trade(NamedTuple):
+class Trade(Struct, frozen=True):
     ticker: str
     side: Side
     quantity: int
@@ -41,7 +40,7 @@ class Trade(NamedTuple):
     already_sent: bool = False
 
 
-class Case(NamedTuple):
+class Case(Struct, frozen=True):
     trade: Trade
     portfolio: Portfolio  # without this trade's own reservation
     standing: Standing
@@ -49,8 +48,7 @@ class Case(NamedTuple):
     preferences: TradingPreferences
 
 
-@dataclass(frozen=True, slots=True)
-class Block:
+class Block(Struct, frozen=True):
     layer: str
     ticker: str
     side: Side
@@ -92,24 +90,24 @@ def _price(case: Case) -> str | None:
 
 
 def _freshness(case: Case) -> str | None:
-    if case.trade.side is Side.BUY or not case.trade.rule_timed:
+    if case.trade.side is BUY or not case.trade.rule_timed:
         return None
     minutes = case.preferences.bar_age_minutes
-    if not case.market.has_bar_within(case.trade.ticker, timedelta(minutes=minutes)):
+    if not case.market.has_bar_within(case.trade.ticker, minutes):
         return f"분봉이 {minutes}분 넘게 들어오지 않았습니다."
     return None
 
 
 def _position(case: Case) -> str | None:
     ticker, portfolio = case.trade.ticker, case.portfolio
-    if case.trade.side is Side.BUY:
+    if case.trade.side is BUY:
         return None
     free = sellable(ticker, portfolio, case.standing)
     return f"팔 수 있는 수량은 {free:,}주입니다." if case.trade.quantity > free else None
 
 
 def sellable(ticker: str, portfolio: Portfolio, standing: Standing) -> int:
-    free = portfolio.held(ticker) - portfolio.on_order(ticker, Side.SELL)
+    free = portfolio.held(ticker) - portfolio.on_order(ticker, SELL)
     if standing.sellable is not None:
         free = min(free, standing.sellable.get(ticker, 0))
     return max(0, min(free, standing.disputed.get(ticker, free)))
@@ -120,11 +118,7 @@ def _duplicate(case: Case) -> str | None:
     if trade.already_sent:
         return "이미 보낸 주문입니다."
     for other in case.portfolio.reservations:
-        if (
-            other.ticker == trade.ticker
-            and other.unknown
-            and (other.side is trade.side or trade.side is Side.BUY)
-        ):
+        if other.ticker == trade.ticker and other.unknown and (other.side is trade.side or trade.side is BUY):
             return "결과를 아직 모르는 주문이 있습니다."
         if other.ticker == trade.ticker and other.side is trade.side:
             return f"같은 종목의 {trade.side.label} 주문이 진행 중입니다."
@@ -133,19 +127,19 @@ def _duplicate(case: Case) -> str | None:
 
 def _mode(case: Case) -> str | None:
     standing = case.standing
-    if standing.mode is not Mode.PAPER and standing.broker_mode is Mode.PAPER:
+    if standing.mode is not PAPER and standing.broker_mode is PAPER:
         return "증권사 연결이 없습니다. 설정·상태의 증권사 탭에서 키를 입력하세요."
     if not case.trade.mode == standing.mode == standing.broker_mode:
         return "안건, 계좌, 증권사 연결의 모드가 서로 다릅니다."
     if standing.mode is Mode.KIS_LIVE and not standing.live_enabled:
         return "실전 주문이 꺼져 있습니다. TRADING_ROOM_LIVE=1로 다시 시작하세요."
-    if standing.mode is not Mode.PAPER and is_us(case.trade.ticker):
+    if standing.mode is not PAPER and is_us(case.trade.ticker):
         return "미국 주식은 가상 계좌에서만 거래합니다."
     return "거래 중지 상태입니다. 대시보드에서 재개할 수 있습니다." if standing.paused else None
 
 
 def _reconciled(case: Case) -> str | None:
-    if case.trade.side is Side.BUY and case.trade.ticker in case.standing.disputed:
+    if case.trade.side is BUY and case.trade.ticker in case.standing.disputed:
         return "장부와 증권사 잔고가 달라, 바로잡을 때까지 사지 않습니다."
     return None
 

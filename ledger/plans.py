@@ -1,10 +1,10 @@
 """Edits that need no approval: the universe, the watchlist, and everything in a plan but its anchor."""
 
 from collections.abc import Mapping
-from dataclasses import asdict
 from datetime import datetime
 
 from django.db import transaction
+from msgspec.structs import asdict
 
 from installation import changes, clock
 from installation.problems import Problem

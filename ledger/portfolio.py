@@ -1,16 +1,16 @@
 """The account at one moment: book, terms, prices, and what is already on order."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field
 from decimal import Decimal
 from functools import cached_property
-from typing import NamedTuple
 
-from ledger.book import Book
-from ledger.terms import ZERO, Plan, Principles, Side
+from msgspec import Struct, field
+
+from ledger.book import NO_POSITION, Book
+from ledger.terms import SELL, ZERO, Plan, Principles, Side
 
 
-class Reservation(NamedTuple):
+class Reservation(Struct, frozen=True):
     """The unfilled part of a waiting, working or unknown order."""
 
     ticker: str
@@ -20,8 +20,7 @@ class Reservation(NamedTuple):
     unknown: bool = False
 
 
-@dataclass(frozen=True)
-class Portfolio:
+class Portfolio(Struct, frozen=True, dict=True):
     book: Book
     plans: Mapping[str, Plan] = field(default_factory=dict)
     principles: Principles = field(default_factory=Principles)
@@ -37,8 +36,8 @@ class Portfolio:
         """A holding with no known price counts at its cost."""
         prices = self.prices
         values = [
-            quantity * prices[ticker] if ticker in prices else cost
-            for ticker, (quantity, cost) in self.book.positions.items()
+            held.quantity * prices[ticker] if ticker in prices else held.cost
+            for ticker, held in self.book.positions.items()
         ]
         return self.book.cash + sum(values)
 
@@ -54,16 +53,18 @@ class Portfolio:
         return self.plans[ticker].anchor if ticker in self.plans else ZERO
 
     def held(self, ticker: str) -> int:
-        return self.book.position(ticker).quantity
+        return self.book.positions.get(ticker, NO_POSITION).quantity
 
     def on_order(self, ticker: str, side: Side) -> int:
+        if not self.reservations:
+            return 0
         return sum(
             [each.quantity for each in self.reservations if each.ticker == ticker and each.side is side]
         )
 
     def sellable(self, ticker: str) -> int:
         held = self.held(ticker)
-        return min(held, self.sale_caps.get(ticker, held)) - self.on_order(ticker, Side.SELL)
+        return min(held, self.sale_caps.get(ticker, held)) - self.on_order(ticker, SELL)
 
     def value(self, ticker: str) -> int:
         position = self.book.position(ticker)
@@ -77,7 +78,7 @@ class Portfolio:
 
     def stop_price(self, ticker: str) -> int | None:
         """The highest whole price at which the stop fires."""
-        plan, (quantity, cost) = self.plans.get(ticker), self.book.position(ticker)
-        if not (plan and plan.stop_loss_pct and quantity):
+        plan, held = self.plans.get(ticker), self.book.positions.get(ticker)
+        if not (plan and plan.stop_loss_pct and held):
             return None
-        return int(cost * (100 - plan.stop_loss_pct)) // (100 * quantity)
+        return int(held.cost * (100 - plan.stop_loss_pct)) // (100 * held.quantity)

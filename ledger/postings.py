@@ -1,14 +1,15 @@
 """Book entries that are not our own orders. A posting says what happened; its entry is worked out against the book."""
 
-from dataclasses import dataclass, replace
 from datetime import datetime
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from installation.problems import Problem
 from ledger.book import Book, Entry, EntryKind
 
 
-@dataclass(frozen=True, slots=True)
-class Posting:
+class Posting(Struct, frozen=True):
     """By kind:
 
     - deposit, withdrawal: `amount`, positive

@@ -2,7 +2,7 @@
 
 from decimal import Decimal
 
-from ledger.terms import Side
+from ledger.terms import BUY, Side
 from market import ticks
 from market.quotes import Quote
 
@@ -18,8 +18,8 @@ def paper_price(quote: Quote, side: Side) -> int:
     """One tick against the owner (a cent for US shares), inside the day's limits."""
     if quote.usd_krw:
         cent = round(quote.usd_krw / 100)
-        return quote.price + cent if side is Side.BUY else max(1, quote.price - cent)
-    if side is Side.BUY:
+        return quote.price + cent if side is BUY else max(1, quote.price - cent)
+    if side is BUY:
         price = ticks.next_above(quote.price, quote.is_etf)
         return min(price, quote.upper or price)
     return max(ticks.next_below(quote.price, quote.is_etf), quote.lower or 1)
@@ -32,7 +32,7 @@ def limit_price(quote: Quote, side: Side, reference: int, band_pct: Decimal | No
         return quote.lower or ticks.day_limits(quote.base_price or price, etf)[0]
     reach = int(reference * band_pct / 100)
     for _ in range(LIMIT_REACH_TICKS):
-        price = ticks.next_above(price, etf) if side is Side.BUY else ticks.next_below(price, etf)
-    if side is Side.BUY:
+        price = ticks.next_above(price, etf) if side is BUY else ticks.next_below(price, etf)
+    if side is BUY:
         return min(price, ticks.round_down(reference + reach, etf), quote.upper or price)
     return max(price, ticks.round_up(reference - reach, etf), quote.lower or price)

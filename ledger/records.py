@@ -1,7 +1,5 @@
 """Reading the ledger's tables into its pure values."""
 
-from dataclasses import fields
-
 from django.db.models import Max, Q, Sum
 
 from ledger.book import CAPITAL, Book, Position
@@ -54,7 +52,7 @@ def load_principles() -> Principles:
 
 
 def load_plans() -> dict[str, Plan]:
-    rows = PlanRow.objects.order_by("ticker").values_list(*(field.name for field in fields(Plan)))
+    rows = PlanRow.objects.order_by("ticker").values_list(*Plan.__struct_fields__)
     return {
         ticker: Plan(ticker, anchor, Strategy(strategy), *rest) for ticker, anchor, strategy, *rest in rows
     }

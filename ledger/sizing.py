@@ -1,15 +1,16 @@
 """From what an author wants to whole shares that fit the principles."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 from datetime import datetime
 from decimal import Decimal
 from enum import StrEnum
 
+from msgspec import Struct
+
 from ledger.costs import Costs
 from ledger.portfolio import Portfolio
 from ledger.pricing import paper_price
-from ledger.terms import Side
+from ledger.terms import BUY, SELL, Side
 from market.quotes import Quote, Quotes
 
 
@@ -20,8 +21,7 @@ class By(StrEnum):
     SHARES = "shares"
 
 
-@dataclass(frozen=True, slots=True)
-class Intent:
+class Intent(Struct, frozen=True):
     """Kept on the card, so that it can be sized again at another price or on another book."""
 
     ticker: str
@@ -30,8 +30,7 @@ class Intent:
     amount: Decimal
 
 
-@dataclass(frozen=True, slots=True)
-class Leg:
+class Leg(Struct, frozen=True):
     ticker: str
     side: Side
     quantity: int
@@ -57,23 +56,21 @@ class Purse:
     def owned(self, ticker: str) -> int:
         """Held, on order, or bought from this purse."""
         return (
-            self.portfolio.held(ticker)
-            + self.portfolio.on_order(ticker, Side.BUY)
-            + self._bought.get(ticker, 0)
+            self.portfolio.held(ticker) + self.portfolio.on_order(ticker, BUY) + self._bought.get(ticker, 0)
         )
 
     def most_shares(self, quote: Quote, price: int | None = None) -> int:
         """The largest buy that keeps the cash floor and the largest weight."""
         principles, equity = self.portfolio.principles, self.portfolio.equity
         spare = int((self.cash * 100 - equity * principles.cash_floor_pct) // 100)
-        affordable = self.costs.shares_for(quote.ticker, spare, price or paper_price(quote, Side.BUY))
+        affordable = self.costs.shares_for(quote.ticker, spare, price or paper_price(quote, BUY))
         room = shares_at(principles.max_weight_pct, equity, quote.price) - self.owned(quote.ticker)
         return max(0, min(affordable, room))
 
     def trade(self, quote: Quote, side: Side, quantity: int) -> None:
         amount = quantity * paper_price(quote, side)
         self.cash -= self.costs.fee(quote.ticker, amount)
-        if side is Side.BUY:
+        if side is BUY:
             self.cash -= amount
             self._bought[quote.ticker] = self._bought.get(quote.ticker, 0) + quantity
         else:
@@ -92,11 +89,11 @@ def size(
     `anchors` are those the same card would set. The purse is left as it would be afterwards.
     """
     portfolio, legs = purse.portfolio, []
-    for intent in sorted(intents, key=lambda each: each.side is Side.BUY):
+    for intent in sorted(intents, key=lambda each: each.side is BUY):
         ticker, quote = intent.ticker, quotes.get(intent.ticker)
         if quote is None:
             continue
-        if intent.side is Side.BUY:
+        if intent.side is BUY:
             anchor = anchors[ticker] if anchors and ticker in anchors else portfolio.anchor(ticker)
             quantity = min(_to_buy(intent, purse, quote.price, anchor), purse.most_shares(quote))
         else:
@@ -105,7 +102,7 @@ def size(
             continue
         purse.trade(quote, intent.side, quantity)
         held = portfolio.held(ticker)
-        then = held + quantity if intent.side is Side.BUY else held - quantity
+        then = held + quantity if intent.side is BUY else held - quantity
         before, after = (
             portfolio.share_of_equity(held * quote.price),
             portfolio.share_of_equity(then * quote.price),
@@ -124,7 +121,7 @@ def _to_buy(intent: Intent, purse: Purse, price: int, anchor: Decimal) -> int:
 
 
 def _to_sell(intent: Intent, portfolio: Portfolio, price: int) -> int:
-    free = portfolio.held(intent.ticker) - portfolio.on_order(intent.ticker, Side.SELL)
+    free = portfolio.held(intent.ticker) - portfolio.on_order(intent.ticker, SELL)
     if intent.by is By.SHARES:
         return int(intent.amount)
     if intent.by is By.WEIGHT:

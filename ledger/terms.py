@@ -1,9 +1,10 @@
 """The owner's standing terms: the account's mode, the principles, and each ticker's plan."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from decimal import ROUND_DOWN, Decimal
 from enum import StrEnum
+
+from msgspec import Struct
 
 from installation.wording import percent
 
@@ -29,7 +30,11 @@ class Side(StrEnum):
 
     @property
     def label(self) -> str:
-        return "매수" if self is Side.BUY else "매도"
+        return "매수" if self is BUY else "매도"
+
+
+# For the rules, which a replay runs millions of times: Python 3.11 is ten times slower to find `Side.BUY`.
+BUY, SELL, PAPER = Side.BUY, Side.SELL, Mode.PAPER
 
 
 class Strategy(StrEnum):
@@ -41,8 +46,7 @@ class Strategy(StrEnum):
         return "장기 보유" if self is Strategy.THESIS else "규칙 매매"
 
 
-@dataclass(frozen=True, slots=True)
-class Plan:
+class Plan(Struct, frozen=True):
     ticker: str
     anchor: Decimal = ZERO  # the target weight in force, in percent of equity; 0 is the watchlist
     strategy: Strategy = Strategy.VWAP_EMA
@@ -54,8 +58,7 @@ class Plan:
     suspended: bool = False  # a split is suspected: no signals, stops or alerts
 
 
-@dataclass(frozen=True, slots=True)
-class Principles:
+class Principles(Struct, frozen=True):
     cash_floor_pct: Decimal = Decimal(15)
     max_weight_pct: Decimal = Decimal(30)
     text: str = HORIZON

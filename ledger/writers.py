@@ -1,8 +1,9 @@
 """The only code that writes the book, anchors and principles. Only `approvals.execution` may import it."""
 
-from dataclasses import asdict
 from datetime import datetime
 from decimal import Decimal
+
+from msgspec.structs import asdict
 
 from ledger import plans
 from ledger.book import Entry

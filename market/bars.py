@@ -79,9 +79,12 @@ def unpack(packed: bytes) -> Bars:
 def from_rows(rows: Ints) -> Bars:
     """Five-minute bars from rows of one or five minutes, in any order. A row without prices is no bar."""
     rows = np.asarray(rows, np.int64).reshape(-1, 6)
-    rows = rows[rows[:, 1:5].min(axis=1) > 0]
+    if rows[:, 1:5].min(initial=1) <= 0:
+        rows = rows[rows[:, 1:5].min(axis=1) > 0]
     if not len(rows):
         return NO_BARS
+    if (np.diff(rows[:, 0]) > 0).all() and not (rows[:, 0] % BAR_SECONDS).any():
+        return Bars(rows)
     given = Bars(rows[np.argsort(rows[:, 0], kind="stable")])
     starts = given.start - given.start % BAR_SECONDS
     firsts = np.flatnonzero(np.diff(starts, prepend=-1))

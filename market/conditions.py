@@ -1,11 +1,11 @@
 """What is known of the market at the moment of a decision."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable
 from datetime import datetime, timedelta
 from functools import cached_property
 
-from market.bars import NO_BARS, Bars
+from msgspec import Struct, field
+
 from market.calendar import Calendar, Session
 from market.codes import is_us
 from market.quotes import Quotes
@@ -14,13 +14,11 @@ from market.quotes import Quotes
 LIVE_US_QUOTE = timedelta(minutes=20)
 
 
-@dataclass(frozen=True)
-class Conditions:
+class Conditions(Struct, frozen=True, dict=True):
     now: datetime
     calendar: Calendar
     quotes: Quotes = field(default_factory=dict)
-    bars: Mapping[str, Bars] = field(default_factory=dict)
-    _newest_bars: dict[str, datetime | None] = field(default_factory=dict, init=False, repr=False)
+    last_bar_end: Callable[[str], datetime | None] = lambda ticker: None
 
     @cached_property
     def session(self) -> Session:
@@ -32,13 +30,10 @@ class Conditions:
             return ticker in self.quotes and self.now - self.quotes[ticker].at < LIVE_US_QUOTE
         return self.now < self.session.auction_starts
 
-    def has_bar_within(self, ticker: str, trading_time: timedelta) -> bool:
-        if ticker not in self._newest_bars:
-            bars = self.bars.get(ticker, NO_BARS)
-            count = bars.count_completed(self.now)
-            self._newest_bars[ticker] = bars.end_of(count - 1) if count else None
-        if (newest := self._newest_bars[ticker]) is None:
-            return False
-        return (
-            self.now - newest <= trading_time or self.calendar.trading_time(newest, self.now) <= trading_time
+    def has_bar_within(self, ticker: str, minutes: int) -> bool:
+        """Whether a bar ended in the last `minutes` of trading time."""
+        newest = self.last_bar_end(ticker)
+        return newest is not None and (
+            (self.now - newest).total_seconds() <= minutes * 60
+            or self.calendar.trading_time(newest, self.now) <= timedelta(minutes=minutes)
         )

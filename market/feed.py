@@ -1,8 +1,9 @@
 """Where fresh prices come from: outside sources, or stored bars played on the simulated clock."""
 
 from collections.abc import Collection
-from dataclasses import replace
 from typing import Protocol
+
+from msgspec.structs import replace
 
 from installation import clock
 from market import store

@@ -1,8 +1,7 @@
 """Chart indicators. Each value depends only on its own bar and earlier ones; NaN is "too few bars"."""
 
-from dataclasses import dataclass
-
 import numpy as np
+from msgspec import Struct
 from numpy.typing import NDArray
 
 from market.bars import Bars
@@ -21,7 +20,8 @@ def ema(bars: Bars, span: int) -> Floats:
 
 def vwap(bars: Bars) -> Floats:
     """The session's volume-weighted typical price, starting afresh each day."""
-    opening_bar = np.searchsorted(bars.day_numbers, bars.day_numbers)
+    days = bars.day_numbers
+    opening_bar = np.searchsorted(days, days)
 
     def since_open(values: NDArray[np.int64]) -> NDArray[np.int64]:
         # Integer sums, so that the result does not depend on how much history came before.
@@ -32,8 +32,7 @@ def vwap(bars: Bars) -> Floats:
         return since_open((bars.high + bars.low + bars.close) * bars.volume) / (3 * since_open(bars.volume))
 
 
-@dataclass(frozen=True, slots=True)
-class Reading:
+class Reading(Struct, frozen=True):
     """The ticker agent's five indicators at one bar."""
 
     close: int
@@ -73,12 +72,11 @@ class Chart:
         return np.column_stack(columns)
 
     def reading(self, index: int = -1) -> Reading:
-        return reading_of(self.table()[index])
+        return reading_of(self.table()[index].tolist())
 
 
-def reading_of(row: Floats) -> Reading:
-    close, *rest = row.tolist()
-    return Reading(int(close), *rest)
+def reading_of(row: list[float]) -> Reading:
+    return Reading(int(row[0]), *row[1:])
 
 
 def _shifted(values: Floats, bars: int) -> Floats:

@@ -1,11 +1,11 @@
 from collections.abc import Mapping
-from dataclasses import dataclass
 from datetime import datetime
 from decimal import Decimal
 
+from msgspec import Struct
 
-@dataclass(frozen=True, slots=True)
-class Quote:
+
+class Quote(Struct, frozen=True):
     ticker: str
     price: int  # won, for US shares too
     at: datetime  # when it traded

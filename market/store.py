@@ -1,11 +1,11 @@
 """Writing market data. Saving the same thing twice leaves one copy, the newer."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict
 from typing import TypeVar
 
 import numpy as np
 from django.db import models, transaction
+from msgspec.structs import asdict
 
 from installation import changes
 from market.bars import Bars, unpack

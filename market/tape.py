@@ -1,6 +1,7 @@
 """Quotes played from bars, for the demo and replay."""
 
-from collections.abc import Iterator, Mapping
+import math
+from collections.abc import Callable, Iterator, Mapping
 from datetime import datetime
 
 from market.bars import BAR_SECONDS, Bars, moment_of
@@ -11,12 +12,16 @@ class Tape(Mapping[str, Quote]):
     """What a quote at `at` would have said: the open of a bar under way, else the last close.
 
     At the very instant a bar starts it has not traded yet. Bars with no volume are no trades.
+    `begun` gives how many of a ticker's bars have started, for a caller that knows without searching.
     """
 
-    def __init__(self, traded: Mapping[str, Bars], at: datetime) -> None:
+    def __init__(
+        self, traded: Mapping[str, Bars], at: datetime, begun: Callable[[str], int] | None = None
+    ) -> None:
         self._traded = traded
         self._at = at
         self._seconds = at.timestamp()
+        self._begun = begun
         self._quotes: dict[str, Quote] = {}
 
     def __getitem__(self, ticker: str) -> Quote:
@@ -26,10 +31,10 @@ class Tape(Mapping[str, Quote]):
 
     def _quote(self, ticker: str) -> Quote:
         rows = self._traded[ticker].rows
-        index = rows[:, 0].searchsorted(-int(-self._seconds // 1)) - 1
-        if index < 0:
+        count = self._begun(ticker) if self._begun else rows[:, 0].searchsorted(math.ceil(self._seconds))
+        if not count:
             raise KeyError(ticker)
-        start, opening, _, _, close, _ = rows[index].tolist()
+        start, opening, _, _, close, _ = rows[count - 1].tolist()
         if self._seconds < start + BAR_SECONDS:
             return Quote(ticker, opening, moment_of(start), self._at)
         return Quote(ticker, close, moment_of(start + BAR_SECONDS), self._at)

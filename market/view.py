@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Collection
-from dataclasses import fields
 from datetime import date, datetime, timedelta
 from functools import cached_property
 
@@ -14,7 +13,7 @@ from market.calendar import Calendar, load_calendar
 from market.models import BarDay, DailyBar, Flow, Instrument, Level, NewsItem, Ratio, Statement, StoredQuote
 from market.quotes import Quote
 
-QUOTE_FIELDS = [field.name for field in fields(Quote)]
+QUOTE_FIELDS = Quote.__struct_fields__
 
 
 class MarketView:

@@ -20,7 +20,8 @@ from installation.problems import Problem
 
 SITE = Path(__file__).resolve().parent
 PROGRAM = "trading-room"
-WHOLE_SUITE = ["-q", "--numprocesses=logical", "--maxprocesses=4", "--dist=loadfile"]
+# One worker more than there are cores, since tests of real processes mostly wait.
+WHOLE_SUITE = ["-q", f"--numprocesses={min((os.cpu_count() or 1) + 1, 5)}", "--dist=loadfile"]
 
 
 def main() -> None:

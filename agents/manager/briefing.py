@@ -68,7 +68,7 @@ def held_or_targeted(portfolio: Portfolio) -> list[str]:
 
 
 def standing(portfolio: Portfolio, ticker: str, quote: Quote | None) -> str:
-    quantity, cost = portfolio.book.position(ticker)
+    quantity, cost = portfolio.held(ticker), portfolio.book.position(ticker).cost
     if quote:
         change = "" if quote.change_pct is None else f", 전일 대비 {signed_percent(quote.change_pct)}"
         parts = [

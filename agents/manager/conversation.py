@@ -1,10 +1,10 @@
 """Answering the owner, in the room or on a card sent back for revision."""
 
 import re
-from dataclasses import replace
 from decimal import Decimal
 from typing import Any, Literal
 
+from msgspec.structs import replace
 from pydantic import Field
 
 from agents.llm.gateway import Answer, NoDecision, Reply, ask, has_model, render

@@ -1,9 +1,9 @@
 """From what the manager wants to drafts. Handing one in is all it can do about the book."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from decimal import Decimal
 
+from msgspec.structs import replace
 from pydantic import Field
 
 from agents.llm.gateway import Answer

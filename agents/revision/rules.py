@@ -2,9 +2,10 @@
 
 import re
 import unicodedata
-from dataclasses import replace
 from decimal import Decimal
 from fractions import Fraction
+
+from msgspec.structs import replace
 
 from approvals.intake import RULES_LABEL, Author, Card, Draft, Kind
 from installation.problems import Problem

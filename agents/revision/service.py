@@ -1,7 +1,8 @@
 """Takes a revision request to the card's author."""
 
-from dataclasses import replace
 from typing import Literal
+
+from msgspec.structs import replace
 
 from agents.llm.gateway import NoDecision, has_model
 from agents.manager import conversation

@@ -13,17 +13,17 @@ from approvals.intake import Author, Draft, Evidence, Kind
 from installation.problems import Problem
 from ledger.portfolio import Portfolio
 from ledger.sizing import By, Intent
-from ledger.terms import Side
+from ledger.terms import BUY, SELL
 
 __all__ = ["Office", "Outcome", "Staff", "decide"]
 
 CROSS = {
-    Side.BUY: "빠른 EMA가 느린 EMA를 위로 넘었습니다.",
-    Side.SELL: "빠른 EMA가 느린 EMA 아래로 내려갔습니다.",
+    BUY: "빠른 EMA가 느린 EMA를 위로 넘었습니다.",
+    SELL: "빠른 EMA가 느린 EMA 아래로 내려갔습니다.",
 }
 DISPROOF = {
-    Side.BUY: "가격이 VWAP 아래로 밀리거나 EMA가 다시 아래로 교차하면 틀린 신호입니다.",
-    Side.SELL: "EMA가 곧 다시 위로 교차하면 잠깐의 조정이었던 것입니다.",
+    BUY: "가격이 VWAP 아래로 밀리거나 EMA가 다시 아래로 교차하면 틀린 신호입니다.",
+    SELL: "EMA가 곧 다시 위로 교차하면 잠깐의 조정이었던 것입니다.",
 }
 
 
@@ -32,8 +32,8 @@ def decide(signals: Sequence[Signal], office: Office, staff: Staff) -> list[Outc
     staff.see(signals)
     watched: list[Signal] = []
     waiting: list[Signal] = []
-    for signal in sorted(signals, key=lambda each: (each.side is Side.BUY, each.ticker)):
-        on_watchlist = signal.side is Side.BUY and not portfolio.anchor(signal.ticker)
+    for signal in sorted(signals, key=lambda each: (each.side is BUY, each.ticker)):
+        on_watchlist = signal.side is BUY and not portfolio.anchor(signal.ticker)
         (watched if on_watchlist else waiting).append(signal)
 
     outcomes = [_decide_one(signal, portfolio, office, staff) for signal in watched]
@@ -51,7 +51,7 @@ def decide(signals: Sequence[Signal], office: Office, staff: Staff) -> list[Outc
 
 
 def _decide_one(signal: Signal, portfolio: Portfolio, office: Office, staff: Staff) -> Outcome:
-    if signal.side is Side.SELL and not portfolio.held(signal.ticker):
+    if signal.side is SELL and not portfolio.held(signal.ticker):
         return Outcome("rule", "skip", "보유하지 않은 종목입니다.", signal)
     if reason := office.screen(signal.ticker, signal.side):
         return Outcome("rule", "skip", reason, signal)
@@ -61,11 +61,11 @@ def _decide_one(signal: Signal, portfolio: Portfolio, office: Office, staff: Sta
         return Outcome("ticker", "failed", failure.cause, signal, call_id=failure.call_id)
     except Problem as pointless:
         return Outcome("rule", "skip", str(pointless), signal)
-    if signal.side is Side.BUY:
+    if signal.side is BUY:
         staff.memory.strengths[signal.ticker] = judgement.amount, signal.at
     if not judgement.amount:
         return Outcome("ticker", "hold", judgement.reasoning, signal, judgement)
-    if signal.side is Side.BUY and not portfolio.anchor(signal.ticker):
+    if signal.side is BUY and not portfolio.anchor(signal.ticker):
         return _on_watchlist(signal, judgement, staff.preferences.promotion_strength)
     try:
         card = office.submit(_trade_draft(signal, judgement))
@@ -86,7 +86,7 @@ def _evidence(signal: Signal) -> Evidence:
 
 
 def _trade_draft(signal: Signal, judgement: Judgement) -> Draft:
-    by = By.STRENGTH if signal.side is Side.BUY else By.RATIO
+    by = By.STRENGTH if signal.side is BUY else By.RATIO
     return Draft(
         Kind.TRADE,
         Author.TICKER,

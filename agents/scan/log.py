@@ -2,9 +2,10 @@
 
 import math
 from collections.abc import Iterable
-from dataclasses import asdict
 from datetime import datetime
 from typing import Any
+
+from msgspec.structs import asdict
 
 from agents.models import LogLine, SignalRow
 from agents.scan.office import Outcome

@@ -1,8 +1,9 @@
 """Where agents hand in their work, and what they note down about it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Literal, Protocol
+
+from msgspec import Struct
 
 from agents.scan.rule import Signal
 from agents.ticker.rules import Judgement
@@ -20,8 +21,7 @@ class Office(Protocol):
     def submit(self, draft: Draft) -> Card: ...
 
 
-@dataclass(frozen=True, slots=True)
-class Outcome:
+class Outcome(Struct, frozen=True):
     """One line of the decision log. "failed" is no decision at all, which is not a HOLD."""
 
     agent: Literal["rule", "ticker", "strategy"]

@@ -1,9 +1,9 @@
 """The `vwap_ema` rule: buy when the fast EMA crosses above the slow one over the VWAP, sell when it crosses below."""
 
-from dataclasses import dataclass
 from datetime import datetime
 
 import numpy as np
+from msgspec import Struct
 from numpy.typing import NDArray
 
 from ledger.terms import Side
@@ -12,8 +12,7 @@ from market.indicators import Chart, Reading
 SIDES = {1: Side.BUY, -1: Side.SELL}
 
 
-@dataclass(frozen=True, slots=True)
-class Signal:
+class Signal(Struct, frozen=True):
     ticker: str
     side: Side
     at: datetime  # the end of the bar it fired on

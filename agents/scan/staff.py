@@ -10,7 +10,7 @@ from agents.strategy.situation import Advice, Memory, Situation
 from agents.ticker import rules as ticker_rules
 from agents.ticker.rules import Judgement
 from ledger.portfolio import Portfolio
-from ledger.terms import Side
+from ledger.terms import BUY
 
 
 class Staff:
@@ -31,7 +31,7 @@ class Staff:
 
     def see(self, signals: Sequence[Signal]) -> None:
         self.memory.since = self.memory.since or min(signal.at for signal in signals)
-        self.memory.last_buy.update((each.ticker, each.at) for each in signals if each.side is Side.BUY)
+        self.memory.last_buy.update((each.ticker, each.at) for each in signals if each.side is BUY)
 
     def recall(self, now: datetime) -> Memory:
         return self.memory

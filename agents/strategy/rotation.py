@@ -1,8 +1,9 @@
 """From promotion candidates to one card: new anchors, the sales that fund them, and the forced buy."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from decimal import Decimal
+
+from msgspec.structs import replace
 
 from agents.llm.outcomes import NoDecision
 from agents.scan.office import Office, Outcome

@@ -4,7 +4,7 @@ from datetime import datetime, timedelta
 from functools import partial
 from typing import Any, Protocol
 
-from pydantic import TypeAdapter
+from msgspec import convert, to_builtins
 
 from agents.llm import companies, gateway
 from agents.ticker.answers import BuyOpinion, Opinion, RevisedOpinion, SellOpinion
@@ -12,8 +12,6 @@ from agents.ticker.brief import Brief
 from agents.ticker.rules import Judgement
 from approvals.intake import Ruling
 from ledger.terms import Side
-
-STORED = TypeAdapter(tuple[datetime, list[Any], Judgement])
 
 
 class Notes(Protocol):
@@ -31,7 +29,7 @@ def judge(brief: Brief, notes: Notes, reuse_minutes: int) -> Judgement:
         *(each.card.number for each in brief.rulings),
     ]
     if stored := notes.get(key):
-        at, heard, judgement = STORED.validate_python(stored)
+        at, heard, judgement = convert(stored, tuple[datetime, list[Any], Judgement])
         if heard == owner_said and timedelta(0) <= brief.view.at - at < timedelta(minutes=reuse_minutes):
             return judgement
     selling = brief.side is Side.SELL
@@ -45,7 +43,7 @@ def judge(brief: Brief, notes: Notes, reuse_minutes: int) -> Judgement:
         priority="reserved" if selling else "routine",
     )
     judgement = _judgement(reply)
-    notes.put(key, STORED.dump_python((brief.view.at, owner_said, judgement), mode="json"))
+    notes.put(key, to_builtins((brief.view.at, owner_said, judgement)))
     return judgement
 
 

@@ -1,11 +1,12 @@
 """The ticker agent's `rules` policy: its five indicators, counted."""
 
 import math
-from dataclasses import dataclass
 from decimal import Decimal
 
+from msgspec import Struct
+
 from approvals.intake import RULES_LABEL, Evidence
-from ledger.terms import ZERO, Side
+from ledger.terms import BUY, ZERO, Side
 from market.indicators import Reading
 
 FULL, HALF, QUARTER = Decimal(1), Decimal("0.5"), Decimal("0.25")
@@ -14,8 +15,7 @@ CHASING_PCT, STRETCHED_PCT = 5, 2
 BUSY_VOLUME = 1.5
 
 
-@dataclass(frozen=True, slots=True)
-class Judgement:
+class Judgement(Struct, frozen=True):
     amount: Decimal  # a buy's strength or a sale's ratio; 0 is HOLD
     reasoning: str
     model: str = RULES_LABEL
@@ -29,7 +29,7 @@ class Judgement:
 
 
 def judge(side: Side, reading: Reading) -> Judgement:
-    return _buy(reading) if side is Side.BUY else _sell(reading)
+    return _buy(reading) if side is BUY else _sell(reading)
 
 
 def _buy(reading: Reading) -> Judgement:

@@ -67,7 +67,7 @@ def status(desk: Desk) -> str:
         f"현금 {won(desk.book.cash)} ({percent(portfolio.share_of_equity(desk.book.cash))})",
     ]
     for ticker in sorted(desk.book.positions, key=portfolio.value, reverse=True):
-        quantity, cost = desk.book.position(ticker)
+        quantity, cost = portfolio.held(ticker), desk.book.position(ticker).cost
         gain = f" · {signed_percent((portfolio.value(ticker) - cost) * 100 / cost)}" if cost else ""
         quote = desk.market.quotes.get(ticker)
         age = f"{span(desk.now - quote.at)} 전 가격" if quote else "현재가 없음"

@@ -16,7 +16,7 @@ from ledger.guard import Trade
 from ledger.portfolio import Portfolio
 from ledger.pricing import paper_price
 from ledger.sizing import Leg, Purse
-from ledger.terms import Side
+from ledger.terms import BUY
 from market.codes import is_us
 
 # A move inside the price band trims a buy a little. A larger cut is no longer the card the owner saw.
@@ -133,12 +133,12 @@ def _check_together(desk: Desk, passing: Mapping[int, Mapping[int, Leg]], portfo
 
 
 def _short_buy(desk: Desk, portfolio: Portfolio, legs: Sequence[Leg]) -> Leg | None:
-    if Side.BUY not in [leg.side for leg in legs]:
+    if BUY not in [leg.side for leg in legs]:
         return None
     purse = Purse(portfolio, desk.costs)
-    for leg in sorted(legs, key=lambda each: each.side is Side.BUY):
+    for leg in sorted(legs, key=lambda each: each.side is BUY):
         quote, quantity = desk.market.quotes[leg.ticker], leg.quantity
-        if leg.side is Side.BUY:
+        if leg.side is BUY:
             quantity = min(quantity, purse.most_shares(quote))
             if quantity < leg.quantity * SMALLEST_TRIM:
                 return leg

@@ -1,14 +1,15 @@
 """Drafts, the cards they become, and which status may follow which."""
 
-from dataclasses import dataclass, field
 from datetime import datetime
 from decimal import Decimal
 from enum import StrEnum
 
+from msgspec import Struct, field
+
 from ledger.book import Entry
 from ledger.postings import Posting
 from ledger.sizing import Intent, Leg
-from ledger.terms import Mode, Plan, Principles, Side
+from ledger.terms import BUY, Mode, Plan, Principles, Side
 
 RULES_LABEL = "규칙 기반"
 
@@ -112,8 +113,7 @@ TRANSITIONS: dict[Status, frozenset[Status]] = {
 }
 
 
-@dataclass(frozen=True, slots=True)
-class Evidence:
+class Evidence(Struct, frozen=True):
     """A link to what a card rests on: a row of ours (`kind` and `id`), or an outside page (`url`)."""
 
     kind: str  # signal, call, scout_signal, review, discovery, news...
@@ -122,8 +122,7 @@ class Evidence:
     url: str = ""
 
 
-@dataclass(frozen=True, slots=True)
-class Draft:
+class Draft(Struct, frozen=True):
     """What an author wants, before it is priced and numbered."""
 
     kind: Kind
@@ -148,20 +147,16 @@ class Draft:
 
     @property
     def counts_towards_limit(self) -> bool:
-        return (
-            self.author.is_agent and not self.parent and any(each.side is Side.BUY for each in self.intents)
-        )
+        return self.author.is_agent and not self.parent and any(each.side is BUY for each in self.intents)
 
 
-@dataclass(frozen=True, slots=True)
-class AnchorChange:
+class AnchorChange(Struct, frozen=True):
     ticker: str
     before: Decimal
     after: Decimal
 
 
-@dataclass(frozen=True, slots=True)
-class Preview:
+class Preview(Struct, frozen=True):
     """A draft worked out on one book at one set of prices."""
 
     legs: tuple[Leg, ...]
@@ -176,8 +171,7 @@ class Preview:
     warnings: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True)
-class Card:
+class Card(Struct, frozen=True):
     number: int
     draft: Draft
     preview: Preview
@@ -199,6 +193,9 @@ class Card:
     @property
     def is_stop(self) -> bool:
         return self.draft.kind is Kind.STOP
+
+    def is_open(self, now: datetime) -> bool:
+        return self.status is Status.OPEN and self.expires_at > now
 
     def trades(self, ticker: str, side: Side) -> bool:
         return any(leg.ticker == ticker and leg.side is side for leg in self.preview.legs)

@@ -1,6 +1,6 @@
 """The owner's no: rejecting, asking for a revision, withdrawing, and pausing."""
 
-from dataclasses import replace
+from msgspec.structs import replace
 
 from approvals.core import release, upkeep
 from approvals.core.approving import NOT_OPEN, Outcome

@@ -1,13 +1,14 @@
 """The working set that every rule reads and changes: the ledger, live cards and their orders."""
 
-import operator
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import date, datetime
 from typing import Any
 
-from approvals.core import cards, frozen, orders
-from approvals.core.cards import Card, Status
+from msgspec.structs import replace
+
+from approvals.core import cards, orders
+from approvals.core.cards import Card
 from approvals.core.events import Action, BlockEvent, CardEvent, EntryEvent, Event, OrderEvent
 from approvals.core.orders import Order, OrderKey
 from approvals.preferences import CardPreferences
@@ -16,7 +17,7 @@ from ledger import guard
 from ledger.book import Book, Entry, EntryKind
 from ledger.costs import Costs
 from ledger.guard import Block, Standing, Trade
-from ledger.portfolio import Portfolio
+from ledger.portfolio import Portfolio, Reservation
 from ledger.preferences import TradingPreferences
 from ledger.terms import Plan, Principles, Side
 from market.conditions import Conditions
@@ -57,7 +58,7 @@ class Desk:
     events: list[Event] = field(default_factory=list)
 
     def __post_init__(self) -> None:
-        self._parts: tuple[object, ...] = ()
+        self._last = Portfolio(self.book)
         self._start_day()
 
     def move_to(self, market: Conditions, prices: Mapping[str, int]) -> None:
@@ -87,21 +88,29 @@ class Desk:
 
     def portfolio(self, reserving: list[Order] | None = None) -> Portfolio:
         """With cash and shares set aside for `reserving`: by default, every active order."""
-        reservations = [
-            order.reservation(self.costs.fee(order.ticker, order.quantity * order.price))
-            for order in (self.active_orders() if reserving is None else reserving)
-        ]
-        terms = (self.plans, self.principles, self.prices, self.universe)
-        parts = (self.book, *terms, tuple(reservations), self.standing.disputed)
-        # Made of the very same parts, the last one serves again, with its equity already summed.
-        if not (self._parts and all(map(operator.is_, parts, self._parts))):
-            self._parts, self._portfolio = parts, Portfolio(*parts)
-        return self._portfolio
+        reserved = tuple(map(self._reservation, self.active_orders() if reserving is None else reserving))
+        now = Portfolio(
+            self.book,
+            self.plans,
+            self.principles,
+            self.prices,
+            self.universe,
+            reserved,
+            self.standing.disputed,
+        )
+        # If nothing has changed, the last one serves again, with its equity already summed.
+        if now != self._last:
+            self._last = now
+        return self._last
+
+    def _reservation(self, order: Order) -> Reservation:
+        return order.reservation(self.costs.fee(order.ticker, order.quantity * order.price))
 
     def open_cards(self) -> list[Card]:
-        return [
-            card for card in self.cards.values() if card.status is Status.OPEN and card.expires_at > self.now
-        ]
+        return [card for card in self.cards.values() if card.is_open(self.now)]
+
+    def cards_on(self, ticker: str) -> list[Card]:
+        return [card for card in self.cards.values() for leg in card.preview.legs if leg.ticker == ticker]
 
     def blocked(self, trade: Trade, portfolio: Portfolio) -> Block | None:
         return guard.check(guard.Case(trade, portfolio, self.standing, self.market, self.trading))
@@ -120,7 +129,7 @@ class Desk:
     def change_card(
         self, card: Card, action: Action, words: str = "", channel: str = "", **changes: Any
     ) -> Card:
-        changed = frozen.changed(card, changes)
+        changed = replace(card, **changes)
         if changed.status not in cards.TRANSITIONS.get(self.cards[card.number].status, ()):
             raise ValueError(f"card {card.number} cannot go from {card.status} to {changed.status}")
         self.cards[card.number] = changed
@@ -140,7 +149,7 @@ class Desk:
         self.events.append(OrderEvent(order))
 
     def change_order(self, order: Order, **changes: Any) -> Order:
-        changed = frozen.changed(order, changes)
+        changed = replace(order, **changes)
         if changed.state not in orders.TRANSITIONS.get(self.orders[order.key].state, ()):
             raise ValueError(f"order {order.key} cannot go from {order.state} to {changed.state}")
         self.add_order(changed)

@@ -2,7 +2,8 @@
 
 from datetime import datetime
 from enum import StrEnum
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from approvals.core.cards import Card
 from approvals.core.orders import Order
@@ -53,7 +54,7 @@ _LABELS = dict(
 )
 
 
-class CardEvent(NamedTuple):
+class CardEvent(Struct, frozen=True):
     at: datetime
     card: Card
     action: Action
@@ -61,18 +62,18 @@ class CardEvent(NamedTuple):
     channel: str = ""  # where the owner decided; blank when code did
 
 
-class OrderEvent(NamedTuple):
+class OrderEvent(Struct, frozen=True):
     order: Order
 
 
-class EntryEvent(NamedTuple):
+class EntryEvent(Struct, frozen=True):
     entry: Entry
     version: int
     number: int
     order: Order | None
 
 
-class BlockEvent(NamedTuple):
+class BlockEvent(Struct, frozen=True):
     at: datetime
     block: Block
     number: int | None

@@ -1,13 +1,14 @@
 """An approved leg on its way to the market."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
 
+from msgspec import Struct
+
 from approvals.core.cards import Status
 from ledger.portfolio import Reservation
-from ledger.terms import Side
+from ledger.terms import BUY, Side
 
 
 class State(StrEnum):
@@ -44,8 +45,7 @@ TRANSITIONS: dict[State, frozenset[State]] = {
 OrderKey = tuple[int, int, int]
 
 
-@dataclass(frozen=True)
-class Order:
+class Order(Struct, frozen=True):
     number: int  # of its card
     revision: int
     leg: int
@@ -72,7 +72,7 @@ class Order:
 
     def reservation(self, fee: int) -> Reservation:
         rest = self.quantity - self.filled
-        cash = rest * self.price + fee if self.side is Side.BUY else 0
+        cash = rest * self.price + fee if self.side is BUY else 0
         return Reservation(self.ticker, self.side, rest, cash, self.state is State.UNKNOWN)
 
 

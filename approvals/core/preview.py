@@ -1,7 +1,8 @@
 """Working a draft out on the present book. A draft that cannot be done raises `Problem`."""
 
-from dataclasses import replace
 from decimal import Decimal
+
+from msgspec.structs import replace
 
 from approvals.core.cards import AnchorChange, Draft, Kind, Preview
 from approvals.core.desk import Desk
@@ -11,10 +12,11 @@ from ledger.book import Entry
 from ledger.portfolio import Portfolio
 from ledger.postings import entry_for
 from ledger.sizing import Purse, size
-from ledger.terms import ZERO, Plan, Principles, Side
+from ledger.terms import BUY, SELL, ZERO, Plan, Principles
 
 # The book is never edited, so one figure that overflowed its sums would break it for good.
 MOST_WON, MOST_SHARES = 10**15, 10**10
+NOT_FOR_AGENTS = (Kind.ENTRY, Kind.STOP)
 
 
 def preview_of(desk: Desk, draft: Draft, portfolio: Portfolio) -> Preview:
@@ -25,6 +27,7 @@ def preview_of(desk: Desk, draft: Draft, portfolio: Portfolio) -> Preview:
     legs = size(draft.intents, purse, desk.market.quotes, draft.anchors)
     if not (legs or anchors or entries or _changes_principles(draft, portfolio.principles)):
         raise Problem(_why_nothing(draft, portfolio))
+    touched = draft.tickers.union([each.ticker for each in anchors])
     return Preview(
         legs=legs,
         anchors=anchors,
@@ -34,23 +37,22 @@ def preview_of(desk: Desk, draft: Draft, portfolio: Portfolio) -> Preview:
         equity=portfolio.equity,
         book_version=portfolio.book.version,
         principles_version=portfolio.principles.version,
-        anchors_seen={
-            ticker: portfolio.anchor(ticker)
-            for ticker in draft.tickers.union(each.ticker for each in anchors)
-        },
+        anchors_seen={ticker: portfolio.anchor(ticker) for ticker in touched},
         warnings=_standing_breaches(desk, after) if entries or draft.principles else (),
     )
 
 
 def check_universe(desk: Desk, draft: Draft) -> None:
     """Only the owner, or shares already owned, can widen the list of what may be bought."""
-    wanted = {intent.ticker for intent in draft.intents if intent.side is Side.BUY}
-    wanted |= {ticker for ticker, anchor in draft.anchors.items() if anchor and ticker not in desk.plans}
-    planned = {plan.ticker for plan in draft.plans}
-    outside = (wanted | planned if draft.author.is_agent else wanted - planned) - desk.universe
-    if outside:
+    by_agent = draft.author.is_agent
+    wanted = {intent.ticker for intent in draft.intents if intent.side is BUY}
+    if draft.anchors or draft.plans:
+        wanted |= {ticker for ticker, anchor in draft.anchors.items() if anchor and ticker not in desk.plans}
+        planned = {plan.ticker for plan in draft.plans}
+        wanted = wanted | planned if by_agent else wanted - planned
+    if outside := wanted - desk.universe:
         raise Problem(f"{desk.name(min(outside))}: 유니버스에 없는 종목은 살 수 없습니다.")
-    if draft.author.is_agent and (draft.postings or draft.kind in (Kind.ENTRY, Kind.STOP)):
+    if by_agent and (draft.postings or draft.kind in NOT_FOR_AGENTS):
         raise Problem("에이전트는 장부 기입이나 손절 안건을 올릴 수 없습니다.")
 
 
@@ -81,8 +83,8 @@ def with_terms(
             raise Problem(f"{desk.name(posting.ticker)}: 진행 중인 주문이 끝난 뒤에 적을 수 있습니다.")
         entries.append(entry_for(posting, book, desk.now))
         book = book.after(entries[-1])
-        shares, cost = book.position(posting.ticker)
-        if shares > MOST_SHARES or max(book.cash, cost) > MOST_WON:
+        held = book.position(posting.ticker)
+        if held.quantity > MOST_SHARES or max(book.cash, held.cost) > MOST_WON:
             raise Problem("금액이나 수량이 너무 큽니다. 숫자를 확인해 주세요.")
         if posting.price:
             prices.setdefault(posting.ticker, posting.price)
@@ -116,7 +118,7 @@ def _changes_principles(draft: Draft, current: Principles) -> bool:
 def _why_nothing(draft: Draft, portfolio: Portfolio) -> str:
     if not draft.intents:
         return "지금과 달라지는 것이 없습니다."
-    if all(intent.side is Side.SELL for intent in draft.intents):
+    if all(intent.side is SELL for intent in draft.intents):
         return "팔 수량이 1주도 되지 않습니다."
     return (
         f"목표 비중과 현금 하한 {percent(portfolio.principles.cash_floor_pct)} 안에서는 1주도 살 수 없습니다."

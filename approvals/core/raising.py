@@ -1,7 +1,8 @@
 """Turning drafts into cards, within the limits on the owner's attention."""
 
-from dataclasses import replace
 from datetime import datetime, timedelta
+
+from msgspec.structs import replace
 
 from approvals.core.cards import UNDECIDED, Author, Card, Draft, Preview, Status
 from approvals.core.desk import Desk
@@ -11,7 +12,7 @@ from installation.problems import Problem
 from ledger.guard import Trade
 from ledger.portfolio import Portfolio
 from ledger.sizing import By
-from ledger.terms import Side
+from ledger.terms import BUY, SELL, Side
 
 
 class Blocked(Problem):
@@ -20,14 +21,14 @@ class Blocked(Problem):
 
 def screen(desk: Desk, ticker: str, side: Side, rule_timed: bool = True, counted: bool = True) -> str | None:
     """Why no card for this trade could be raised now. Cheap enough to ask before a model is."""
-    for card in desk.open_cards():
-        if card.trades(ticker, side) or (card.is_stop and card.trades(ticker, Side.SELL)):
+    for card in desk.cards_on(ticker):
+        if card.is_open(desk.now) and (card.is_stop or card.trades(ticker, side)):
             return f"{desk.name(ticker)}: {card.number}번 안건이 이미 승인을 기다리고 있습니다."
     if rule_timed and (ticker, side) in desk.today.declined:
         return "오늘 이미 반려한 거래입니다."
-    if side is Side.BUY and rule_timed and ticker in desk.today.sold:
+    if side is BUY and rule_timed and ticker in desk.today.sold:
         return "오늘 판 종목은 다시 사지 않습니다."
-    if side is Side.BUY and counted and desk.today.buy_cards >= desk.rules.daily_card_limit:
+    if side is BUY and counted and desk.today.buy_cards >= desk.rules.daily_card_limit:
         return f"오늘 매수 안건 한도 {desk.rules.daily_card_limit}건을 다 썼습니다."
     return None
 
@@ -87,8 +88,8 @@ def _give_up(desk: Desk, card: Card, note: str) -> Card:
 
 
 def withdraw_opposite(desk: Desk, ticker: str, fired: Side) -> None:
-    opposite = Side.SELL if fired is Side.BUY else Side.BUY
-    for card in list(desk.cards.values()):
+    opposite = SELL if fired is BUY else BUY
+    for card in desk.cards_on(ticker):
         if card.status in UNDECIDED and card.draft.rule_timed and card.trades(ticker, opposite):
             note = f"{desk.name(ticker)}에 {fired.label} 신호가 나와 거뒀습니다."
             desk.change_card(card, Action.WITHDRAWN, status=Status.WITHDRAWN, note=note)
@@ -97,7 +98,7 @@ def withdraw_opposite(desk: Desk, ticker: str, fired: Side) -> None:
 def _admit(desk: Desk, draft: Draft, counted: bool, exact: bool) -> Preview:
     """With `exact`, a stated number of shares is refused rather than cut down."""
     portfolio = desk.portfolio()
-    if len({intent.ticker for intent in draft.intents}) < len(draft.intents):
+    if len(draft.intents) > 1 and len({intent.ticker for intent in draft.intents}) < len(draft.intents):
         raise Problem("한 안건에는 같은 종목을 한 번만 넣을 수 있습니다.")
     # The owner asked for a revision or a remainder, so the day's rejections and sales do not bar it.
     unasked = draft.rule_timed and not draft.parent
@@ -106,7 +107,7 @@ def _admit(desk: Desk, draft: Draft, counted: bool, exact: bool) -> Preview:
             raise Problem(reason)
         # Whatever sizing makes of an intent is at most what is held, so one share stands for it here.
         stated = exact and intent.by is By.SHARES
-        if stated or intent.side is Side.BUY or portfolio.held(intent.ticker):
+        if stated or intent.side is BUY or portfolio.held(intent.ticker):
             _guard(desk, draft, intent.ticker, intent.side, int(intent.amount) if stated else 1, portfolio)
     preview = preview_of(desk, draft, portfolio)
     if exact and draft.author is Author.OWNER:

@@ -1,9 +1,10 @@
 """Letting approved orders go, sales first, after repeating every check; and booking what fills."""
 
-from dataclasses import replace
 from typing import Any
 
-from approvals.core import frozen, raising, stops, upkeep
+from msgspec.structs import replace
+
+from approvals.core import raising, stops, upkeep
 from approvals.core.cards import EXECUTING, Card, Status
 from approvals.core.checks import band_of, price_moved
 from approvals.core.desk import Desk
@@ -17,7 +18,7 @@ from ledger.guard import Trade
 from ledger.portfolio import Portfolio
 from ledger.pricing import limit_price, paper_price
 from ledger.sizing import Purse
-from ledger.terms import Mode, Side
+from ledger.terms import BUY, PAPER, SELL, Mode
 from market.codes import is_us
 
 UNTIL_THE_OPEN = "장이 열리면 가격을 다시 확인하고 주문합니다."
@@ -30,7 +31,7 @@ def advance(desk: Desk, to_broker: bool = False, only: OrderKey | None = None) -
     to commit and then send, once. `only` names the order that the caller has fresh figures for.
     """
     sending = None
-    for key in [order.key for order in sorted(desk.active_orders(), key=lambda each: each.side is Side.BUY)]:
+    for key in [order.key for order in sorted(desk.active_orders(), key=lambda each: each.side is BUY)]:
         order = desk.orders.get(key)
         may_leave = to_broker and not sending and only in (None, key)
         if order and order.state is State.WAITING and _may_go(desk, order, may_leave):
@@ -43,7 +44,7 @@ def is_due(desk: Desk, order: Order) -> bool:
     """Whether only its checks stand between the order and the broker."""
     if order.state is not State.WAITING or not desk.market.is_trading(order.ticker):
         return False
-    return order.side is Side.SELL or not _funding_sale_pending(desk, order)
+    return order.side is SELL or not _funding_sale_pending(desk, order)
 
 
 def report(desk: Desk, order: Order, state: State, filled: int = 0, amount: int = 0, **changes: Any) -> Order:
@@ -65,7 +66,7 @@ def apply_terms(desk: Desk, card: Card, **changes: Any) -> None:
 
 
 def _may_go(desk: Desk, order: Order, to_broker: bool) -> bool:
-    on_paper = desk.standing.mode is Mode.PAPER
+    on_paper = desk.standing.mode is PAPER
     if desk.now > order.send_by:
         cause = order.note.removeprefix(UNTIL_THE_OPEN)
         desk.change_order(
@@ -78,14 +79,14 @@ def _may_go(desk: Desk, order: Order, to_broker: bool) -> bool:
         else:
             desk.change_order(order, state=State.DROPPED, note="주문하기 전에 접속 매매 시간이 끝났습니다.")
         return False
-    if order.side is Side.BUY and _funding_sale_pending(desk, order):
+    if order.side is BUY and _funding_sale_pending(desk, order):
         return False
     return on_paper or to_broker
 
 
 def _funding_sale_pending(desk: Desk, buy: Order) -> bool:
     """Sales approved with it, on its own card or in the same command, must end first."""
-    sales = [order for order in desk.active_orders() if order.side is Side.SELL]
+    sales = [order for order in desk.active_orders() if order.side is SELL]
     return any(sale.number == buy.number or sale.send_by == buy.send_by for sale in sales)
 
 
@@ -117,7 +118,7 @@ def _release(desk: Desk, order: Order) -> Order | None:
         return None
     out_of_hours = not desk.market.is_trading(order.ticker) and desk.now >= desk.market.session.closes
     order = desk.change_order(order, state=State.SENDING, sent_at=desk.now, out_of_hours=out_of_hours)
-    if desk.standing.mode is not Mode.PAPER:
+    if desk.standing.mode is not PAPER:
         return order
     _book_fill(desk, order, State.FILLED, order.quantity, order.quantity * order.price)
     return None
@@ -125,12 +126,12 @@ def _release(desk: Desk, order: Order) -> Order | None:
 
 def _sized(desk: Desk, card: Card, order: Order, portfolio: Portfolio) -> Order:
     quote, standing = desk.market.quotes[order.ticker], desk.standing
-    if standing.mode is Mode.PAPER:
+    if standing.mode is PAPER:
         price = paper_price(quote, order.side)
     else:
         price = limit_price(quote, order.side, order.reference, band_of(desk, card))
-    if order.side is Side.SELL:
-        return frozen.changed(order, {"price": price, "note": ""})
+    if order.side is SELL:
+        return replace(order, price=price, note="")
     room = {"현금 하한과 종목 한도": Purse(portfolio, desk.costs).most_shares(quote, price)}
     if standing.buyable_cash is not None:
         room["증권사의 주문 가능 금액"] = desk.costs.shares_for(order.ticker, standing.buyable_cash, price)
@@ -144,7 +145,7 @@ def _sized(desk: Desk, card: Card, order: Order, portfolio: Portfolio) -> Order:
     note = (
         f"{limit}에 맞춰 {order.approved:,}주에서 {most:,}주로 줄였습니다." if most < order.approved else ""
     )
-    return frozen.changed(order, {"price": price, "quantity": min(most, order.approved), "note": note})
+    return replace(order, price=price, quantity=min(most, order.approved), note=note)
 
 
 def _ask_again(desk: Desk, card: Card, order: Order, moved: str) -> None:
@@ -173,7 +174,7 @@ def _book_fill(desk: Desk, order: Order, state: State, filled: int, amount: int,
             getattr(order, name) == value for name, value in changes.items()
         )
         return order if unchanged else desk.change_order(order, state=state, **changes)
-    costs, ticker, selling = desk.costs, order.ticker, order.side is Side.SELL
+    costs, ticker, selling = desk.costs, order.ticker, order.side is SELL
     # Costs are cut to the won on the order's total, however many fills it takes.
     fee = costs.fee(ticker, amount) - costs.fee(ticker, order.amount)
     tax = (

@@ -1,8 +1,9 @@
 """The one card that all stop-losses share."""
 
-from dataclasses import replace
 from datetime import timedelta
 from decimal import Decimal
+
+from msgspec.structs import replace
 
 from approvals.core import raising
 from approvals.core.cards import RULES_LABEL, UNDECIDED, Author, Card, Draft, Kind, Status
@@ -13,7 +14,7 @@ from installation.wording import percent, won
 from ledger.guard import Trade
 from ledger.portfolio import Portfolio
 from ledger.sizing import By, Intent
-from ledger.terms import Side
+from ledger.terms import SELL
 
 EVERYTHING = Decimal(1)
 
@@ -27,12 +28,13 @@ def check(desk: Desk) -> None:
     card, portfolio = stop_card(desk), desk.portfolio()
     listed = [leg.ticker for leg in card.legs] if card else []
     prices = desk.prices
-    losing = [
+    reached = [
         ticker
-        for ticker, (shares, cost) in desk.book.positions.items()
-        if prices.get(ticker, 0) * shares < cost
+        for ticker, held in desk.book.positions.items()
+        if 0 < prices.get(ticker, 0) * held.quantity < held.cost
+        and prices[ticker] <= (portfolio.stop_price(ticker) or 0)
     ]
-    new = [ticker for ticker in sorted(losing) if ticker not in listed and _fires(desk, ticker, portfolio)]
+    new = [ticker for ticker in sorted(reached) if ticker not in listed and _may_ask(desk, ticker, portfolio)]
     if new and card:
         revise(desk, card, listed + new, f"{', '.join(map(desk.name, new))}도 손절가에 닿았습니다.")
     elif new:
@@ -75,20 +77,15 @@ def is_outdated(desk: Desk, card: Card) -> bool:
 
 def _stoppable(desk: Desk, ticker: str, portfolio: Portfolio) -> bool:
     plan = desk.plans.get(ticker)
-    if not plan or not plan.stop_loss_pct or plan.suspended or portfolio.on_order(ticker, Side.SELL):
+    if not plan or not plan.stop_loss_pct or plan.suspended or portfolio.on_order(ticker, SELL):
         return False
     return portfolio.sellable(ticker) > 0 and ticker in desk.market.quotes
 
 
-def _fires(desk: Desk, ticker: str, portfolio: Portfolio) -> bool:
-    stop_price = portfolio.stop_price(ticker)
-    if stop_price is None or not 0 < desk.prices.get(ticker, 0) <= stop_price:
-        return False
+def _may_ask(desk: Desk, ticker: str, portfolio: Portfolio) -> bool:
     if ticker in desk.today.silenced_stops or not _stoppable(desk, ticker, portfolio):
         return False
-    if block := desk.blocked(
-        Trade(ticker, Side.SELL, portfolio.sellable(ticker), desk.standing.mode), portfolio
-    ):
+    if block := desk.blocked(Trade(ticker, SELL, portfolio.sellable(ticker), desk.standing.mode), portfolio):
         desk.record_block(block)
     return block is None
 
@@ -104,7 +101,7 @@ def _draft(desk: Desk, tickers: list[str], portfolio: Portfolio) -> Draft:
         Author.SYSTEM,
         "\n".join(reasons),
         "잠깐의 급락이라면 판 뒤에 가격이 되돌아올 수 있습니다.",
-        tuple(Intent(ticker, Side.SELL, By.RATIO, EVERYTHING) for ticker in tickers),
+        tuple(Intent(ticker, SELL, By.RATIO, EVERYTHING) for ticker in tickers),
         model=RULES_LABEL,
     )
 

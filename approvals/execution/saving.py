@@ -1,16 +1,17 @@
 """Writing a desk's events to the database."""
 
 from collections.abc import Iterable
-from dataclasses import asdict
 
 from django.db.models import QuerySet
 from django.utils import timezone
+from msgspec import to_builtins
+from msgspec.structs import asdict
 
 from approvals.chat.announce import announce
 from approvals.chat.describe import Names
 from approvals.core.events import Action, BlockEvent, CardEvent, EntryEvent, Event, OrderEvent
 from approvals.core.orders import Order
-from approvals.models import Decision, OrderRow, Proposal, card_format
+from approvals.models import Decision, OrderRow, Proposal
 from installation import changes, jobs
 from ledger import plans, splits, writers
 from ledger.book import EntryKind
@@ -44,7 +45,7 @@ def save(events: Iterable[Event], names: Names) -> None:
 
 def _save_card(event: CardEvent) -> None:
     card, action = event.card, event.action
-    content = card_format().dump_python(card, mode="json")
+    content = to_builtins(card)
     row = Proposal(
         number=card.number,
         content=content,

@@ -6,13 +6,13 @@ A trading day has 4 fills, 40 each of chat messages, scan signals, scout posts a
 import json
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict
 from datetime import date, datetime, timedelta
 from itertools import cycle, islice
 from typing import TypeVar
 
 from django.db import transaction
 from django.db.models import Model
+from msgspec.structs import asdict
 
 from agents.llm.models import ModelCall
 from agents.llm.outcomes import Outcome

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Collection
-from dataclasses import replace
 from decimal import Decimal
+
+from msgspec.structs import replace
 
 from installation import clock
 from market import store

@@ -1,10 +1,10 @@
-from dataclasses import replace
 from datetime import timedelta
 from decimal import Decimal
 
 import pytest
 from django.db import IntegrityError, transaction
 from django.utils import timezone
+from msgspec.structs import replace
 
 from approvals import door, intake
 from approvals.core.cards import Author, Draft, Kind, Status
@@ -15,7 +15,7 @@ from installation import clock
 from installation.models import Job
 from installation.problems import Problem
 from ledger import records
-from ledger.book import EntryKind
+from ledger.book import EntryKind, Position
 from ledger.models import BookEntry, SellBlock
 from ledger.postings import Posting, reversal_of
 from ledger.sizing import By, Intent
@@ -36,7 +36,7 @@ def test_a_typed_approval_fills_one_tick_against_the_owner(scene):
     scene.buy(SAMSUNG, 10)
     scene.type("1번 승인")
     assert scene.card(1).status.label == "승인 · 체결 완료"
-    assert scene.book.position(SAMSUNG) == (10, 701_000)
+    assert scene.book.position(SAMSUNG) == Position(10, 701_000)
     assert scene.book.cash == 20_000_000 - 701_000 - 105
     assert "삼성전자 10주 매수 체결 · 70,100원" in Message.objects.get(kind="fill").text
 

@@ -1,13 +1,13 @@
 """Whatever the owner, the agents and the market do, in whatever order, the desk's promises hold."""
 
 from contextlib import suppress
-from dataclasses import replace
 from datetime import date, timedelta
 from decimal import Decimal
 
 from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
+from msgspec.structs import replace
 
 from approvals.core import approving, declining, raising, release, stops, upkeep
 from approvals.core.cards import Author, Draft, Kind

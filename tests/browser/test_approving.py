@@ -112,8 +112,7 @@ def test_a_void_card_never_trades_and_offers_a_successor(scene, tab):
 
 def test_a_refresh_spares_typing_and_an_armed_button(scene, tab):
     page = tab("/cards/")
-    page.clock.install()
-    page.clock.pause_at(page.evaluate("Date.now()") / 1000 + 60)
+    page.evaluate("performance.now = () => 0")  # the button stays armed however slow the machine is
     page.locator("#chat-card-1 summary").click()
     page.locator("#chat-words-1").fill("너무 비쌈")
     approve_button(page).click()

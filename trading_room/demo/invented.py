@@ -1,11 +1,11 @@
 """An invented market: fictional companies whose prices are a seeded random walk."""
 
-from dataclasses import replace
 from datetime import date, timedelta
 from decimal import Decimal
 from typing import NamedTuple
 
 import numpy as np
+from msgspec.structs import replace
 
 from ledger.terms import Plan, Strategy
 from market import ticks

@@ -2,9 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import asdict, replace
 from datetime import datetime
 from functools import partial
+
+from msgspec.structs import asdict, replace
 
 from agents.preferences import AgentPreferences, RulePreferences
 from agents.scout.preferences import ScoutPreferences

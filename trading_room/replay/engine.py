@@ -17,8 +17,7 @@ from ledger.portfolio import Portfolio
 from ledger.terms import Side, Strategy
 from market.bars import BAR_SECONDS, Bars, moment_of
 from market.conditions import Conditions
-from market.quotes import Quote
-from market.tape import Tape
+from market.quotes import Quotes
 from trading_room.replay.owner import SimulatedOwner
 from trading_room.replay.setup import Setup
 from trading_room.replay.timeline import Timeline, in_session
@@ -70,11 +69,11 @@ class Replay:
 
     def _open_bar(self, step: int, now: datetime) -> None:
         # Like the live path: fresh quotes for the cards being approved, the last scan's for a stop card.
-        self._opens = Tape(self.timeline.traded, now)
+        self._opens = self.timeline.tape(step, now)
         scanned = self.desk.market.quotes
         stopped = [leg.ticker for card in self.desk.cards.values() if card.is_stop for leg in card.legs]
         self._quotes = {ticker: scanned[ticker] for ticker in stopped}
-        self._move(now, self._quotes, self.desk.prices)
+        self._move(step - 1, now, self._quotes, self.desk.prices)
         if self.desk.orders:
             self._fetch({order.ticker for order in self.desk.active_orders()})
             release.advance(self.desk)
@@ -82,7 +81,7 @@ class Replay:
 
     def _close_bar(self, step: int, now: datetime) -> Step:
         desk = self.desk
-        self._move(now, Tape(self.timeline.traded, now), self.timeline.closes(step))
+        self._move(step, now, self.timeline.tape(step, now), self.timeline.closes(step))
         upkeep.tidy(desk)
         stops.check(desk)
         signals = self.timeline.signals(step, self._signal_count + 1)
@@ -104,13 +103,14 @@ class Replay:
             return True
         return any(start <= signal.at < end for start, end in self.setup.watched[ticker])
 
-    def _move(self, now: datetime, quotes: Mapping[str, Quote], prices: Mapping[str, int]) -> None:
-        self.desk.move_to(Conditions(now, self.timeline.calendar, quotes, self.timeline.bars), prices)
+    def _move(self, last_complete: int, now: datetime, quotes: Quotes, prices: Mapping[str, int]) -> None:
+        last_bar_end = partial(self.timeline.last_bar_end, last_complete)
+        self.desk.move_to(Conditions(now, self.timeline.calendar, quotes, last_bar_end), prices)
 
     def _fetch(self, tickers: set[str]) -> None:
         fresh = {ticker: quote for ticker in tickers if (quote := self._opens.get(ticker))}
         self._quotes |= fresh
-        self.desk.prices = dict(self.desk.prices, **{ticker: quote.price for ticker, quote in fresh.items()})
+        self.desk.prices = {**self.desk.prices, **{ticker: quote.price for ticker, quote in fresh.items()}}
 
     def portfolio(self) -> Portfolio:
         return self.desk.portfolio()

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, datetime
+from functools import lru_cache
 from itertools import accumulate
 from typing import Any
 
@@ -84,8 +85,8 @@ def run(replay: Replay, progress: Callable[[int, int], None] = lambda done, tota
                 fills.append(_fill(event))
             elif isinstance(event, CardEvent):
                 cards += event.action is Action.RAISED and not event.card.predecessor
-            else:
-                blocks += isinstance(event, BlockEvent)
+            elif isinstance(event, BlockEvent):
+                blocks += 1
         if index in days_ending:
             curve.append((days_ending[index], desk.portfolio().equity, holder.value(desk.prices)))
             progress(len(curve), len(days_ending))
@@ -103,11 +104,16 @@ def run(replay: Replay, progress: Callable[[int, int], None] = lambda done, tota
     )
 
 
+@lru_cache(maxsize=1)
+def _spelled(moment: datetime) -> str:
+    return moment.isoformat(timespec="seconds")
+
+
 def _fill(event: EntryEvent) -> dict[str, Any]:
     entry = event.entry
     return {
         "proposal": event.number,
-        "time": entry.at.isoformat(timespec="seconds"),
+        "time": _spelled(entry.at),
         "ticker": entry.ticker,
         "side": "BUY" if entry.quantity > 0 else "SELL",
         "quantity": abs(entry.quantity),

@@ -1,11 +1,11 @@
 """What a replay starts from."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
 from datetime import datetime
 from decimal import Decimal
 from typing import Any, TypeVar
 
+from msgspec import Struct, field
 from pydantic import BaseModel, Field, ValidationError
 
 from agents.preferences import AgentPreferences, RulePreferences
@@ -22,8 +22,7 @@ MOST_CASH = 10**14
 Group = TypeVar("Group", bound=BaseModel)
 
 
-@dataclass(frozen=True)
-class Setup:
+class Setup(Struct, frozen=True):
     plans: Mapping[str, Plan]
     cash: int = DEFAULT_CASH
     principles: Principles = field(default_factory=Principles)

@@ -2,24 +2,32 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from datetime import date, timedelta
+from datetime import date, datetime
+from functools import partial
 
 import numpy as np
+from numpy.typing import NDArray
 
 from agents.preferences import RulePreferences
 from agents.scan import rule
 from agents.scan.rule import Signal
 from installation.problems import Problem
 from market import tape
-from market.bars import BAR_SECONDS, EPOCH_DAY, Bars, moment_of
+from market.bars import BAR_SECONDS, Bars, Ints, moment_of
 from market.calendar import REGULAR, Calendar
 from market.indicators import Chart, reading_of
 
 
+def _starts(bars: Mapping[str, Bars]) -> Ints:
+    """Every moment at which some ticker's bar starts, in order."""
+    numbers = np.concatenate([run.start // BAR_SECONDS for run in bars.values()])
+    first = numbers.min()
+    return (np.flatnonzero(np.bincount(numbers - first)) + first) * BAR_SECONDS
+
+
 def calendar_for(bars: Mapping[str, Bars]) -> tuple[Calendar, list[date]]:
     """The calendar under which these bars traded, and their days. A day with bars was a trading day."""
-    numbers = np.unique(np.concatenate([np.unique(run.day_numbers) for run in bars.values()]))
-    days = [EPOCH_DAY + timedelta(days=number) for number in numbers.tolist()]
+    days = sorted({moment_of(start).date() for start in _starts(bars).tolist()})
     usual = Calendar()
     return Calendar({day: REGULAR for day in days if not usual.is_trading_day(day)}), days
 
@@ -50,34 +58,62 @@ class Timeline:
         self.calendar, self.days = calendar_for(bars)
         self.tickers = list(bars)
         self._column = {ticker: column for column, ticker in enumerate(bars)}
-        starts = np.unique(np.concatenate([run.start for run in bars.values()]))
+        starts = _starts(bars)
         self.starts: list[int] = starts.tolist()
-        self._closes = np.zeros((len(starts), len(bars)), np.int64)
-        self._trades = np.zeros((len(starts), len(bars)), bool)
-        for column, run in enumerate(self.traded.values()):
-            self._closes[:, column] = np.append(0, run.close)[
-                np.searchsorted(run.start, starts, side="right")
-            ]
-            self._trades[np.searchsorted(starts, run.start), column] = True
+        # A row a step, so that what one step reads lies together in memory.
+        self._begun = _table(_count_begun(run, starts) for run in self.traded.values())
+        self._closes = _table(_latest(run, run.close, starts) for run in self.traded.values())
+        self._bar_numbers = _table(_latest(run, run.start // BAR_SECONDS, starts) for run in bars.values())
+        self._unpriced = dict.fromkeys(bars, 0)
         self._fired = defaultdict(list)
         for ticker in timed:
             chart = Chart(bars[ticker], spans.ema_fast, spans.ema_slow)
             sides = rule.signals(chart)
             where = np.flatnonzero(sides)
             steps = np.searchsorted(starts, chart.bars.start[where])
-            for step, side, row in zip(
-                steps.tolist(), sides[where].tolist(), chart.table()[where], strict=True
-            ):
-                self._fired[step].append((ticker, rule.SIDES[side], row))
+            readings = map(reading_of, chart.table()[where].tolist())
+            for step, side, reading in zip(steps.tolist(), sides[where].tolist(), readings, strict=True):
+                self._fired[step].append((ticker, rule.SIDES[side], reading))
 
     def closes(self, step: int) -> dict[str, int]:
         """The last traded price of each ticker when the step's bar ends; 0 before its first trade."""
-        return dict(zip(self.tickers, self._closes[step].tolist(), strict=True))
+        closes = self._unpriced.copy()
+        closes.update(zip(self.tickers, self._closes[step].tolist(), strict=True))
+        return closes
+
+    def tape(self, step: int, now: datetime) -> tape.Tape:
+        """Quotes at a moment after the step's bar starts, and no later than its end."""
+        return tape.Tape(self.traded, now, partial(self._count_begun, step))
 
     def trades(self, step: int, ticker: str) -> bool:
-        return bool(self._trades[step, self._column[ticker]])
+        return self._count_begun(step, ticker) > (self._count_begun(step - 1, ticker) if step else 0)
+
+    def last_bar_end(self, step: int, ticker: str) -> datetime | None:
+        """Of the bars complete when the step's bar ends, traded or not."""
+        number = self._bar_numbers.item(step, self._column[ticker]) if step >= 0 else 0
+        return moment_of((number + 1) * BAR_SECONDS) if number else None
 
     def signals(self, step: int, first_id: int) -> list[Signal]:
         at = moment_of(self.starts[step] + BAR_SECONDS)
         fired = enumerate(self._fired.get(step, ()), first_id)
-        return [Signal(ticker, side, at, reading_of(row), number) for number, (ticker, side, row) in fired]
+        return [Signal(ticker, side, at, reading, number) for number, (ticker, side, reading) in fired]
+
+    def _count_begun(self, step: int, ticker: str) -> int:
+        return self._begun.item(step, self._column[ticker])
+
+
+def _count_begun(bars: Bars, starts: Ints) -> Ints:
+    return (
+        np.arange(1, len(bars) + 1)
+        if len(bars) == len(starts)
+        else np.searchsorted(bars.start, starts, "right")
+    )
+
+
+def _latest(bars: Bars, values: Ints, starts: Ints) -> Ints:
+    """At each of `starts`, the value of the newest bar to have begun, or 0."""
+    return np.append(0, values)[_count_begun(bars, starts)]
+
+
+def _table(columns: Iterable[Ints]) -> NDArray[np.int32]:
+    return np.array([column.astype(np.int32) for column in columns]).T.copy()

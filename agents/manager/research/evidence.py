@@ -2,11 +2,12 @@
 
 from collections.abc import Collection, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from typing import Any
 
 from django.db.models import Q, QuerySet
+from msgspec import Struct
+from msgspec.structs import replace
 
 from agents.manager.models import Document, Memo
 from agents.manager.research.results import Results
@@ -24,8 +25,7 @@ MOST_SIGNALS, MOST_DOCUMENTS, MOST_MEMOS, MOST_OPENED = 20, 12, 30, 8
 NEWS, FILING, RESEARCH, MEMO = "뉴스", "공시", "리서치", "메모"
 
 
-@dataclass(frozen=True)
-class Source:
+class Source(Struct, frozen=True):
     key: str
     kind: str
     title: str

@@ -1,7 +1,8 @@
 """What an order left unfilled goes back to the owner as a new card."""
 
-from dataclasses import replace
 from decimal import Decimal
+
+from msgspec.structs import replace
 
 from approvals.chat import messages
 from approvals.core import raising, stops, upkeep

@@ -1,7 +1,8 @@
 """Refresh, check, commit `sending`, send once, and record which of four things happened."""
 
-from dataclasses import replace
 from datetime import timedelta
+
+from msgspec.structs import replace
 
 from approvals.core import release
 from approvals.core.orders import Order, State

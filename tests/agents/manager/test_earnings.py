@@ -1,6 +1,5 @@
-from dataclasses import replace
-
 import pytest
+from msgspec.structs import replace
 
 from agents.llm.outcomes import Outcome
 from agents.llm.preferences import ModelLimits

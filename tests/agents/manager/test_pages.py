@@ -1,9 +1,8 @@
-from dataclasses import replace
-
 import pytest
 from bs4 import BeautifulSoup
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
+from msgspec.structs import replace
 
 from agents.manager.models import Discovery, Document, EarningsNote, Feed, Memo, Pick, Review
 from installation import clock, jobs

@@ -1,11 +1,11 @@
 from collections import Counter
-from dataclasses import replace
 from datetime import timedelta
 from decimal import Decimal
 from itertools import pairwise
 from random import Random
 
 import pytest
+from msgspec.structs import replace
 
 from agents.llm.preferences import ModelLimits
 from agents.manager.models import Document, Feed, Memo, Review

@@ -1,6 +1,6 @@
 """Signals and model answers for the scene's three companies."""
 
-from dataclasses import replace
+from msgspec.structs import replace
 
 from agents.models import LogLine
 from agents.scan import judging, log

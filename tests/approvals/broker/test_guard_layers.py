@@ -1,9 +1,9 @@
 """Each layer stops a sale that every other layer would let through: one row, one alert, no order."""
 
-from dataclasses import replace
 from datetime import timedelta
 
 import pytest
+from msgspec.structs import replace
 
 from approvals.core.cards import Author
 from installation import clock

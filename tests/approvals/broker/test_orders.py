@@ -1,8 +1,8 @@
-from dataclasses import replace
 from datetime import timedelta
 from decimal import Decimal
 
 import pytest
+from msgspec.structs import replace
 
 from approvals import door, intake
 from approvals.core.cards import Author, Draft, Kind, Status

@@ -8,7 +8,7 @@ from approvals.execution.broker import driver, reconciling
 from approvals.execution.opening import open_account
 from approvals.models import Proposal
 from installation.problems import Problem
-from ledger.book import EntryKind
+from ledger.book import EntryKind, Position
 from ledger.brokers import status
 from ledger.models import BookEntry
 from ledger.postings import Posting
@@ -43,7 +43,7 @@ def test_existing_holdings_come_in_as_one_card_of_thesis_plans(kis, market_hours
     with door.deciding([1]) as desk:
         door.approve(desk, {1: 1}, "web")
     driver.run()
-    assert (desk.book.cash, desk.book.position("005930")) == (1_000_000, (100, 5_500_000))
+    assert (desk.book.cash, desk.book.position("005930")) == (1_000_000, Position(100, 5_500_000))
     plans = {ticker: (p.anchor, p.strategy, p.stop_loss_pct) for ticker, p in load_plans().items()}
     assert plans == {"005930": (70, Strategy.THESIS, None), "069500": (20, Strategy.THESIS, None)}
     assert set(load_universe()) == set(plans) and listing.names(["069500"]) == {"069500": "KODEX 200"}

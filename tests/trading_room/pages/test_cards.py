@@ -1,10 +1,10 @@
-from dataclasses import replace
 from decimal import Decimal
 
 import pytest
 from django.db import connection
 from django.template.loader import render_to_string
 from django.test.utils import CaptureQueriesContext
+from msgspec.structs import replace
 
 from approvals import intake
 from approvals.core.cards import RULES_LABEL, AnchorChange, Author, Draft, Evidence, Kind, Status

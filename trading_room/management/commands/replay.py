@@ -1,10 +1,10 @@
 import gc
-import json
 from argparse import ArgumentParser
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from django.core.management.base import BaseCommand
+from msgspec import json
 
 from installation.problems import Problem
 from installation.wording import signed_percent, won
@@ -51,17 +51,17 @@ class Command(BaseCommand):
         console = Console(stderr=True)
         with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
             task = bar.add_task("분봉 읽는 중", total=None)
+            # A replay makes millions of values and hardly a cycle, so collect rarely.
+            gc.set_threshold(100_000)
             known = read_bars(bars)
             replay = Replay(known, setup.build(known, read_plans(plans) if plans else None, cash, values))
-            # A replay makes millions of short-lived values and hardly a cycle, so collect rarely.
             gc.freeze()
-            gc.set_threshold(100_000)
             outcome = result.run(
                 replay,
                 lambda done, total: bar.update(task, description="리플레이", completed=done, total=total),
             )
         if options["json"]:
-            self.stdout.write(json.dumps(outcome.as_json(), ensure_ascii=False))
+            self.stdout.write(json.encode(outcome.as_json()).decode())
         else:
             self.summarise(outcome, len(replay.setup.plans))
 

@@ -1,10 +1,10 @@
-from dataclasses import asdict
 from decimal import Decimal
 
 from django import forms
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
+from msgspec.structs import asdict
 
 from approvals.core.cards import Author, Draft, Kind
 from ledger.models import PrinciplesVersion

@@ -3,7 +3,7 @@
 from decimal import Decimal
 
 from django.db import transaction
-from pydantic import BaseModel
+from msgspec import Struct, field
 
 from approvals.core.cards import Card
 from approvals.execution.opening import open_account
@@ -22,14 +22,14 @@ from trading_room.imports.directory import enlist
 from trading_room.imports.starter import STARTER
 
 
-class Choices(BaseModel):
+class Choices(Struct):
     mode: Mode = Mode.PAPER
     cash: int = DEFAULT_CASH
     held: list[Holding] = []
     held_notes: list[str] = []
     prices: dict[str, int] = {}  # the broker's, for what is held
     starter: bool = True
-    own: Universe = Universe([], [], [])
+    own: Universe = field(default_factory=lambda: Universe([], [], []))
     plans: list[tuple[str, Plan]] = []  # each with its company's name
 
     @property

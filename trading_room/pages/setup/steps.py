@@ -7,6 +7,8 @@ from functools import wraps
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from msgspec import convert, to_builtins
+from msgspec.structs import replace
 
 from installation.problems import Problem
 from ledger.records import load_account
@@ -36,7 +38,7 @@ def step(view: Step) -> Callable[[HttpRequest], HttpResponse]:
         saved = request.session.get(SESSION_KEY)
         if not saved and request.resolver_match and request.resolver_match.url_name != "setup":
             return redirect("setup")
-        return view(request, Choices.model_validate(saved or {}))
+        return view(request, convert(saved or {}, Choices))
 
     return with_choices
 
@@ -102,7 +104,7 @@ def confirm(request: HttpRequest, choices: Choices) -> HttpResponse:
 def _applied(request: HttpRequest, form: StepForm, choices: Choices) -> bool:
     if not form.is_valid():
         return False
-    changed = choices.model_copy()
+    changed = replace(choices)
     try:
         form.apply(changed)
     except Problem as problem:
@@ -113,7 +115,7 @@ def _applied(request: HttpRequest, form: StepForm, choices: Choices) -> bool:
 
 
 def _remember(request: HttpRequest, choices: Choices) -> None:
-    request.session[SESSION_KEY] = choices.model_dump(mode="json")
+    request.session[SESSION_KEY] = to_builtins(choices)
 
 
 def _page(request: HttpRequest, name: str, choices: Choices, **context: object) -> HttpResponse:

@@ -1,12 +1,12 @@
 """One stock: its chart, position, plan, philosophy and anchor."""
 
-from dataclasses import asdict
 from typing import Any
 
 from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django_htmx.http import HttpResponseClientRefresh
+from msgspec.structs import asdict
 
 from agents.manager.models import Verdict
 from approvals.core.cards import Author, Draft, Kind
