@@ -41,4 +41,4 @@ class LogLine(models.Model):
     proposal = models.PositiveIntegerField(null=True, db_index=True)
 
     class Meta:
-        indexes = [models.Index(fields=["result", "at"]), models.Index(fields=["agent", "at"])]
+        indexes = [models.Index(fields=[*by, "at"]) for by in (["result"], ["agent"], ["agent", "result"])]

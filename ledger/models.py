@@ -25,7 +25,7 @@ class BookEntry(models.Model):
     append_only = True
 
     version = models.PositiveIntegerField(primary_key=True)
-    kind = models.CharField(max_length=12)
+    kind = models.CharField(max_length=12, db_index=True)
     at = models.DateTimeField(db_index=True)
     ticker = models.CharField(max_length=12, default="", db_index=True)
     quantity = models.BigIntegerField(default=0)

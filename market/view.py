@@ -69,9 +69,9 @@ class MarketView:
             }
         return prices
 
-    def levels(self, symbol: str, since: date = date.min) -> list[tuple[date, float]]:
+    def levels(self, symbol: str, since: date = date.min, until: date = date.max) -> list[tuple[date, float]]:
         """Oldest first."""
-        rows = Level.objects.filter(symbol=symbol, day__range=(since, self.last_closed_day))
+        rows = Level.objects.filter(symbol=symbol, day__range=(since, min(until, self.last_closed_day)))
         return list(rows.order_by("day").values_list("day", "value"))
 
     def level(self, symbol: str) -> Level | None:

@@ -11,7 +11,9 @@ from trading_room.work.registry import queue_of, routines
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "trading_room.settings")
 
 REDIS_OPTIONS = {"socket_connect_timeout": 3, "socket_timeout": 15}
-MEMORY_OPTIONS = {"polling_interval": 0.05}
+MEMORY_OPTIONS = {
+    "polling_interval": 0.2
+}  # four workers asking more often would be most of an idle room's CPU
 
 
 def new_app() -> Celery:

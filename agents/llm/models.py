@@ -41,7 +41,9 @@ class ModelCall(models.Model):
     answer = models.TextField(blank=True)
 
     class Meta:
-        indexes = [models.Index(fields=["provider", "-id"])]
+        indexes = [
+            models.Index(fields=by) for by in (["provider", "-id"], ["mode", "agent"], ["mode", "outcome"])
+        ]
 
     @property
     def agent_label(self) -> str:

@@ -1,5 +1,6 @@
 """Times every page on ten years of history, and counts its queries on two weeks of history and on all of it."""
 
+import gc
 import logging
 import sys
 import time
@@ -29,6 +30,7 @@ def main() -> bool:
     small = {address: tour.visit(client, address) for address in tour.addresses(client)}
     history.add_history(days[:-FIRST_DAYS], PLANS)
     large = {address: tour.visit(client, address) for address in tour.addresses(client)}
+    gc.freeze()  # as the server does
 
     def milliseconds(address: str) -> float:
         started = time.perf_counter()

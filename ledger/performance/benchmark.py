@@ -31,11 +31,11 @@ class Benchmark:
         return (last / first - 1) * 100 if first and last else None
 
 
-def load_benchmark(view: MarketView, since: date) -> Benchmark:
+def load_benchmark(view: MarketView, since: date, until: date = date.max) -> Benchmark:
     symbol, since = PerformancePreferences.load().benchmark, since - LONGEST_HOLIDAY
     if symbol in INDICES:
-        name, rows = symbol, view.levels(symbol, since)
+        name, rows = symbol, view.levels(symbol, since, until)
     else:
-        bars = view.daily_rows().filter(ticker=symbol, day__gte=since).order_by("day")
+        bars = view.daily_rows().filter(ticker=symbol, day__range=(since, until)).order_by("day")
         name, rows = listing.names([symbol])[symbol], list(bars.values_list("day", "close"))
     return Benchmark(symbol, name, [day for day, _ in rows], [close for _, close in rows])

@@ -9,6 +9,7 @@ from itertools import groupby, starmap
 from typing import NamedTuple
 
 from django.db.models import Min
+from msgspec import Struct
 
 from installation import clock
 from ledger.models import BookEntry
@@ -20,9 +21,10 @@ from market.calendar import DAY
 from market.view import MarketView
 
 SESSIONS_A_YEAR = 252
+MOST_DRAWN = 380
 
 
-class Day(NamedTuple):
+class Day(Struct, frozen=True):
     """The part of a `Valuation` that a long period can afford to read."""
 
     day: date
@@ -31,8 +33,12 @@ class Day(NamedTuple):
     untouched_growth: float
     flows: list[list] | None
 
+    @property
+    def paid_in(self) -> int:
+        return sum(flow.amount for flow in starmap(Flow, self.flows) if flow.is_capital) if self.flows else 0
 
-class Point(NamedTuple):
+
+class Point(Struct, frozen=True):
     day: date
     equity: int
     return_pct: float
@@ -56,7 +62,7 @@ class Link(NamedTuple):
         return (self.end / self.start - 1) * 100 if self.start > 0 and self.end >= 0 else 0
 
 
-class Drawdown(NamedTuple):
+class Drawdown(Struct, frozen=True, order=True):
     pct: float
     peak: date
     trough: date
@@ -68,7 +74,11 @@ class Period:
     days: Sequence[Day]  # never empty
     closing: Valuation
     base_day: date  # the close that the benchmark starts from
-    benchmark: Benchmark
+    view: MarketView
+
+    @cached_property
+    def benchmark(self) -> Benchmark:
+        return load_benchmark(self.view, self.base_day)
 
     @property
     def first(self) -> date:
@@ -103,14 +113,35 @@ class Period:
     def points(self) -> list[Point]:
         points, own, untouched, before = [], 100.0, 100.0, self.start_equity
         base = self.benchmark.close(self.base_day)
-        for day, equity, growth, untouched_growth, flows in self.days:
-            own, untouched = own * growth, untouched * untouched_growth
-            paid_in = sum(flow.amount for flow in starmap(Flow, flows) if flow.is_capital) if flows else 0
+        for each in self.days:
+            day, equity, paid_in = each.day, each.equity, each.paid_in
+            own, untouched = own * each.growth, untouched * each.untouched_growth
             close = self.benchmark.close(day)
             market = (close / base - 1) * 100 if base and close else None
             points.append(Point(day, equity, own - 100, market, untouched - 100, equity - before - paid_in))
             before = equity
         return points
+
+    @property
+    def return_pct(self) -> float:
+        return math.prod([each.growth for each in self.days], start=100.0) - 100
+
+    @property
+    def benchmark_ends(self) -> Benchmark:
+        """Only the closes around its first and last day, for a page that does not draw those between."""
+        first, last = (load_benchmark(self.view, day, day) for day in (self.base_day, self.last))
+        closes = dict(zip(first.days + last.days, first.closes + last.closes, strict=True))
+        return Benchmark(first.symbol, first.name, list(closes), list(closes.values()))
+
+    @property
+    def last_gain(self) -> int:
+        before = self.days[-2].equity if len(self.days) > 1 else self.start_equity
+        return self.equity - before - self.days[-1].paid_in
+
+    @property
+    def stride(self) -> int:
+        """A chart draws one day in this many."""
+        return math.ceil(len(self.days) / MOST_DRAWN)
 
     @property
     def result(self) -> Point:
@@ -188,15 +219,19 @@ def load_period(first: date = date.min, last: date = date.max, at: datetime | No
     sound = last_sound(before=min(last + DAY, clock.day_of(view.at)))
     unstored = value_after(sound, view, last)
     stored = Valuation.objects.filter(day__lte=sound.day if sound else date.min).order_by("day")
-    days = [Day(*row) for row in stored.filter(day__gte=first).values_list(*Day._fields)]
-    days += [Day(*(getattr(each, name) for name in Day._fields)) for each in unstored if each.day >= first]
+    days = [Day(*row) for row in stored.filter(day__gte=first).values_list(*Day.__struct_fields__)]
+    days += [
+        Day(*(getattr(each, name) for name in Day.__struct_fields__))
+        for each in unstored
+        if each.day >= first
+    ]
     closing = unstored[-1] if unstored else sound
     if not (days and closing):
         return None
     earlier = [each for each in unstored if each.day < first]
     opening = earlier[-1] if earlier else stored.filter(day__lt=first).last()
     base_day = opening.day if opening else _close_before_the_account(view)
-    return Period(opening, days, closing, base_day, load_benchmark(view, base_day))
+    return Period(opening, days, closing, base_day, view)
 
 
 def _close_before_the_account(view: MarketView) -> date:

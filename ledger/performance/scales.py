@@ -49,7 +49,8 @@ class Scales:
 def standing_entries() -> QuerySet[BookEntry]:
     """The book without its mistakes: neither a reversed entry nor its reversal."""
     undone = BookEntry.objects.filter(reverses__isnull=False).values("reverses")
-    return BookEntry.objects.filter(reverses=None).exclude(version__in=undone)
+    # Asked for `reverses=None`, SQLite would walk that index, which is the whole book, and use no better one.
+    return BookEntry.objects.exclude(reverses__isnull=False).exclude(version__in=undone)
 
 
 def market_scales() -> Scales:

@@ -48,11 +48,14 @@ def home(request: HttpRequest) -> HttpResponse:
 
 
 def _course(period: Period) -> dict[str, Any]:
-    points = [(each.day, each.equity) for each in period.days]
+    points = [(each.day, each.equity) for each in period.days[:: -period.stride][::-1]]
     line = {"name": "총자산", "points": points, "area": True, "tone": "down" if period.profit < 0 else "up"}
+    benchmark = period.benchmark_ends
     return {
         "period": period,
-        "day_gain": period.result.gain,
+        "benchmark_name": benchmark.name,
+        "benchmark_pct": benchmark.change_pct(period.base_day, period.last),
+        "day_gain": period.last_gain,
         "day_gain_pct": (period.days[-1].growth - 1) * 100,
         "curve": {"lines": [line], "unit": "short_won"} if len(points) > 1 else None,
     }

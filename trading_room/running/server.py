@@ -1,5 +1,6 @@
 """The whole product in one process, and the life cycle that server mode's parts share with it."""
 
+import gc
 import os
 import signal
 import sys
@@ -42,6 +43,7 @@ def serve(port: int, host: str = LOOPBACK) -> None:
 def serve_pages(port: int, host: str) -> None:
     listener, server = listen(host, port), web_server()
     link = sign_in_link(listener.getsockname()[1])
+    gc.freeze()  # or a request now and then waits 60 ms while every imported module is searched for garbage
     print(f"Trading Room이 열렸습니다. 아래 링크로 들어가세요. (끝내기: Ctrl+C)\n{link}", flush=True)
     server.run([listener])
 

@@ -195,4 +195,4 @@ def test_drawdown_and_volatility_agree_with_empyrical_on_real_prices(history, sh
     assert period.result.return_pct == pytest.approx(100 * empyrical.cum_returns_final(daily))
     assert period.drawdown.pct == pytest.approx(100 * empyrical.max_drawdown(daily))
     assert period.volatility_pct == pytest.approx(100 * empyrical.annual_volatility(daily))
-    assert period.drawdown[1:] == (date(2024, 7, 10), date(2024, 11, 14))
+    assert (period.drawdown.peak, period.drawdown.trough) == (date(2024, 7, 10), date(2024, 11, 14))

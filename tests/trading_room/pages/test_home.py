@@ -1,8 +1,12 @@
+from datetime import timedelta
+
+import pytest
+
 from approvals import intake
 from approvals.core.cards import Author, Draft, Kind
 from ledger.book import EntryKind
 from ledger.postings import Posting
-from market.models import DailyBar
+from market.models import DailyBar, Level
 from tests.scene import HYNIX, MONDAY, SAMSUNG
 
 
@@ -25,3 +29,18 @@ def test_the_days_change_leaves_out_a_deposit(scene, owner_client):
     assert reply.context["day_gain"] == 70_000
     assert reply.context["curve"]["lines"][0]["points"][-1][1] == scene.book.cash + 770_000
     assert "3번 SK하이닉스 10주 매수" in reply.text and 'href="/cards/1/chain/"' in reply.text
+
+
+@pytest.mark.parametrize("days", [1, 7, 28])
+def test_the_return_and_its_benchmark_are_those_of_the_performance_page(scene, owner_client, days):
+    Level.objects.bulk_create(
+        Level(symbol="KOSPI", day=MONDAY + timedelta(days=each), value=2_500 + 7 * each)
+        for each in range(-9, 40)
+    )
+    scene.hold(SAMSUNG, 10)
+    scene.wait(days=days)
+    scene.price(SAMSUNG, 77_000)
+    shown = owner_client.get("/?span=all").context
+    whole = owner_client.get("/performance/?span=all").context["period"].result
+    assert shown["benchmark_pct"] == pytest.approx(whole.benchmark_pct) and whole.benchmark_pct > 0
+    assert shown["period"].return_pct == pytest.approx(whole.return_pct) and whole.return_pct > 0

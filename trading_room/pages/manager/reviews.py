@@ -1,9 +1,9 @@
 from collections import Counter
+from collections.abc import Sequence
 
 from django.contrib import messages
-from django.core.paginator import Paginator
-from django.db.models import F, Prefetch, Q, Window
-from django.db.models.functions import Lag
+from django.core.paginator import Page, Paginator
+from django.db.models import F, Prefetch, QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
@@ -62,11 +62,7 @@ def thesis_history(request: HttpRequest, ticker: str) -> HttpResponse:
     verdicts = Verdict.objects.filter(ticker=ticker)
     if name == ticker and not (plan or verdicts.exists()):
         raise Http404
-    before = {f"{words}_before": Window(Lag(words), order_by="pk") for words in ("thesis", "disproof")}
-    history = verdicts.annotate(**before, at=F("review__at"), model=F("review__model")).order_by("-pk")
-    if not (everything := "all" in request.GET):
-        rewritten = ~Q(thesis=F("thesis_before")) | ~Q(disproof=F("disproof_before"))
-        history = history.filter(~Q(stance=F("previous")) | Q(card__isnull=False) | rewritten)
+    everything = "all" in request.GET
     context = {
         "ticker": ticker,
         "name": name,
@@ -74,7 +70,22 @@ def thesis_history(request: HttpRequest, ticker: str) -> HttpResponse:
         "latest": verdicts.select_related("review").order_by("pk").last(),
         "count": verdicts.count(),
         "everything": everything,
-        "page": Paginator(history, HISTORY_SIZE).get_page(request.GET.get("page")),
+        "page": _history_page(verdicts, everything, request.GET.get("page")),
         "earnings": EarningsNote.objects.filter(ticker=ticker).order_by("-period")[:EARNINGS_NOTES],
     }
     return render(request, "manager/thesis.html", context)
+
+
+def _history_page(verdicts: QuerySet[Verdict], everything: bool, number: str | None) -> Page:
+    """Newest first, each verdict with the thesis and disproof that stood at the one before it."""
+    before: dict[int, Sequence[str | None]] = {}
+    last: Sequence[str | None] = (None, None)
+    columns = verdicts.order_by("pk").values_list("pk", "stance", "previous", "card", "thesis", "disproof")
+    for pk, stance, previous, card, *words in columns:
+        if everything or stance != previous or card or words != last:
+            before[pk] = last
+        last = words
+    page: Page = Paginator(list(reversed(before)), HISTORY_SIZE).get_page(number)
+    shown = Verdict.objects.filter(pk__in=list(page)).annotate(at=F("review__at"), model=F("review__model"))
+    page.object_list = [(verdict, *before[verdict.pk]) for verdict in shown.order_by("-pk")]
+    return page

@@ -1,6 +1,5 @@
 """What the account earned, beside the benchmark and the untouched portfolio, with the working."""
 
-import math
 from datetime import date
 from itertools import groupby
 from typing import Any
@@ -15,7 +14,6 @@ from market import listing
 from trading_room.pages.book.exports import csv_file
 from trading_room.pages.performance.spans import SpanForm
 
-MOST_POINTS = 380
 LINES_A_PAGE = 20
 LINKS_SHOWN = 12
 YEARS_SHOWN = 3
@@ -43,7 +41,7 @@ def show(request: HttpRequest) -> HttpResponse:
 
 
 def _charts(period: Period) -> dict[str, Any]:
-    step = math.ceil(len(period.points) / MOST_POINTS)
+    step = period.stride
     points = period.points[::-step][::-1]
 
     def line(name: str, column: str, **look: Any) -> dict[str, Any]:

@@ -42,6 +42,8 @@ export function refresh(fragments) {
   return Promise.all([...new Set(fragments.map(addressOf))].map((address) => refetch(address, idsAt(address))));
 }
 
+let chatDrawn = null;
+
 // With no topics, everything is stale.
 export async function changed(topics) {
   const listens = (element) => !topics || element.dataset.live.split(" ").some((each) => topics.includes(each));
@@ -49,7 +51,8 @@ export async function changed(topics) {
   const racing = document.querySelector("[data-moves-clock].htmx-request");
   const stale = [...document.querySelectorAll(racing ? "#standing" : "[data-live]")].filter(listens);
   // The chat goes first: it carries the answer to a decision, and the server works one page at a time.
-  await refresh(stale.filter((each) => each.id === "messages"));
+  chatDrawn = Promise.all([chatDrawn, refresh(stale.filter((each) => each.id === "messages"))]).then(() => {});
+  await chatDrawn;
   refresh(stale.filter((each) => each.id !== "messages" && !each.reload));
   stale.forEach((each) => each.reload?.());
 }
