@@ -38,7 +38,7 @@ def revised(card: Card, words: str) -> Draft:
     ]
     draft = replace(
         card.draft,
-        reason=f"요청하신 대로 {card.number}번 안건의 {part:.0%} 크기로 줄였습니다.\n{card.draft.reason}",
+        reason=f"요청하신 대로 {card.number}번 안건의 {part:.0%} 크기로 줄였습니다.\n원래 안건의 근거: {card.draft.reason}",
         intents=tuple(intent for intent in intents if intent.amount),
         anchors={
             each.ticker: each.before + (each.after - each.before) * part for each in card.preview.anchors
