@@ -1,5 +1,6 @@
 """Replay beside backtesting.py and vectorbt: whole processes, one after another, on the same Parquet file.
 
+Each figure is the median of three rounds.
 The peers are installed into a scratch environment, unless BENCHMARK_PEERS_PYTHON names one that has them.
 """
 
@@ -15,7 +16,7 @@ from typing import NamedTuple
 
 from benchmarks.figures import show
 
-TICKERS, DAYS = 200, 250
+TICKERS, DAYS, ROUNDS = 200, 250, 3
 ROOT = Path(__file__).resolve().parents[2]
 PEERS = ("backtesting.py", "backtesting.py, ready-made signals", "vectorbt")
 
@@ -57,21 +58,17 @@ def main(folder: Path) -> bool:
     settings = [
         word for pair in ("ema_fast=9", "ema_slow=21", "daily_card_limit=off") for word in ("--set", pair)
     ]
-    ours = timed(
-        sys.executable,
-        ROOT / "manage.py",
-        "replay",
-        "--bars",
-        bars,
-        "--plans",
-        plans,
-        "--cash",
-        10**10,
-        *settings,
-        "--json",
-    )
-    python = peers_python(folder / "peers")
-    theirs = {name: timed(python, Path(__file__).with_name("peers.py"), name, bars) for name in PEERS}
+    replay = ["replay", "--bars", bars, "--plans", plans, "--cash", 10**10, *settings, "--json"]
+    peer = [peers_python(folder / "peers"), Path(__file__).with_name("peers.py")]
+    commands = {"ours": [sys.executable, ROOT / "manage.py", *replay]} | {
+        name: [*peer, name, bars] for name in PEERS
+    }
+    rounds = [{name: timed(*command) for name, command in commands.items()} for _ in range(ROUNDS)]
+    theirs = {
+        name: sorted((each[name] for each in rounds), key=lambda run: run.seconds)[ROUNDS // 2]
+        for name in commands
+    }
+    ours = theirs.pop("ours")
     sides = [fill["side"] for fill in json.loads(ours.output)["fills"]]
     trades = f"{sides.count('BUY'):,} buys, {sides.count('SELL'):,} sales"
     small = show(
@@ -82,6 +79,8 @@ def main(folder: Path) -> bool:
     for name, run in theirs.items():
         show(f"  {name}", f"{run.seconds:.1f} s, {run.megabytes:.0f} MB, {int(run.output):,} round trips")
     ratio = theirs["backtesting.py"].seconds / ours.seconds
+    ratios = (each["backtesting.py"].seconds / each["ours"].seconds for each in rounds)
+    show("  each round against backtesting.py", ", ".join(f"{each:.1f}x" for each in ratios))
     return show("  against backtesting.py (3x)", f"{ratio:.1f}x as fast", ratio >= 3) and small
 
 
