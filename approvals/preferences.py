@@ -1,4 +1,6 @@
+from datetime import timedelta
 from decimal import Decimal
+from functools import cached_property
 from typing import ClassVar
 
 from pydantic import Field
@@ -38,3 +40,11 @@ class CardPreferences(Preferences):
         description="장이 열리고 이 시간 안에 내지 못한 주문은 거둡니다.",
     )
     cancel_after_minutes: int = Field(5, ge=1, le=60, title="미체결 주문 취소(분)")
+
+    @cached_property
+    def expiry(self) -> timedelta:
+        return timedelta(hours=self.expiry_hours)
+
+    @cached_property
+    def lapse(self) -> timedelta:
+        return timedelta(minutes=self.lapse_minutes)

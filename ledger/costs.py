@@ -6,6 +6,7 @@ from decimal import Decimal
 from msgspec import Struct
 
 from ledger.preferences import TradingPreferences
+from ledger.terms import Rate, rate_of
 from market.calendar import Calendar
 from market.codes import is_us
 
@@ -21,9 +22,6 @@ SALE_TAX = (
 )
 
 
-Rate = tuple[int, int]  # won, of how many won: exact, and several times quicker than a Decimal
-
-
 class Costs(Struct, frozen=True):
     """The rates of one trading day."""
 
@@ -36,7 +34,7 @@ class Costs(Struct, frozen=True):
         settles = calendar.settlement_day(day)
         tax_pct = next(rate for since, rate in SALE_TAX if settles >= since)
         percents = (preferences.commission_pct, preferences.us_commission_pct, tax_pct)
-        return cls(*((each / 100).as_integer_ratio() for each in percents))
+        return cls(*map(rate_of, percents))
 
     def fee(self, ticker: str, amount: int) -> int:
         part, whole = self.us_commission if is_us(ticker) else self.commission

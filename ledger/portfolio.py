@@ -7,7 +7,7 @@ from functools import cached_property
 from msgspec import Struct, field
 
 from ledger.book import NO_POSITION, Book
-from ledger.terms import SELL, ZERO, Plan, Principles, Side
+from ledger.terms import SELL, ZERO, Plan, Principles, Side, rate_of
 
 
 class Reservation(Struct, frozen=True):
@@ -81,4 +81,5 @@ class Portfolio(Struct, frozen=True, dict=True):
         plan, held = self.plans.get(ticker), self.book.positions.get(ticker)
         if not (plan and plan.stop_loss_pct and held):
             return None
-        return int(held.cost * (100 - plan.stop_loss_pct)) // (100 * held.quantity)
+        part, whole = rate_of(plan.stop_loss_pct)
+        return held.cost * (whole - part) // (whole * held.quantity)

@@ -2,7 +2,7 @@
 
 from decimal import Decimal
 
-from ledger.terms import BUY, Side
+from ledger.terms import BUY, Side, rate_of
 from market import ticks
 from market.quotes import Quote
 
@@ -11,7 +11,8 @@ LIMIT_REACH_TICKS = 2
 
 
 def moved_beyond(reference: int, price: int, band_pct: Decimal) -> bool:
-    return abs(price - reference) * 100 > reference * band_pct
+    part, whole = rate_of(band_pct)
+    return abs(price - reference) * whole > reference * part
 
 
 def paper_price(quote: Quote, side: Side) -> int:

@@ -10,7 +10,7 @@ from msgspec import Struct
 from ledger.costs import Costs
 from ledger.portfolio import Portfolio
 from ledger.pricing import paper_price
-from ledger.terms import BUY, SELL, Side
+from ledger.terms import BUY, SELL, Side, rate_of
 from market.quotes import Quote, Quotes
 
 
@@ -62,7 +62,8 @@ class Purse:
     def most_shares(self, quote: Quote, price: int | None = None) -> int:
         """The largest buy that keeps the cash floor and the largest weight."""
         principles, equity = self.portfolio.principles, self.portfolio.equity
-        spare = int((self.cash * 100 - equity * principles.cash_floor_pct) // 100)
+        part, whole = rate_of(principles.cash_floor_pct)
+        spare = (self.cash * whole - equity * part) // whole
         affordable = self.costs.shares_for(quote.ticker, spare, price or paper_price(quote, BUY))
         room = shares_at(principles.max_weight_pct, equity, quote.price) - self.owned(quote.ticker)
         return max(0, min(affordable, room))
@@ -78,7 +79,8 @@ class Purse:
 
 
 def shares_at(weight_pct: Decimal, equity: int, price: int) -> int:
-    return int(weight_pct * equity) // (100 * price)
+    part, whole = rate_of(weight_pct)
+    return equity * part // (whole * price)
 
 
 def size(
@@ -126,4 +128,4 @@ def _to_sell(intent: Intent, portfolio: Portfolio, price: int) -> int:
         return int(intent.amount)
     if intent.by is By.WEIGHT:
         return free - shares_at(intent.amount, portfolio.equity, price)
-    return int(free * min(Decimal(1), intent.amount))
+    return free if intent.amount >= 1 else int(free * intent.amount)

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from decimal import ROUND_DOWN, Decimal
 from enum import StrEnum
+from functools import lru_cache
 
 from msgspec import Struct
 
@@ -12,6 +13,15 @@ ZERO = Decimal(0)
 DEFAULT_STOP_PCT = Decimal(7)
 DEFAULT_CASH = 20_000_000
 HORIZON = "1~3년을 내다보는 투자 논리를 세우고, 분기 실적으로 점검한다."
+
+
+Rate = tuple[int, int]  # so many of so many: exact, and several times quicker to work with than a Decimal
+
+
+@lru_cache
+def rate_of(pct: Decimal) -> Rate:
+    part, whole = pct.as_integer_ratio()
+    return part, whole * 100
 
 
 class Mode(StrEnum):

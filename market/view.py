@@ -5,7 +5,8 @@ from collections.abc import Collection
 from datetime import date, datetime, timedelta
 from functools import cached_property
 
-from django.db.models import OuterRef, QuerySet, Subquery
+from django.db.models import OuterRef, QuerySet, Subquery, TextField
+from django.db.models.functions import Cast
 
 from installation.clock import day_of
 from market.bars import NO_BARS, Bars, unpack
@@ -13,6 +14,8 @@ from market.calendar import Calendar, load_calendar
 from market.models import BarDay, DailyBar, Flow, Instrument, Level, NewsItem, Ratio, Statement, StoredQuote
 from market.quotes import Quote
 
+# Ten years of dates are read several times faster as text than through Django's converters.
+ISO_DAY = Cast("day", TextField())
 QUOTE_FIELDS = Quote.__struct_fields__
 
 
@@ -72,7 +75,10 @@ class MarketView:
     def levels(self, symbol: str, since: date = date.min, until: date = date.max) -> list[tuple[date, float]]:
         """Oldest first."""
         rows = Level.objects.filter(symbol=symbol, day__range=(since, min(until, self.last_closed_day)))
-        return list(rows.order_by("day").values_list("day", "value"))
+        return [
+            (date.fromisoformat(day), value)
+            for day, value in rows.order_by("day").values_list(ISO_DAY, "value")
+        ]
 
     def level(self, symbol: str) -> Level | None:
         return Level.objects.filter(symbol=symbol, day__lte=self.last_closed_day).order_by("day").last()

@@ -41,9 +41,7 @@ class ModelCall(models.Model):
     answer = models.TextField(blank=True)
 
     class Meta:
-        indexes = [
-            models.Index(fields=by) for by in (["provider", "-id"], ["mode", "agent"], ["mode", "outcome"])
-        ]
+        indexes = [models.Index(fields=["provider", "-id"]), models.Index(fields=["agent", "mode"])]
 
     @property
     def agent_label(self) -> str:

@@ -1,7 +1,7 @@
 """The owner's approval: checked as a whole, then turned into orders."""
 
 from collections.abc import Mapping, Sequence
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import NamedTuple
 
 from approvals.core import raising, release, stops, upkeep
@@ -177,8 +177,8 @@ def _accept(desk: Desk, card: Card, legs: Mapping[int, Leg], channel: str) -> Ou
 
 def _send_by(desk: Desk, leg: Leg) -> datetime:
     if is_us(leg.ticker):
-        return desk.now + timedelta(hours=desk.rules.expiry_hours)
+        return desk.now + desk.rules.expiry
     start = (
         desk.now if desk.market.is_trading(leg.ticker) else desk.market.calendar.next_session(desk.now).opens
     )
-    return start + timedelta(minutes=desk.rules.lapse_minutes)
+    return start + desk.rules.lapse

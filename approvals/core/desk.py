@@ -12,7 +12,7 @@ from approvals.core.cards import Card
 from approvals.core.events import Action, BlockEvent, CardEvent, EntryEvent, Event, OrderEvent
 from approvals.core.orders import Order, OrderKey
 from approvals.preferences import CardPreferences
-from installation.clock import day_of
+from installation.clock import at, day_of
 from ledger import guard
 from ledger.book import Book, Entry, EntryKind
 from ledger.costs import Costs
@@ -20,6 +20,7 @@ from ledger.guard import Block, Standing, Trade
 from ledger.portfolio import Portfolio, Reservation
 from ledger.preferences import TradingPreferences
 from ledger.terms import Plan, Principles, Side
+from market.calendar import DAY
 from market.conditions import Conditions
 
 
@@ -58,22 +59,23 @@ class Desk:
     events: list[Event] = field(default_factory=list)
 
     def __post_init__(self) -> None:
+        self.now = self.market.now
         self._last = Portfolio(self.book)
         self._start_day()
 
     def move_to(self, market: Conditions, prices: Mapping[str, int]) -> None:
         """For a desk that outlives one moment."""
-        self.market, self.prices = market, prices
-        if day_of(market.now) != self.today.day:
+        self.market, self.now, self.prices = market, market.now, prices
+        if not self.is_today(self.now):
             self._start_day()
 
     def _start_day(self) -> None:
         self.today = Today(day_of(self.now))
+        self._midnight, self._next_midnight = at(self.today.day), at(self.today.day + DAY)
         self.costs = Costs.on(self.today.day, self.market.calendar, self.trading)
 
-    @property
-    def now(self) -> datetime:
-        return self.market.now
+    def is_today(self, moment: datetime) -> bool:
+        return self._midnight <= moment < self._next_midnight
 
     def name(self, ticker: str) -> str:
         return self.names.get(ticker, ticker)
@@ -110,7 +112,8 @@ class Desk:
         return [card for card in self.cards.values() if card.is_open(self.now)]
 
     def cards_on(self, ticker: str) -> list[Card]:
-        return [card for card in self.cards.values() for leg in card.preview.legs if leg.ticker == ticker]
+        """Those that trade it, or only touch its anchor or its book entries."""
+        return [card for card in self.cards.values() if ticker in card.preview.anchors_seen]
 
     def blocked(self, trade: Trade, portfolio: Portfolio) -> Block | None:
         return guard.check(guard.Case(trade, portfolio, self.standing, self.market, self.trading))
@@ -138,11 +141,13 @@ class Desk:
         return changed
 
     def forget_if_over(self, number: int) -> None:
-        if self.cards[number].status not in cards.LIVE and all(
-            order.number != number for order in self.active_orders()
-        ):
+        if self.cards[number].status in cards.LIVE:
+            return
+        own = {key: order.state for key, order in self.orders.items() if order.number == number}
+        if orders.ACTIVE.isdisjoint(own.values()):
             del self.cards[number]
-            self.orders = {key: order for key, order in self.orders.items() if order.number != number}
+            for key in own:
+                del self.orders[key]
 
     def add_order(self, order: Order) -> None:
         self.orders[order.key] = order
@@ -157,7 +162,7 @@ class Desk:
 
     def enter(self, entry: Entry, number: int, order: Order | None = None) -> None:
         self.book = self.book.after(entry)
-        if entry.kind is EntryKind.SELL and not entry.reverses and day_of(entry.at) == self.today.day:
+        if entry.kind is EntryKind.SELL and not entry.reverses and self.is_today(entry.at):
             self.today.sold.add(entry.ticker)
         self.events.append(EntryEvent(entry, self.book.version, number, order))
 

@@ -1,7 +1,5 @@
 """Turning drafts into cards, within the limits on the owner's attention."""
 
-from datetime import datetime, timedelta
-
 from msgspec.structs import replace
 
 from approvals.core.cards import UNDECIDED, Author, Card, Draft, Preview, Status
@@ -42,7 +40,7 @@ def submit(desk: Desk, draft: Draft) -> Card:
 
 
 def add(desk: Desk, draft: Draft, preview: Preview, before: Card | None = None) -> Card:
-    expiry: datetime = before.expires_at if before else desk.now + timedelta(hours=desk.rules.expiry_hours)
+    expiry = before.expires_at if before else desk.now + desk.rules.expiry
     predecessor = before.number if before else None
     mode = desk.standing.mode
     return desk.add_card(

@@ -11,7 +11,6 @@ from approvals.core.desk import Desk
 from approvals.core.events import Action
 from approvals.core.orders import SENT, Order, OrderKey, State, card_status
 from approvals.core.preview import with_terms
-from installation.clock import day_of
 from installation.problems import Problem
 from installation.wording import won
 from ledger.guard import Trade
@@ -184,7 +183,7 @@ def _book_fill(desk: Desk, order: Order, state: State, filled: int, amount: int,
     )
     shares = (filled - order.filled) * (-1 if selling else 1)
     # An order lives for one day, so a fill heard of later (the machine was off) belongs to that day.
-    at = order.sent_at if order.sent_at and day_of(order.sent_at) != desk.today.day else desk.now
+    at = order.sent_at if order.sent_at and not desk.is_today(order.sent_at) else desk.now
     entry = desk.book.trade(
         at, ticker, shares, amount - order.amount, fee, tax, "장외 시간" * order.out_of_hours
     )

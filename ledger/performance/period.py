@@ -18,7 +18,7 @@ from ledger.performance.models import Valuation
 from ledger.performance.valuations import last_sound, value_after
 from ledger.performance.valuing import Flow
 from market.calendar import DAY
-from market.view import MarketView
+from market.view import ISO_DAY, MarketView
 
 SESSIONS_A_YEAR = 252
 MOST_DRAWN = 380
@@ -219,7 +219,8 @@ def load_period(first: date = date.min, last: date = date.max, at: datetime | No
     sound = last_sound(before=min(last + DAY, clock.day_of(view.at)))
     unstored = value_after(sound, view, last)
     stored = Valuation.objects.filter(day__lte=sound.day if sound else date.min).order_by("day")
-    days = [Day(*row) for row in stored.filter(day__gte=first).values_list(*Day.__struct_fields__)]
+    rows = stored.filter(day__gte=first).values_list(ISO_DAY, *Day.__struct_fields__[1:])
+    days = [Day(date.fromisoformat(day), *rest) for day, *rest in rows]
     days += [
         Day(*(getattr(each, name) for name in Day.__struct_fields__))
         for each in unstored
