@@ -1,11 +1,21 @@
 from functools import cached_property
+from typing import Any
 
 from django.db import models
 from django.utils import timezone
-from msgspec import convert
+from msgspec import convert, to_builtins
 
 from approvals.core import cards, events, orders
 from ledger.terms import Side
+
+
+def card_from(content: dict[str, Any]) -> cards.Card:
+    return convert(content, cards.Card, strict=False)
+
+
+def content_of(card: cards.Card) -> dict[str, Any]:
+    """Read back before it is stored: one unreadable live card would stop every approval."""
+    return to_builtins(card_from(to_builtins(card)))
 
 
 class Proposal(models.Model):
@@ -27,7 +37,7 @@ class Proposal(models.Model):
 
     @cached_property
     def card(self) -> cards.Card:
-        return convert(self.content, cards.Card)
+        return card_from(self.content)
 
 
 class Decision(models.Model):
@@ -58,7 +68,7 @@ class Decision(models.Model):
 
     @property
     def card(self) -> cards.Card:
-        return convert(self.content, cards.Card)
+        return card_from(self.content)
 
 
 class OrderRow(models.Model):

@@ -4,14 +4,13 @@ from collections.abc import Iterable
 
 from django.db.models import QuerySet
 from django.utils import timezone
-from msgspec import to_builtins
 from msgspec.structs import asdict
 
 from approvals.chat.announce import announce
 from approvals.chat.describe import Names
 from approvals.core.events import Action, BlockEvent, CardEvent, EntryEvent, Event, OrderEvent
 from approvals.core.orders import Order
-from approvals.models import Decision, OrderRow, Proposal
+from approvals.models import Decision, OrderRow, Proposal, content_of
 from installation import changes, jobs
 from ledger import plans, splits, writers
 from ledger.book import EntryKind
@@ -45,7 +44,7 @@ def save(events: Iterable[Event], names: Names) -> None:
 
 def _save_card(event: CardEvent) -> None:
     card, action = event.card, event.action
-    content = to_builtins(card)
+    content = content_of(card)
     row = Proposal(
         number=card.number,
         content=content,

@@ -4,6 +4,7 @@ from decimal import Decimal
 import pytest
 from django.db import IntegrityError, transaction
 from django.utils import timezone
+from msgspec import ValidationError
 from msgspec.structs import replace
 
 from approvals import door, intake
@@ -367,3 +368,12 @@ def test_agents_see_a_holding_at_a_close_newer_than_its_quote(scene):
     DailyBar.objects.create(ticker=SAMSUNG, day=tuesday, open=1, high=1, low=1, close=72_000, volume=1)
     clock.simulate(clock.at(tuesday, 16))
     assert intake.portfolio().value(SAMSUNG) == 720_000
+
+
+def test_a_card_that_could_not_be_read_back_is_not_stored_and_others_still_trade(scene):
+    fraction = Posting(EntryKind.DEPOSIT, amount=1_000.5)
+    with pytest.raises(ValidationError):
+        intake.submit(Draft(Kind.ENTRY, Author.OWNER, "입금", postings=(fraction,)))
+    scene.buy(SAMSUNG, 10)
+    scene.type("1번 승인")
+    assert scene.book.position(SAMSUNG).quantity == 10
