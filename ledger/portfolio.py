@@ -78,8 +78,8 @@ class Portfolio(Struct, frozen=True, dict=True):
 
     def stop_price(self, ticker: str) -> int | None:
         """The highest whole price at which the stop fires."""
-        plan, held = self.plans.get(ticker), self.book.positions.get(ticker)
-        if not (plan and plan.stop_loss_pct and held):
+        plan, held = self.plans.get(ticker), self.book.positions.get(ticker, NO_POSITION)
+        if not (plan and plan.stop_loss_pct and held.quantity):
             return None
         part, whole = rate_of(plan.stop_loss_pct)
         return held.cost * (whole - part) // (whole * held.quantity)

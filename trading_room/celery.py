@@ -11,9 +11,8 @@ from trading_room.work.registry import queue_of, routines
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "trading_room.settings")
 
 REDIS_OPTIONS = {"socket_connect_timeout": 3, "socket_timeout": 15}
-MEMORY_OPTIONS = {
-    "polling_interval": 0.2
-}  # four workers asking more often would be most of an idle room's CPU
+# Four workers asking more often would be much of an idle room's CPU.
+MEMORY_OPTIONS = {"polling_interval": 0.2}
 
 
 def new_app() -> Celery:

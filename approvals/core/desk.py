@@ -91,7 +91,7 @@ class Desk:
     def portfolio(self, reserving: list[Order] | None = None) -> Portfolio:
         """With cash and shares set aside for `reserving`: by default, every active order."""
         reserved = tuple(map(self._reservation, self.active_orders() if reserving is None else reserving))
-        now = Portfolio(
+        current = Portfolio(
             self.book,
             self.plans,
             self.principles,
@@ -101,8 +101,8 @@ class Desk:
             self.standing.disputed,
         )
         # If nothing has changed, the last one serves again, with its equity already summed.
-        if now != self._last:
-            self._last = now
+        if current != self._last:
+            self._last = current
         return self._last
 
     def _reservation(self, order: Order) -> Reservation:

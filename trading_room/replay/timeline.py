@@ -61,7 +61,7 @@ class Timeline:
         starts = _starts(bars)
         self.starts: list[int] = starts.tolist()
         # A row a step, so that what one step reads lies together in memory.
-        self._begun = _table(_count_begun(run, starts) for run in self.traded.values())
+        self._begun = _table(_begun_by(run, starts) for run in self.traded.values())
         self._closes = _table(_latest(run, run.close, starts) for run in self.traded.values())
         self._bar_numbers = _table(_latest(run, run.start // BAR_SECONDS, starts) for run in bars.values())
         self._unpriced = dict.fromkeys(bars, 0)
@@ -102,7 +102,8 @@ class Timeline:
         return self._begun.item(step, self._column[ticker])
 
 
-def _count_begun(bars: Bars, starts: Ints) -> Ints:
+def _begun_by(bars: Bars, starts: Ints) -> Ints:
+    """At each of `starts`, how many bars have begun. With a bar at every one, nothing needs searching."""
     return (
         np.arange(1, len(bars) + 1)
         if len(bars) == len(starts)
@@ -112,7 +113,7 @@ def _count_begun(bars: Bars, starts: Ints) -> Ints:
 
 def _latest(bars: Bars, values: Ints, starts: Ints) -> Ints:
     """At each of `starts`, the value of the newest bar to have begun, or 0."""
-    return np.append(0, values)[_count_begun(bars, starts)]
+    return np.append(0, values)[_begun_by(bars, starts)]
 
 
 def _table(columns: Iterable[Ints]) -> NDArray[np.int32]:

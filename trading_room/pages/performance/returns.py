@@ -72,12 +72,11 @@ def _years(period: Period) -> list[tuple[int, list[Any]]]:
 
 
 def _day_row(period: Period, index: int) -> dict[str, Any]:
-    point = period.points[index]
-    before = period.points[index - 1].equity if index else period.start_equity
+    point, day = period.points[index], period.days[index]
     return {
         "point": point,
-        "paid_in": point.equity - before - point.gain,
-        "day_pct": (period.days[index].growth - 1) * 100,
+        "paid_in": day.paid_in,
+        "day_pct": (day.growth - 1) * 100,
         "benchmark": period.benchmark.close(point.day),
     }
 
