@@ -15,6 +15,8 @@ from trading_room.home import prepare_home, signing_key
 env = environ.Env()
 
 SITE = Path(__file__).resolve().parent
+# templates/ and static/ stand beside the package in a clone, and inside it in a wheel.
+ASSETS = SITE if (SITE / "templates").is_dir() else SITE.parent
 DEMO: bool = env.bool("TRADING_ROOM_DEMO", default=False)
 HOME: Path = prepare_home(demo=DEMO)
 
@@ -68,6 +70,7 @@ ROOT_URLCONF = "trading_room.urls"
 TEMPLATES = [
     {
         "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [ASSETS / "templates"],
         "APP_DIRS": True,
         "OPTIONS": {
             "builtins": ["trading_room.templatetags.formats"],
@@ -85,6 +88,7 @@ TIME_ZONE = "Asia/Seoul"
 USE_TZ = True
 
 STATIC_URL = "/static/"
+STATICFILES_DIRS = [ASSETS / "static"]
 SERVESTATIC_USE_FINDERS = True
 
 # The demo never touches the owner's real database, whatever the environment says.

@@ -15,7 +15,7 @@ from tests.isolation import ROOT
 
 
 def sample(name):
-    text = (ROOT / "trading_room" / "static" / "samples" / f"{name}.csv").read_text("utf-8-sig")
+    text = (ROOT / "static" / "samples" / f"{name}.csv").read_text("utf-8-sig")
     return list(csv.reader(text.splitlines()))
 
 
