@@ -1,4 +1,4 @@
-"""Features register by existing: a module dropped into `pages/` or `work/` is found here."""
+"""Offered to other programs. The site itself lists its pages, jobs and seeds."""
 
 import pkgutil
 from importlib import import_module

@@ -1,8 +1,54 @@
-from trading_room.discovery import modules_in
+from trading_room.pages import (
+    agents,
+    backups,
+    blocks,
+    book,
+    broker,
+    cards,
+    chat,
+    demo,
+    frame,
+    health,
+    home,
+    imports,
+    lab,
+    manager,
+    performance,
+    scout,
+    settings,
+    setup,
+    sign_in,
+    status,
+    stocks,
+    telegram,
+)
 
-urlpatterns = [
-    pattern for page in modules_in("trading_room.pages") for pattern in getattr(page, "urlpatterns", [])
-]
+PAGES = (
+    home,
+    frame,
+    cards,
+    chat,
+    book,
+    imports,
+    blocks,
+    stocks,
+    scout,
+    manager,
+    agents,
+    performance,
+    lab,
+    settings,
+    status,
+    broker,
+    telegram,
+    backups,
+    setup,
+    sign_in,
+    demo,
+    health,
+)
+
+urlpatterns = [pattern for page in PAGES for pattern in page.urlpatterns]
 
 handler400 = "trading_room.access.errors.bad_request"
 handler403 = "trading_room.access.errors.forbidden"

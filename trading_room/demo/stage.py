@@ -1,8 +1,7 @@
 """Setting a demo up: its market stored, some weeks already lived, and a card waiting."""
 
 from collections import defaultdict
-from dataclasses import dataclass
-from datetime import date, datetime
+from datetime import date
 
 from django.db import transaction
 
@@ -21,28 +20,13 @@ from market.bars import Bars
 from market.calendar import REGULAR, Calendar
 from market.feed import current_feed
 from market.models import CalendarOverride, DailyBar, Instrument, Level
-from trading_room.demo.world import World
-from trading_room.discovery import modules_in
+from trading_room.demo.seeds import SEEDS
+from trading_room.demo.world import Demo, World
 from trading_room.replay.engine import Replay, Step
 from trading_room.replay.setup import Setup
 
 INDEX_START = 2_600
 DECLINES_EVERY = 9
-
-
-@dataclass(frozen=True)
-class Demo:
-    """What a seed is told. The clock stands at `now`; a seed that moves it need not put it back."""
-
-    world: World
-    names: dict[str, str]
-    opened_at: datetime
-    now: datetime
-    ends_at: datetime
-
-    @property
-    def invented(self) -> bool:
-        return self.world.invented
 
 
 def stage(world: World) -> Demo:
@@ -67,8 +51,8 @@ def stage(world: World) -> Demo:
         )
         current_feed().quotes(world.bars)
         live.mark_scanned(demo.now, len(world.plans), len(history[-1].signals))
-    for module in sorted(modules_in("trading_room.demo.seeds"), key=lambda each: each.ORDER):
-        module.seed(demo)
+    for seed in SEEDS:
+        seed(demo)
         clock.simulate(demo.now)
         current_feed().quotes(world.bars)  # a seed that went back in time stored older ones
     return demo

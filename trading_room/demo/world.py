@@ -1,7 +1,7 @@
 """The market that a demo plays."""
 
 from dataclasses import dataclass, field
-from datetime import date
+from datetime import date, datetime
 from decimal import Decimal
 from pathlib import Path
 
@@ -41,3 +41,18 @@ def from_file(path: Path) -> World:
         plans=default_plans(sorted(bars), Principles()),
         present=days[min(len(days) // 3, MOST_DAYS_OF_HISTORY)],
     )
+
+
+@dataclass(frozen=True)
+class Demo:
+    """What a seed is told. The clock stands at `now`; a seed that moves it need not put it back."""
+
+    world: World
+    names: dict[str, str]
+    opened_at: datetime
+    now: datetime
+    ends_at: datetime
+
+    @property
+    def invented(self) -> bool:
+        return self.world.invented

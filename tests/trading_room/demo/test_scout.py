@@ -11,7 +11,7 @@ from trading_room.work.registry import run_pending
 
 
 def test_the_demo_has_a_proven_and_a_quarantined_channel_and_their_news_leads_to_a_card(db, monkeypatch):
-    monkeypatch.setattr(stage, "modules_in", lambda _: [scout_seed])
+    monkeypatch.setattr(stage, "SEEDS", [scout_seed.seed])
     monkeypatch.setattr(invented, "DAYS_OF_HISTORY", 2)
     monkeypatch.setattr(invented, "DAYS_AHEAD", 8)
     try:

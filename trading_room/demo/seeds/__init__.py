@@ -1,1 +1,6 @@
-"""Each module fills one part of a new demo: `seed(demo)` runs in the order of its `ORDER`."""
+"""Each module fills one part of a new demo."""
+
+from trading_room.demo.seeds import company_data, manager, performance, philosophy, replays, scout
+
+# In order: reviews read the company data and the scout's news, and reports quote the reviews.
+SEEDS = (philosophy.seed, company_data.seed, scout.seed, manager.seed, performance.seed, replays.seed)

@@ -11,9 +11,7 @@ from django.db.models import Model
 from installation import clock
 from market.models import DailyBar, Flow, Instrument, NewsItem, Ratio, Statement
 from market.ticks import round_down
-from trading_room.demo.stage import Demo
-
-ORDER = 10
+from trading_room.demo.world import Demo
 
 HUNDRED_MILLION = 100_000_000
 REPORTED_AFTER = timedelta(days=44)

@@ -5,9 +5,7 @@ from datetime import timedelta
 from agents.reports import marking, schedule, writing
 from installation import clock
 from ledger.performance import valuations
-from trading_room.demo.stage import Demo
-
-ORDER = 90  # after the manager's reviews and the news, which reports quote
+from trading_room.demo.world import Demo
 
 
 def seed(demo: Demo) -> None:

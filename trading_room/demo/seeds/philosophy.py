@@ -2,9 +2,8 @@
 
 from installation import clock
 from ledger.plans import write_philosophy
-from trading_room.demo.stage import Demo
+from trading_room.demo.world import Demo
 
-ORDER = 5
 FIRST = "한 번에 다 사지 않는다. 거래량이 따라오는 돌파만 믿는다."
 SECOND = f"{FIRST}\n실적 발표를 앞둔 주에는 새로 사지 않는다."
 

@@ -2,11 +2,9 @@
 
 from datetime import timedelta
 
-from trading_room.demo.stage import Demo
+from trading_room.demo.world import Demo
 from trading_room.lab import runs
 from trading_room.lab.request import Request
-
-ORDER = 90
 
 
 def seed(demo: Demo) -> None:

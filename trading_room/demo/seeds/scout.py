@@ -8,9 +8,8 @@ from agents.scout.steps import judging, polling, settling, sifting
 from installation import clock
 from ledger.records import load_plans, load_principles
 from trading_room.demo import channels
-from trading_room.demo.stage import Demo
+from trading_room.demo.world import Demo
 
-ORDER = 30
 RECORD = timedelta(days=58)
 LATELY = 8
 

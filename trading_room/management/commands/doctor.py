@@ -2,10 +2,8 @@ import json
 from argparse import ArgumentParser
 from dataclasses import asdict
 from importlib import import_module
-from importlib.util import find_spec
 from typing import Any
 
-from django.apps import apps
 from django.core.management import BaseCommand, CommandError
 
 from installation import secrets
@@ -17,7 +15,6 @@ MARKS = {
     "failed": ("실패", "bold red"),
     "skipped": ("안 씀", "dim"),
 }
-OWN_PACKAGES = ("trading_room", "market", "ledger", "agents", "approvals")
 
 
 class Command(BaseCommand):
@@ -56,14 +53,15 @@ class Command(BaseCommand):
 
 
 def modules_with_checks() -> list[str]:
-    """An app takes part by having a `checks` module with a `checks()` function."""
-    names = [
-        app.name
-        for package in OWN_PACKAGES
-        for app in apps.get_app_configs()
-        if app.name.split(".")[0] == package
+    """Each has a `checks()` function. They are imported one by one, so that a broken one is only a failed check."""
+    return [
+        "trading_room.checks",
+        "market.sources.checks",
+        "ledger.brokers.checks",
+        "agents.llm.checks",
+        "agents.scout.checks",
+        "approvals.telegram.checks",
     ]
-    return [f"{name}.checks" for name in names if find_spec(f"{name}.checks")]
 
 
 def run_checks(module: str) -> list[Check]:

@@ -2,21 +2,29 @@
 
 from datetime import time
 from decimal import Decimal
-from functools import cache
-from importlib import import_module
-from pathlib import Path
 from typing import Any, Literal, get_args, get_origin
 
 from django import forms
-from django.apps import apps
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from pydantic import ValidationError
 from pydantic.fields import FieldInfo
 
+from agents.llm.preferences import ModelLimits
+from agents.manager.preferences import ManagerPreferences
+from agents.preferences import AgentPreferences, RulePreferences
+from agents.reports.preferences import ReportPreferences
+from agents.scout.preferences import ScoutPreferences
+from approvals.preferences import CardPreferences
 from installation import changes
 from installation.preferences import Preferences
+from ledger.brokers.preferences import ReconciliationPreferences
+from ledger.performance.preferences import PerformancePreferences
+from ledger.preferences import TradingPreferences
+from market.kis.preferences import KisPreferences
+from market.sources.preferences import DataPreferences
+from trading_room.preferences import Retention
 
 FIELDS: dict[Any, type[forms.Field]] = {
     int: forms.IntegerField,
@@ -25,18 +33,26 @@ FIELDS: dict[Any, type[forms.Field]] = {
     str: forms.CharField,
     time: forms.TimeField,
 }
-FIRST = ("approvals.preferences", "ledger")
 LIMITS = {"ge": "min_value", "le": "max_value", "min_length": "min_length", "max_length": "max_length"}
 
 
-@cache
 def groups() -> list[type[Preferences]]:
-    for app in apps.get_app_configs():
-        if not app.name.startswith("django"):
-            for file in Path(app.path).rglob("preferences.py"):
-                import_module(".".join((app.name, *file.relative_to(app.path).with_suffix("").parts)))
-    declared = [group for group in Preferences.__subclasses__() if not group.__module__.startswith("test")]
-    return sorted(declared, key=lambda group: (not group.__module__.startswith(FIRST), group.__module__))
+    """Every group of settings, in the order of the page."""
+    return [
+        CardPreferences,
+        TradingPreferences,
+        ReconciliationPreferences,
+        PerformancePreferences,
+        RulePreferences,
+        AgentPreferences,
+        ManagerPreferences,
+        ReportPreferences,
+        ScoutPreferences,
+        ModelLimits,
+        DataPreferences,
+        KisPreferences,
+        Retention,
+    ]
 
 
 class PreferencesForm(forms.Form):
