@@ -2,7 +2,6 @@
 
 import io
 import json
-import time
 import zipfile
 import zlib
 from collections.abc import Iterator, Mapping
@@ -11,7 +10,8 @@ from functools import cache
 from typing import Any
 
 import requests
-import urllib3
+
+from installation import network
 
 BROWSER = "Mozilla/5.0 (Windows NT 10.0; Win64; x64) AppleWebKit/537.36 Chrome/140.0 Safari/537.36"
 TIMEOUT_SECONDS = 8.0
@@ -44,12 +44,8 @@ class ChangedReply(Outage):
 
 @cache
 def _session() -> requests.Session:
-    session = requests.Session()
+    session = network.new_session(connections=64)
     session.headers["User-Agent"] = BROWSER
-    # The pool never blocks: a caller that finds it busy opens its own connection.
-    adapter = requests.adapters.HTTPAdapter(pool_maxsize=64)
-    session.mount("http://", adapter)
-    session.mount("https://", adapter)
     return session
 
 
@@ -57,23 +53,19 @@ def fetch(
     url: str, params: Params | None = None, *, timeout: float = TIMEOUT_SECONDS, max_bytes: int = MAX_BYTES
 ) -> bytes:
     """The body of a 200 reply. The timeout also bounds a reply that trickles in."""
-    deadline = time.monotonic() + timeout
     try:
-        with _session().get(url, params=params, timeout=timeout, stream=True, allow_redirects=False) as reply:
-            if reply.status_code != 200:
-                raise Refused(reply.status_code)
-            body = bytearray()
-            while chunk := reply.raw.read1(65_536, decode_content=True):
-                body += chunk
-                if len(body) > max_bytes:
-                    raise Outage(f"응답이 너무 큽니다 ({max_bytes:,}바이트 초과)")
-                if time.monotonic() > deadline:
-                    raise requests.Timeout
-            return bytes(body)
-    except (requests.Timeout, urllib3.exceptions.ReadTimeoutError):
+        reply = network.request(
+            "GET", url, params=params, seconds=timeout, max_bytes=max_bytes, session=_session()
+        )
+    except network.TooLarge:
+        raise Outage(f"응답이 너무 큽니다 ({max_bytes:,}바이트 초과)") from None
+    except network.Overdue:
         raise Unreachable(f"{timeout:g}초 안에 응답이 없습니다") from None
-    except (requests.RequestException, urllib3.exceptions.HTTPError):
+    except network.NetworkError:
         raise Unreachable("서버에 연결할 수 없습니다") from None
+    if reply.status != 200:
+        raise Refused(reply.status)
+    return reply.body
 
 
 def fetch_json(url: str, params: Params | None = None, *, timeout: float = TIMEOUT_SECONDS) -> Any:

@@ -8,10 +8,12 @@ from typing import Any, NamedTuple
 
 from django.conf import settings
 
+from installation import network
 from market.sources.http import TIMEOUT_SECONDS, ChangedReply, Outage, Refused, Unreachable, expecting
 
 CANARY = "AAPL"
 USD_KRW = "KRW=X"
+WHOLE_SECONDS = 2 * TIMEOUT_SECONDS  # yfinance makes several requests for one answer
 
 
 class Candle(NamedTuple):
@@ -66,10 +68,16 @@ def _history(symbol: str, **span: str) -> tuple[list[Candle], Any]:
 
     yfinance.config.debug.hide_exceptions = False  # or an outage would come back as an empty table
     yfinance.set_tz_cache_location(str(Path(settings.HOME) / "yfinance"))
-    try:
+
+    def ask() -> tuple[Any, Any]:
         share = yfinance.Ticker(symbol)
         table = share.history(**span, auto_adjust=False, actions=False, timeout=TIMEOUT_SECONDS)
-        meta = share.get_history_metadata()
+        return table, share.get_history_metadata()
+
+    try:
+        table, meta = network.within(WHOLE_SECONDS, ask)
+    except network.Overdue:
+        raise Unreachable(f"{WHOLE_SECONDS:g}초 안에 응답이 없습니다") from None
     except YFRateLimitError:
         raise Refused(429) from None
     except OSError:

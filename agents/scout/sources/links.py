@@ -1,9 +1,6 @@
 """Fetch an address that a stranger chose: public http(s) only, on every redirect, within a size and a time."""
 
-import socket
-import threading
-from concurrent.futures import Future
-from contextlib import closing, suppress
+from contextlib import closing
 from dataclasses import dataclass
 from http.client import HTTPException
 from urllib.parse import urljoin
@@ -13,6 +10,8 @@ from requests_hardened.ip_filter import InvalidIPAddress, filter_host
 from urllib3.connection import HTTPConnection, HTTPSConnection
 from urllib3.exceptions import HTTPError
 from urllib3.util import parse_url
+
+from installation import network
 
 MAX_BYTES = 2_000_000
 MAX_SECONDS = 10.0
@@ -39,13 +38,9 @@ def public_address(host: str, port: int) -> str:
 
 
 def fetch(url: str, seconds: float = MAX_SECONDS) -> Fetched:
-    """Socket timeouts restart with every byte, so the deadline is kept from outside the download."""
-    download = _Download(seconds)
-    threading.Thread(target=download.run, args=(url,), daemon=True).start()
     try:
-        return download.result.result(timeout=seconds)
-    except TimeoutError:
-        download.abandon()
+        return network.within(seconds, lambda: _Download(seconds).follow(url))
+    except (network.Overdue, TimeoutError):
         raise FetchError(f"{seconds:g}초 안에 받지 못했습니다") from None
     except (OSError, ValueError, HTTPError, HTTPException):
         raise FetchError("주소에 연결하지 못했습니다") from None
@@ -62,27 +57,12 @@ def article_text(url: str) -> str:
 
 
 class _Download:
-    """Built on urllib3 because requests reads a redirect's whole body, however large, before returning."""
+    """Built on urllib3, which can connect to a checked address under the host's name."""
 
     def __init__(self, seconds: float) -> None:
-        self.result: Future[Fetched] = Future()
         self._seconds = seconds
-        self._socket: socket.socket | None = None
-        self._abandoned = False
 
-    def run(self, url: str) -> None:
-        try:
-            self.result.set_result(self._follow(url))
-        except Exception as error:
-            self.result.set_exception(error)
-
-    def abandon(self) -> None:
-        self._abandoned = True
-        if self._socket:
-            with suppress(OSError):
-                self._socket.shutdown(socket.SHUT_RDWR)
-
-    def _follow(self, url: str) -> Fetched:
+    def follow(self, url: str) -> Fetched:
         for _ in range(MAX_REDIRECTS + 1):
             answer = self._get(url)
             if isinstance(answer, bytes):
@@ -97,9 +77,7 @@ class _Download:
             raise FetchError("http(s) 주소가 아닙니다")
         with closing(self._connection(target.scheme, target.host.strip("[]"), target.port)) as connection:
             connection.connect()
-            self._socket = connection.sock
-            if self._abandoned:
-                raise TimeoutError
+            network.about_to_send(connection.sock)
             headers = {**HEADERS, "Host": target.netloc or target.host}
             connection.request("GET", target.request_uri, headers=headers, preload_content=False)
             with connection.getresponse() as response:
