@@ -1,11 +1,12 @@
-"""When KRX trades."""
+"""When the exchanges trade: KRX, and New York."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from datetime import date, datetime, time, timedelta
+from datetime import date, datetime, time, timedelta, tzinfo
 from functools import cache
+from zoneinfo import ZoneInfo
 
-from installation.clock import KST, day_of
+from installation.clock import KST
 
 Hours = tuple[time, time]
 
@@ -24,11 +25,18 @@ EXAM_DAYS = frozenset(
 CLOSING_AUCTION = timedelta(minutes=10)
 LONGEST_CLOSURE = timedelta(days=14)  # looking back this far always reaches a session
 
+NEW_YORK = ZoneInfo("America/New_York")
+NEW_YORK_REGULAR: Hours = (time(9, 30), time(16))
+NEW_YORK_HALF_DAY: Hours = (time(9, 30), time(13))
+
 
 @dataclass(frozen=True, slots=True)
 class Session:
+    """Its times are in the exchange's own zone, and its day is the exchange's own date."""
+
     opens: datetime
     closes: datetime
+    auction: timedelta = CLOSING_AUCTION  # how long before the close continuous trading ends
 
     @property
     def day(self) -> date:
@@ -36,26 +44,35 @@ class Session:
 
     @property
     def auction_starts(self) -> datetime:
-        return self.closes - CLOSING_AUCTION
+        return self.closes - self.auction
 
 
 @cache
-def _holidays(year: int) -> frozenset[date]:
+def _holidays(exchange: str, year: int, category: str = "public") -> frozenset[date]:
     import holidays
 
-    return frozenset(holidays.financial_holidays("XKRX", years=year))
+    return frozenset(holidays.financial_holidays(exchange, years=year, categories=category))
 
 
 class Calendar:
+    """KRX's sessions."""
+
+    exchange = "XKRX"
+    zone: tzinfo = KST
+
     def __init__(self, overrides: Mapping[date, Hours | None] | None = None) -> None:
         """`overrides` gives a day its hours, or closes it with None."""
         self._overrides = overrides or {}
         self._sessions: dict[date, Session | None] = {}
 
+    def day_of(self, moment: datetime) -> date:
+        """The date at the exchange."""
+        return moment.astimezone(self.zone).date()
+
     def is_trading_day(self, day: date) -> bool:
         if day in self._overrides:
             return self._overrides[day] is not None
-        return day.weekday() < 5 and day not in _holidays(day.year)
+        return day.weekday() < 5 and day not in _holidays(self.exchange, day.year)
 
     def session(self, day: date) -> Session | None:
         if day not in self._sessions:
@@ -86,17 +103,20 @@ class Calendar:
 
     def latest_session(self, moment: datetime) -> Session:
         """The session under way, or else the last one."""
-        day = day_of(moment)
+        day = self.day_of(moment)
         while (session := self.session(day)) is None or session.opens > moment:
             day -= DAY
         return session
 
     def next_session(self, moment: datetime) -> Session:
         """The first session that opens after `moment`."""
-        day = day_of(moment)
+        day = self.day_of(moment)
         while (session := self.session(day)) is None or session.opens <= moment:
             day += DAY
         return session
+
+    def session_before(self, session: Session) -> Session:
+        return self.latest_session(session.opens - timedelta(seconds=1))
 
     def is_open(self, moment: datetime) -> bool:
         return moment < self.latest_session(moment).closes
@@ -107,9 +127,26 @@ class Calendar:
     def trading_time(self, start: datetime, end: datetime) -> timedelta:
         """How long continuous trading ran between two moments."""
         total = timedelta()
-        for session in self.sessions(day_of(start), day_of(end)):
+        for session in self.sessions(self.day_of(start), self.day_of(end)):
             total += max(timedelta(), min(end, session.auction_starts) - max(start, session.opens))
         return total
+
+
+class NewYorkCalendar(Calendar):
+    """The regular session only. Trading is continuous up to the bell, and settles in one day."""
+
+    exchange = "XNYS"
+    zone = NEW_YORK
+
+    def _session(self, day: date) -> Session:
+        is_half = day in _holidays(self.exchange, day.year, "half_day")
+        opens, closes = NEW_YORK_HALF_DAY if is_half else NEW_YORK_REGULAR
+        return Session(
+            datetime.combine(day, opens, NEW_YORK), datetime.combine(day, closes, NEW_YORK), timedelta()
+        )
+
+    def settlement_day(self, day: date) -> date:
+        return self.next_day(day)
 
 
 def load_calendar() -> Calendar:

@@ -6,12 +6,10 @@ from functools import cached_property
 
 from msgspec import Struct, field
 
+from installation.clock import KST
 from market.calendar import Calendar, Session
-from market.codes import is_us
 from market.quotes import Quotes
-
-# US hours are read off the quote: one this young means its market is trading.
-LIVE_US_QUOTE = timedelta(minutes=20)
+from market.venues import venue_of
 
 
 class Conditions(Struct, frozen=True, dict=True):
@@ -24,11 +22,21 @@ class Conditions(Struct, frozen=True, dict=True):
     def session(self) -> Session:
         return self.calendar.latest_session(self.now)
 
+    def calendar_of(self, ticker: str) -> Calendar:
+        return venue_of(ticker).calendar(self.calendar)
+
+    def session_of(self, ticker: str) -> Session:
+        """The session under way on the ticker's venue, or else its last one."""
+        calendar = self.calendar_of(ticker)
+        return self.session if calendar is self.calendar else calendar.latest_session(self.now)
+
+    def next_open(self, ticker: str) -> datetime:
+        """In Korean time."""
+        return self.calendar_of(ticker).next_session(self.now).opens.astimezone(KST)
+
     def is_trading(self, ticker: str) -> bool:
-        """Whether the ticker's market is in continuous trading."""
-        if is_us(ticker):
-            return ticker in self.quotes and self.now - self.quotes[ticker].at < LIVE_US_QUOTE
-        return self.now < self.session.auction_starts
+        """Whether the ticker's venue is in continuous trading."""
+        return self.now < self.session_of(ticker).auction_starts
 
     def has_bar_within(self, ticker: str, minutes: int) -> bool:
         """Whether a bar ended in the last `minutes` of trading time."""

@@ -16,6 +16,11 @@ def names(tickers: Iterable[str]) -> dict[str, str]:
     return unnamed | dict(Instrument.objects.filter(code__in=unnamed).values_list("code", "name"))
 
 
+def etfs(tickers: Iterable[str]) -> set[str]:
+    """Those that the listing knows as ETFs or ETNs."""
+    return set(Instrument.objects.filter(code__in=list(tickers), is_etf=True).values_list("code", flat=True))
+
+
 def search(text: str, limit: int = 10) -> list[Instrument]:
     """Exact matches first, then the largest companies. Spaces and case do not matter."""
     wanted = compact(text)

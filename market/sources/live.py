@@ -9,7 +9,6 @@ from msgspec.structs import replace
 from installation import clock
 from market import store
 from market.calendar import load_calendar
-from market.codes import is_krx, is_us
 from market.kis import prices as kis
 from market.models import Instrument
 from market.quotes import Quote
@@ -19,7 +18,7 @@ from market.sources.collect.batch import Batch
 from market.sources.http import Outage
 from market.sources.master import DELISTING_SALE
 from market.sources.naver import prices as naver
-from market.ticks import day_limits
+from market.venues import KRX, US
 
 QUOTE_SECONDS = 15
 BAR_SECONDS = 120
@@ -31,8 +30,8 @@ LEVERAGED = re.compile("레버리지|2X")
 
 class LiveFeed:
     def quotes(self, tickers: Collection[str]) -> dict[str, Quote]:
-        found = _krx_quotes(sorted(set(filter(is_krx, tickers))))
-        found |= _us_quotes(sorted(set(filter(is_us, tickers))))
+        found = _krx_quotes(KRX.among(sorted(set(tickers))))
+        found |= _us_quotes(US.among(sorted(set(tickers))))
         if found:
             store.save_quotes(found.values())
         return found
@@ -80,7 +79,7 @@ def _from_naver(codes: list[str]) -> dict[str, Quote]:
 
 def _quote(share: Instrument, trade: naver.LastTrade) -> Quote:
     unbounded = DELISTING_SALE in share.warning or (share.is_etf and LEVERAGED.search(share.name))
-    lower, upper = (None, None) if unbounded else day_limits(trade.base_price, share.is_etf)
+    lower, upper = (None, None) if unbounded else KRX.day_limits(trade.base_price, share.is_etf)
     now = clock.now()
     return Quote(
         ticker=share.code,

@@ -7,11 +7,11 @@ from approvals import splits
 from installation import clock, jobs, state
 from ledger.following import followed
 from market.calendar import load_calendar
-from market.codes import is_krx
 from market.feed import current_feed
 from market.sources import checks, health
 from market.sources.collect import company, levels, listing, warm_up
 from market.sources.http import Outage
+from market.venues import venue_of
 from market.view import MarketView
 from trading_room.work.registry import job, routine
 
@@ -49,7 +49,11 @@ def quote_holdings() -> None:
     tickers = followed()
     owned_are_due = _is_due("quotes.owned", 1, 10)
     if _is_due("quotes.everything", 15, 60):
-        wanted = tickers.owned + tickers.watched + list(filter(is_krx, tickers.universe))
+        wanted = (
+            tickers.owned
+            + tickers.watched
+            + [each for each in tickers.universe if venue_of(each).has_bulk_quotes]
+        )
     elif owned_are_due or health.QUOTES.key in health.failing():
         wanted = tickers.owned
     else:

@@ -7,7 +7,6 @@ from typing import Any
 from installation import clock
 from market import store
 from market.calendar import load_calendar
-from market.codes import is_krx
 from market.kis import prices as kis
 from market.models import Instrument, NewsItem, Statement
 from market.sources import dart, health
@@ -16,6 +15,7 @@ from market.sources.collect.batch import Batch
 from market.sources.collect.settling import krx_settled
 from market.sources.naver import company
 from market.sources.naver.replies import CANARY
+from market.venues import KRX
 
 FLOWS_PUBLISHED_AFTER = timedelta(hours=3)
 FILINGS_REACH = timedelta(days=30)
@@ -37,7 +37,7 @@ def refresh(close: Collection[str], others: Collection[str]) -> None:
         tickers = marks.due(source.key, close, close_from)
         if others_from:
             tickers += marks.due(source.key, others, others_from)
-        return list(filter(is_krx, tickers))
+        return KRX.among(tickers)
 
     def companies(tickers: list[str]) -> list[str]:
         return [ticker for ticker in tickers if ticker not in funds]

@@ -11,18 +11,17 @@ from django.db.models import Max
 from installation import clock
 from market import store
 from market.calendar import Calendar, load_calendar
-from market.codes import is_krx, is_us
 from market.kis import prices as kis
 from market.models import BarDay, DailyBar, Instrument, Level
 from market.sources import health, yahoo
 from market.sources.collect import kis_fallback, levels, marks, minutes
 from market.sources.collect.batch import Batch
-from market.sources.collect.settling import krx_settled, us_settled
 from market.sources.http import Outage
 from market.sources.naver import prices
 from market.sources.naver.replies import CANARY
 from market.sources.preferences import DataPreferences
 from market.sources.splits import detection
+from market.venues import KRX, US, venue_of
 from market.view import stored_bars
 
 KIND = marks.HISTORY
@@ -31,10 +30,10 @@ OVERLAP = timedelta(days=14)  # fetched again, to notice history that a split ha
 
 def due(tickers: Collection[str]) -> list[str]:
     """Those whose history lacks the latest close, in the order given."""
-    now = clock.now()
-    stale = marks.due(KIND, list(filter(is_krx, tickers)), krx_settled(load_calendar(), now))
-    if yahoo.enabled() and (symbols := list(filter(is_us, tickers))):
-        stale += marks.due(KIND, symbols, us_settled(now))
+    now, calendar = clock.now(), load_calendar()
+    stale = marks.due(KIND, KRX.among(tickers), KRX.close_known_at(now, calendar))
+    if yahoo.enabled() and (symbols := US.among(tickers)):
+        stale += marks.due(KIND, symbols, US.close_known_at(now, calendar))
     return sorted(stale, key={ticker: index for index, ticker in enumerate(tickers)}.__getitem__)
 
 
@@ -43,7 +42,7 @@ def catch_up(tickers: Collection[str], seconds: float = 30) -> bool:
     if not (stale := due(tickers)):
         return True
     collection = _Collection(stale)
-    codes, symbols = list(filter(is_krx, stale)), list(filter(is_us, stale))
+    codes, symbols = KRX.among(stale), US.among(stale)
     minutes.refresh(codes, seconds)
     answered = collection.run(health.DAILY, collection.from_naver, codes, CANARY, seconds)
     if not answered and yahoo.enabled():
@@ -110,7 +109,7 @@ class _Collection:
 
     @transaction.atomic
     def save(self, ticker: str, fetched: list[DailyBar]) -> None:
-        settled = krx_settled(self.calendar, self.now) if is_krx(ticker) else us_settled(self.now)
+        settled = venue_of(ticker).close_known_at(self.now, self.calendar)
         bars = sorted((bar for bar in fetched if bar.day <= settled.date()), key=lambda bar: bar.day)
         stored: dict[date, DailyBar] = {}
         if ticker in self.last_traded:

@@ -11,15 +11,14 @@ from installation import clock
 from market import store
 from market.bars import BAR, Bars, from_rows, moment_of, unpack
 from market.calendar import Calendar, load_calendar
-from market.codes import is_krx
 from market.kis import prices as kis
 from market.models import BarDay
 from market.sources import health
 from market.sources.collect import kis_fallback
 from market.sources.collect.batch import Batch
-from market.sources.collect.settling import CLOSE_DELAY
 from market.sources.naver import prices
 from market.sources.naver.replies import CANARY
+from market.venues import KRX
 
 REACH = timedelta(days=21)  # more than Naver keeps, whatever the holidays
 KIS_REACH = timedelta(days=5)
@@ -30,7 +29,7 @@ def refresh(tickers: Collection[str], seconds: float) -> None:
     # Read before any request: a bar that ends while a reply is on its way may be short of trades.
     now = clock.now()
     calendar = load_calendar()
-    codes = [ticker for ticker in tickers if is_krx(ticker)]
+    codes = KRX.among(tickers)
     newest = _newest_bars(codes, now)
 
     def fetch(code: str) -> list[tuple[int, ...]]:
@@ -66,6 +65,6 @@ def _regular_session(minutes: list[tuple[int, ...]], calendar: Calendar) -> Bars
     first, last = (moment_of(int(start)).date() for start in (starts.min(), starts.max()))
     for session in calendar.sessions(first, last):
         inside |= (session.opens.timestamp() <= starts) & (
-            starts < (session.closes + CLOSE_DELAY).timestamp()
+            starts < (session.closes + KRX.close_delay).timestamp()
         )
     return from_rows(rows[inside])

@@ -1,0 +1,183 @@
+"""Where an instrument trades, and all that follows from it: currency, sessions, ticks, limits, settlement, tax.
+
+Other code asks `venue_of(ticker)` what it needs to know, and never what the ticker looks like.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from datetime import date, datetime, timedelta
+from decimal import Decimal
+from enum import StrEnum
+from functools import lru_cache
+from typing import Protocol, TypeVar
+
+from market import codes, ticks
+from market.calendar import Calendar, NewYorkCalendar, Session
+from market.quotes import Quote
+
+Rate = TypeVar("Rate", covariant=True)
+
+# Percent of a sale's proceeds on KOSPI (rural tax included) and KOSDAQ, by settlement date, newest first.
+SALE_TAX = (
+    (date(2026, 1, 1), Decimal("0.20")),
+    (date(2025, 1, 1), Decimal("0.15")),
+    (date(2024, 1, 1), Decimal("0.18")),
+    (date(2023, 1, 1), Decimal("0.20")),
+    (date(2021, 1, 1), Decimal("0.23")),
+    (date(2019, 6, 3), Decimal("0.25")),
+    (date.min, Decimal("0.30")),
+)
+
+
+class Currency(StrEnum):
+    KRW = "KRW"
+    USD = "USD"
+
+
+class Commissions(Protocol[Rate]):
+    """A broker's price list."""
+
+    @property
+    def commission(self) -> Rate: ...
+
+    @property
+    def us_commission(self) -> Rate: ...
+
+
+class Venue(ABC):
+    key: str
+    label: str  # as in "미국 주식"
+    currency: Currency
+    market: str  # `Instrument.market` of a ticker that no listing has placed
+    close_delay: timedelta  # from the bell until the official close is known
+    has_price_limits: bool
+    has_full_listing: bool  # so a ticker that the listing lacks does not exist
+    has_minute_bars: bool
+    has_company_data: bool  # ratios, results, investor flows and news
+    has_bulk_quotes: bool  # one request quotes many tickers
+    takes_broker_orders: bool  # else it is traded on paper only
+
+    def __repr__(self) -> str:
+        return self.key
+
+    @abstractmethod
+    def is_code(self, text: str) -> bool:
+        """Whether the text has the form of this venue's tickers."""
+
+    @abstractmethod
+    def calendar(self, home: Calendar) -> Calendar:
+        """Its sessions. `home` is the Korean calendar, which carries the owner's overrides."""
+
+    @abstractmethod
+    def tick_above(self, quote: Quote) -> int:
+        """The next price up, in won."""
+
+    @abstractmethod
+    def tick_below(self, quote: Quote) -> int:
+        """The next price down, in won."""
+
+    @abstractmethod
+    def commission(self, rates: Commissions[Rate]) -> Rate:
+        """The rate that applies here."""
+
+    def day_limits(self, base_price: int, etf: bool = False) -> tuple[int, int] | tuple[None, None]:
+        return ticks.day_limits(base_price, etf) if self.has_price_limits else (None, None)
+
+    def taxes_sale(self, etf: bool = False) -> bool:
+        return False
+
+    def sale_tax_pct(self, day: date, home: Calendar) -> Decimal:
+        """Of the proceeds of a taxed sale made on that day."""
+        return Decimal(0)
+
+    def settlement_day(self, day: date, home: Calendar) -> date:
+        return self.calendar(home).settlement_day(day)
+
+    def last_closed(self, moment: datetime, home: Calendar) -> Session:
+        """The newest session whose official close is known at that moment."""
+        calendar = self.calendar(home)
+        session = calendar.latest_session(moment)
+        return session if moment >= session.closes + self.close_delay else calendar.session_before(session)
+
+    def close_known_at(self, moment: datetime, home: Calendar) -> datetime:
+        """The last time, up to `moment`, that an official close became known."""
+        return self.last_closed(moment, home).closes + self.close_delay
+
+    def among(self, tickers: Iterable[str]) -> list[str]:
+        """Those that trade here, in the order given."""
+        return list(filter(self.is_code, tickers))
+
+
+class _Krx(Venue):
+    key, label, currency, market = "KRX", "국내", Currency.KRW, ""
+    # A volatility pause can delay the closing auction; from 15:40 on, trades are after-hours.
+    close_delay = timedelta(minutes=10)
+    has_price_limits = has_full_listing = has_minute_bars = has_company_data = has_bulk_quotes = True
+    takes_broker_orders = True
+
+    def is_code(self, text: str) -> bool:
+        return codes.is_krx(text)
+
+    def calendar(self, home: Calendar) -> Calendar:
+        return home
+
+    def tick_above(self, quote: Quote) -> int:
+        return ticks.next_above(quote.price, quote.is_etf)
+
+    def tick_below(self, quote: Quote) -> int:
+        return ticks.next_below(quote.price, quote.is_etf)
+
+    def commission(self, rates: Commissions[Rate]) -> Rate:
+        return rates.commission
+
+    def taxes_sale(self, etf: bool = False) -> bool:
+        return not etf
+
+    def sale_tax_pct(self, day: date, home: Calendar) -> Decimal:
+        settles = self.settlement_day(day, home)
+        return next(rate for since, rate in SALE_TAX if settles >= since)
+
+
+class _UnitedStates(Venue):
+    """NYSE, Nasdaq and NYSE American, which keep the same hours and rules."""
+
+    key, label, currency, market = "US", "미국", Currency.USD, "US"
+    close_delay = timedelta(minutes=30)
+    has_price_limits = has_full_listing = has_minute_bars = has_company_data = has_bulk_quotes = False
+    takes_broker_orders = False
+    _calendar = NewYorkCalendar()
+
+    def is_code(self, text: str) -> bool:
+        return codes.is_us(text)
+
+    def calendar(self, home: Calendar) -> Calendar:
+        return self._calendar
+
+    def tick_above(self, quote: Quote) -> int:
+        return quote.price + self._cent(quote)
+
+    def tick_below(self, quote: Quote) -> int:
+        return max(1, quote.price - self._cent(quote))
+
+    def commission(self, rates: Commissions[Rate]) -> Rate:
+        return rates.us_commission
+
+    @staticmethod
+    def _cent(quote: Quote) -> int:
+        """In won. Where the quote has no rate, a cent is too little to guess at."""
+        return round((quote.usd_krw or 0) / 100)
+
+
+KRX: Venue = _Krx()
+US: Venue = _UnitedStates()
+VENUES = (KRX, US)
+
+
+@lru_cache(maxsize=8192)
+def venue_of(ticker: str) -> Venue:
+    return next((venue for venue in VENUES if venue.is_code(ticker)), KRX)
+
+
+def is_ticker(text: str) -> bool:
+    """Whether the text has the form of a ticker on any venue."""
+    return any(venue.is_code(text) for venue in VENUES)
