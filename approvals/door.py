@@ -17,6 +17,7 @@ from approvals.core.desk import Desk
 from approvals.core.events import Action, CardEvent
 from approvals.execution.lock import locked_desk
 from approvals.models import Press, Proposal
+from approvals.reasons import Why
 from installation import jobs
 from installation.problems import Problem
 from ledger.terms import Mode
@@ -158,7 +159,7 @@ def resume() -> None:
 
 def _explained(desk: Desk, outcome: Outcome) -> Outcome:
     """The desk holds only live cards; say what became of one that is not."""
-    if outcome.text != approving.NOT_OPEN:
+    if Why.NOT_OPEN not in outcome.codes:
         return outcome
     changed = [
         event.card

@@ -94,6 +94,8 @@ class OrderRow(models.Model):
     cancel_wanted = models.BooleanField()
     out_of_hours = models.BooleanField()
     note = models.TextField()
+    note_code = models.CharField(max_length=40, default="")
+    batch = models.CharField(max_length=40, default="")
 
     class Meta:
         constraints = [

@@ -11,7 +11,8 @@ from approvals.core.desk import Desk
 from approvals.core.events import Action
 from approvals.core.orders import Order
 from approvals.core.preview import anchor_changes, check_universe, with_terms
-from installation.problems import Problem
+from approvals.reasons import Why
+from installation.problems import Problem, codes_of
 from ledger.guard import Trade
 from ledger.portfolio import Portfolio
 from ledger.pricing import paper_price
@@ -21,13 +22,17 @@ from market.codes import is_us
 
 # A move inside the price band trims a buy a little. A larger cut is no longer the card the owner saw.
 SMALLEST_TRIM = 0.9
-NOT_OPEN = "승인을 기다리는 안건이 아닙니다."
+NOT_OPEN = Why.NOT_OPEN()
 
 
 class Outcome(NamedTuple):
     number: int
     done: bool
     text: str
+
+    @property
+    def codes(self) -> tuple[str, ...]:
+        return codes_of(self.text)
 
 
 class Fault(NamedTuple):
@@ -45,13 +50,15 @@ def approve(desk: Desk, seen: Mapping[int, int], channel: str) -> list[Outcome]:
         try:
             passing[number] = _check_alone(desk, number, revision, portfolio)
         except Problem as problem:
-            failures[number] = str(problem)
+            failures[number] = problem.reason
     if not failures and len(seen) > 1 and (clash := _check_together(desk, passing, portfolio)):
         failures = dict.fromkeys(seen, f"{clash} 하나씩 승인해 주세요.")
     if failures:
         others = "함께 승인한 안건에 문제가 있어 실행하지 않았습니다."
         return [Outcome(number, False, failures.get(number, others)) for number in seen]
-    outcomes = [_accept(desk, desk.cards[number], legs, channel) for number, legs in passing.items()]
+    # A revision is approved once, so the first of them names the command.
+    batch = min((f"{number}.{revision}" for number, revision in seen.items()), default="")
+    outcomes = [_accept(desk, desk.cards[number], legs, channel, batch) for number, legs in passing.items()]
     release.advance(desk)
     return outcomes
 
@@ -146,7 +153,7 @@ def _short_buy(desk: Desk, portfolio: Portfolio, legs: Sequence[Leg]) -> Leg | N
     return None
 
 
-def _accept(desk: Desk, card: Card, legs: Mapping[int, Leg], channel: str) -> Outcome:
+def _accept(desk: Desk, card: Card, legs: Mapping[int, Leg], channel: str, batch: str) -> Outcome:
     if not card.legs:
         card = desk.change_card(card, Action.APPROVED, channel=channel, note="")
         release.apply_terms(desk, card, status=Status.APPLIED)
@@ -166,6 +173,7 @@ def _accept(desk: Desk, card: Card, legs: Mapping[int, Leg], channel: str) -> Ou
                 *sizes,
                 _send_by(desk, leg),
                 quote.is_etf,
+                batch=batch,
             )
         )
     if left:

@@ -185,6 +185,7 @@ class Card(Struct, frozen=True):
     predecessor: int | None = None
     successor: int | None = None
     applied: bool = False  # its anchors, plans, principles and entries are in force
+    note_codes: tuple[str, ...] = ()  # of the reasons that `note` words
 
     @property
     def legs(self) -> tuple[Leg, ...]:

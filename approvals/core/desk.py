@@ -13,6 +13,7 @@ from approvals.core.events import Action, BlockEvent, CardEvent, EntryEvent, Eve
 from approvals.core.orders import Order, OrderKey
 from approvals.preferences import CardPreferences
 from installation.clock import at, day_of
+from installation.problems import Reason, codes_of
 from ledger import guard
 from ledger.book import Book, Entry, EntryKind
 from ledger.costs import Costs
@@ -132,6 +133,8 @@ class Desk:
     def change_card(
         self, card: Card, action: Action, words: str = "", channel: str = "", **changes: Any
     ) -> Card:
+        if (note := changes.get("note")) is not None:
+            changes = {"note_codes": codes_of(note), **changes, "note": str(note)}
         changed = replace(card, **changes)
         if changed.status not in cards.TRANSITIONS.get(self.cards[card.number].status, ()):
             raise ValueError(f"card {card.number} cannot go from {card.status} to {changed.status}")
@@ -154,6 +157,9 @@ class Desk:
         self.events.append(OrderEvent(order))
 
     def change_order(self, order: Order, **changes: Any) -> Order:
+        # The order's own stored sentence, handed back, keeps its code.
+        if (note := changes.get("note")) is not None and note is not order.note:
+            changes.update(note=str(note), note_code=note.code.value if isinstance(note, Reason) else "")
         changed = replace(order, **changes)
         if changed.state not in orders.TRANSITIONS.get(self.orders[order.key].state, ()):
             raise ValueError(f"order {order.key} cannot go from {order.state} to {changed.state}")

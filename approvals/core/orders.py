@@ -65,6 +65,8 @@ class Order(Struct, frozen=True):
     cancel_wanted: bool = False
     out_of_hours: bool = False
     note: str = ""
+    note_code: str = ""  # of the reason that `note` words
+    batch: str = ""  # shared by the orders that one command approved
 
     @property
     def key(self) -> OrderKey:

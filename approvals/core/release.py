@@ -11,6 +11,7 @@ from approvals.core.desk import Desk
 from approvals.core.events import Action
 from approvals.core.orders import SENT, Order, OrderKey, State, card_status
 from approvals.core.preview import with_terms
+from approvals.reasons import Why
 from installation.problems import Problem
 from installation.wording import won
 from ledger.guard import Trade
@@ -20,7 +21,7 @@ from ledger.sizing import Purse
 from ledger.terms import BUY, PAPER, SELL, Mode
 from market.codes import is_us
 
-UNTIL_THE_OPEN = "장이 열리면 가격을 다시 확인하고 주문합니다."
+UNTIL_THE_OPEN = Why.UNTIL_THE_OPEN()
 
 
 def advance(desk: Desk, to_broker: bool = False, only: OrderKey | None = None) -> Order | None:
@@ -67,7 +68,7 @@ def apply_terms(desk: Desk, card: Card, **changes: Any) -> None:
 def _may_go(desk: Desk, order: Order, to_broker: bool) -> bool:
     on_paper = desk.standing.mode is PAPER
     if desk.now > order.send_by:
-        cause = order.note.removeprefix(UNTIL_THE_OPEN)
+        cause = "" if order.note_code == Why.UNTIL_THE_OPEN else order.note
         desk.change_order(
             order, state=State.DROPPED, note=f"제한 시간 안에 주문하지 못했습니다. {cause}".strip()
         )
@@ -86,7 +87,7 @@ def _may_go(desk: Desk, order: Order, to_broker: bool) -> bool:
 def _funding_sale_pending(desk: Desk, buy: Order) -> bool:
     """Sales approved with it, on its own card or in the same command, must end first."""
     sales = [order for order in desk.active_orders() if order.side is SELL]
-    return any(sale.number == buy.number or sale.send_by == buy.send_by for sale in sales)
+    return any(sale.number == buy.number or (buy.batch and sale.batch == buy.batch) for sale in sales)
 
 
 def _release(desk: Desk, order: Order) -> Order | None:
@@ -130,7 +131,7 @@ def _sized(desk: Desk, card: Card, order: Order, portfolio: Portfolio) -> Order:
     else:
         price = limit_price(quote, order.side, order.reference, band_of(desk, card))
     if order.side is SELL:
-        return replace(order, price=price, note="")
+        return replace(order, price=price, note="", note_code="")
     room = {"현금 하한과 종목 한도": Purse(portfolio, desk.costs).most_shares(quote, price)}
     if standing.buyable_cash is not None:
         room["증권사의 주문 가능 금액"] = desk.costs.shares_for(order.ticker, standing.buyable_cash, price)
@@ -144,7 +145,7 @@ def _sized(desk: Desk, card: Card, order: Order, portfolio: Portfolio) -> Order:
     note = (
         f"{limit}에 맞춰 {order.approved:,}주에서 {most:,}주로 줄였습니다." if most < order.approved else ""
     )
-    return replace(order, price=price, quantity=min(most, order.approved), note=note)
+    return replace(order, price=price, quantity=min(most, order.approved), note=note, note_code="")
 
 
 def _ask_again(desk: Desk, card: Card, order: Order, moved: str) -> None:

@@ -12,6 +12,7 @@ from approvals.execution.broker.sending import UNKNOWN
 from approvals.execution.lock import locked_desk
 from approvals.loading import load_desk
 from approvals.models import OrderRow
+from approvals.reasons import Why
 from installation import clock
 from ledger.brokers import placing, reading
 from ledger.brokers.reading import BrokerOrder
@@ -49,7 +50,7 @@ def take_in(desk: Desk, order: Order, listed: BrokerOrder, is_over: bool = False
     if listed.filled < order.filled:
         return  # an older answer than the one already booked
     facts = {"broker_ref": matching.reference(listed.branch, listed.number)}
-    facts["note"] = "" if order.note == UNKNOWN else order.note
+    facts["note"] = "" if order.note_code == Why.UNKNOWN else order.note
     left = order.quantity - listed.filled
     if left and listed.remaining and not is_over:
         release.report(desk, order, State.WORKING, listed.filled, listed.amount, **facts)

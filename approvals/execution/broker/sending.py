@@ -10,6 +10,7 @@ from approvals.execution.broker import matching
 from approvals.execution.lock import locked_desk
 from approvals.loading import load_desk
 from approvals.models import OrderRow
+from approvals.reasons import Why
 from installation import clock
 from ledger.brokers import placing, reading, snapshot
 from ledger.terms import Mode, Side
@@ -18,8 +19,8 @@ from market.kis.client import Client
 from market.kis.errors import NoAnswer, NotSent, Rejected
 
 CHECKS_HOLD_FOR = timedelta(seconds=60)
-DELAYED = "증권사에 연결되지 않았습니다."  # still true on an order that lapses
-UNKNOWN = "주문이 접수됐는지 아직 모릅니다. 다시 보내지 않고 증권사에 확인하고 있습니다."
+DELAYED = Why.DELAYED()
+UNKNOWN = Why.UNKNOWN()
 
 
 def due() -> list[Order]:
@@ -71,7 +72,7 @@ def _place(client: Client, order: Order) -> tuple[State, dict]:
 
 
 def explain_delay(waiting: Order) -> None:
-    if waiting.note == DELAYED:
+    if waiting.note_code == Why.DELAYED:
         return
     with locked_desk() as desk:
         if (order := desk.orders.get(waiting.key)) and order.state is State.WAITING:
