@@ -11,7 +11,7 @@ from approvals.chat import describe, messages
 from approvals.commands import Command
 from approvals.core.events import Action
 from approvals.models import Message
-from installation import jobs
+from installation import tasks
 from installation.problems import Problem
 
 LONGEST_LINE = 2_000
@@ -84,4 +84,4 @@ def _converse(line: Line) -> None:
     if message := _store(line):
         if commands.is_near_miss(line.text):
             messages.note(NEAR_MISS)
-        jobs.enqueue("converse", message_id=message.pk)
+        tasks.CONVERSE.enqueue(message_id=message.pk)

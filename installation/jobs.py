@@ -2,8 +2,10 @@
 
 import hashlib
 import json
+from collections.abc import Callable
+from dataclasses import dataclass
 from datetime import timedelta
-from typing import Any
+from typing import Any, Generic, ParamSpec
 
 from django.db import transaction
 from django.db.models import Exists, F, OuterRef
@@ -16,6 +18,26 @@ from installation.models import Job
 MOST_ATTEMPTS = 3
 
 job_ready = Signal()  # sent after commit, with job_id and kind
+
+P = ParamSpec("P")
+
+
+@dataclass(frozen=True)
+class Task(Generic[P]):
+    """A kind of job, typed by its payload. `installation.tasks` lists them."""
+
+    kind: str
+
+    def enqueue(self, *unnamed: P.args, **payload: P.kwargs) -> None:
+        enqueue(self.kind, *unnamed, **payload)
+
+    def is_waiting(self) -> bool:
+        return is_waiting(self.kind)
+
+
+def task(kind: str) -> Callable[[Callable[P, None]], Task[P]]:
+    """Make a task whose payload is the decorated stub's keywords."""
+    return lambda stub: Task(kind)
 
 
 def enqueue(kind: str, **payload: Any) -> None:

@@ -40,7 +40,7 @@ app.set_default()
 
 @app.task(name="run_job")
 def run_job(job_id: int) -> None:
-    from trading_room.running import runner
+    from trading_room.work import runner
 
     with runner.own_connection():
         runner.run(job_id)
@@ -49,7 +49,7 @@ def run_job(job_id: int) -> None:
 @app.task(name="start_routine")
 def start_routine(kind: str) -> None:
     from installation import jobs
-    from trading_room.running import runner
+    from trading_room.work import runner
 
     with runner.own_connection():
         jobs.enqueue(kind)

@@ -6,7 +6,7 @@ from typing import Literal
 
 from django.db import transaction
 
-from installation import changes, jobs, state
+from installation import changes, state, tasks
 
 Task = Literal["review", "discovery"]
 
@@ -14,7 +14,7 @@ Task = Literal["review", "discovery"]
 @transaction.atomic
 def make(task: Task) -> None:
     state.put(f"manager.requested.{task}", True)
-    jobs.enqueue(task)
+    {"review": tasks.REVIEW, "discovery": tasks.DISCOVERY}[task].enqueue()
     changes.announce(task)
 
 

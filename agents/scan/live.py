@@ -9,7 +9,7 @@ from agents.preferences import RulePreferences
 from agents.scan import log, schedule
 from agents.scan.rule import Signal, latest_signal
 from approvals import intake
-from installation import clock, jobs, state, wording
+from installation import clock, state, tasks, wording
 from ledger import records
 from ledger.terms import Strategy
 from market.bars import Bars
@@ -56,7 +56,7 @@ def _scan(slot: datetime) -> None:
         mark_scanned(slot, len(plans), len(signals))
         if signals:
             intake.withdraw_opposite((signal.ticker, signal.side) for signal in signals)
-            jobs.enqueue("judge_signals")
+            tasks.JUDGE_SIGNALS.enqueue()
 
 
 def mark_scanned(slot: datetime, plans: int, signals: int) -> None:

@@ -9,7 +9,7 @@ from django.db.models import Avg, Count, FilteredRelation, Q
 from agents.scout.models import Channel, Signal
 from agents.scout.preferences import ScoutPreferences
 from agents.scout.scoring.calibration import STATUS_LABELS, Status, interval
-from installation import changes, jobs
+from installation import changes, tasks
 from installation.problems import Problem
 
 MOST_CHANNELS = 30
@@ -61,7 +61,7 @@ def add(address: str) -> Channel:
     if Channel.objects.filter(active=True).count() >= MOST_CHANNELS:
         raise Problem(f"채널은 {MOST_CHANNELS}개까지 읽을 수 있습니다. 먼저 하나를 빼 주세요.")
     channel, _ = Channel.objects.update_or_create(name=found[1], defaults={"active": True, "retry_at": None})
-    jobs.enqueue("scout_poll")
+    tasks.SCOUT_POLL.enqueue()
     changes.announce("scout")
     return channel
 

@@ -11,7 +11,7 @@ from approvals.chat.describe import Names
 from approvals.core.events import Action, BlockEvent, CardEvent, EntryEvent, Event, OrderEvent
 from approvals.core.orders import Order
 from approvals.models import Decision, OrderRow, Proposal, content_of
-from installation import changes, jobs
+from installation import changes, tasks
 from ledger import plans, splits, writers
 from ledger.book import EntryKind
 from ledger.models import SellBlock
@@ -76,7 +76,7 @@ def _save_card(event: CardEvent) -> None:
     if action is Action.APPLIED:
         _save_terms(event)
     elif action is Action.REVISING:
-        jobs.enqueue("revise", number=card.number)
+        tasks.REVISE.enqueue(number=card.number)
 
 
 def _save_terms(event: CardEvent) -> None:

@@ -25,8 +25,9 @@ from installation.models import Job
 from ledger.models import BookEntry
 from tests.fakes.kis import FakeKis
 from trading_room.apps import wake_worker
-from trading_room.running import background, runner
+from trading_room.running import background
 from trading_room.running.database import migrate
+from trading_room.work import runner
 from trading_room.work.registry import known_work
 
 AIMED_AT_THE_SEND = 0.25

@@ -23,8 +23,8 @@ from django.db.backends.signals import connection_created
 from approvals import door, room
 from installation import jobs, state
 from trading_room.apps import wake_worker
-from trading_room.running import runner
 from trading_room.running.background import Background
+from trading_room.work import runner
 
 PATIENCE_SECONDS = 180
 Approval = tuple[int, int, bool]  # number, revision, and whether it is typed rather than pressed

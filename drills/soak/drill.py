@@ -37,8 +37,8 @@ from tests.fakes.bot_api import FakeBotApi
 from tests.fakes.channel_preview import FakePreview
 from tests.fakes.naver import FakeNaver
 from trading_room.preferences import FEWEST_SESSIONS, Retention
-from trading_room.running import runner
 from trading_room.running.database import migrate
+from trading_room.work import runner
 from trading_room.work.registry import routines
 
 FIRST_DAY = date(2026, 10, 15)  # 60 sessions from here hold two late openings and the new year

@@ -12,8 +12,8 @@ from django.db import connections
 from playwright.sync_api import expect, sync_playwright
 
 from installation.jobs import job_ready
-from trading_room.running import runner
 from trading_room.running.web import LOOPBACK, web_server
+from trading_room.work import runner
 from trading_room.work.registry import QUEUES, queue_of
 
 CHROMIUM_NAMES = ("chromium", "chromium-browser", "google-chrome")

@@ -4,7 +4,7 @@ import time
 from typing import Any
 
 from agents.llm.rehearsal import rehearsing
-from installation import changes, jobs
+from installation import changes, tasks
 from installation.problems import Problem
 from market import listing
 from trading_room.lab import uploads
@@ -26,7 +26,7 @@ def start(request: Request) -> Run:
     if Run.objects.filter(state__in=UNFINISHED).exists():
         raise Problem("리플레이는 한 번에 하나만 돌립니다. 끝나기를 기다리거나 진행 중인 것을 지워 주세요.")
     run = Run.objects.create(request=request.model_dump(mode="json"))
-    jobs.enqueue("replay", run_id=run.pk)
+    tasks.REPLAY.enqueue(run_id=run.pk)
     return run
 
 

@@ -8,7 +8,7 @@ from django.shortcuts import redirect, render
 from django.urls import path
 from django.utils.http import content_disposition_header
 
-from installation import jobs
+from installation import tasks
 from installation.models import Job
 from trading_room.upkeep import backups
 
@@ -18,11 +18,11 @@ CHUNK = 256 * 1024
 
 def backup_list(request: HttpRequest) -> HttpResponse:
     if request.method == "POST" and not settings.DEMO:
-        jobs.enqueue("backup")
+        tasks.BACKUP.enqueue()
         return redirect("backups")
     context = {
         "page": Paginator(backups.stored(), PAGE_SIZE).get_page(request.GET.get("page")),
-        "working": jobs.is_waiting("backup"),
+        "working": tasks.BACKUP.is_waiting(),
         "failure": Job.objects.filter(kind__in=("backup", "daily_backup"), state=Job.State.FAILED).first(),
         "kept": backups.AUTOMATIC_KEPT,
         "demo": settings.DEMO,

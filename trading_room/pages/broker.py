@@ -14,7 +14,7 @@ from django.views.decorators.http import require_POST
 from approvals.core.orders import ACTIVE, State
 from approvals.execution.broker import matching, reconciling, settling
 from approvals.models import OrderRow
-from installation import jobs
+from installation import tasks
 from installation.checks import Check
 from installation.problems import Problem
 from ledger.brokers import checks, snapshot, status
@@ -174,7 +174,7 @@ def reconcile(request: HttpRequest) -> HttpResponse:
 
 def _reconcile_soon() -> None:
     reconciling.request()
-    jobs.enqueue("orders")
+    tasks.ORDERS.enqueue()
 
 
 @require_POST

@@ -13,7 +13,7 @@ from django.urls import path
 from agents.manager.preferences import ManagerPreferences
 from approvals import door, room
 from approvals.models import Message, Proposal
-from installation import clock, jobs
+from installation import clock, tasks
 from trading_room.pages.cards.showing import ShownCard, show
 from trading_room.pages.replies import action, done
 
@@ -61,9 +61,9 @@ def log(request: HttpRequest) -> HttpResponse:
 
 
 def _who_is_thinking() -> str:
-    if jobs.is_waiting("converse"):
+    if tasks.CONVERSE.is_waiting():
         return ManagerPreferences.load().name
-    return "에이전트" if jobs.is_waiting("revise") else ""
+    return "에이전트" if tasks.REVISE.is_waiting() else ""
 
 
 def archive(request: HttpRequest) -> HttpResponse:

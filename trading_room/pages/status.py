@@ -9,7 +9,7 @@ from django.shortcuts import redirect, render
 from django.urls import path
 from django.views.decorators.http import require_POST
 
-from installation import clock, jobs, secrets
+from installation import clock, jobs, secrets, tasks
 from installation.models import Job
 from ledger.following import followed
 from market import listing
@@ -50,7 +50,7 @@ def status(request: HttpRequest, form: DartKeyForm | None = None) -> HttpRespons
         "vitals": [*vitals.running(), *vitals.broker()],
         "sources": sources,
         "missing": [(names[row.ticker], row) for row in missing],
-        "rechecking": jobs.is_waiting("recheck_sources"),
+        "rechecking": tasks.RECHECK_SOURCES.is_waiting(),
         "failed_jobs": Job.objects.filter(state=Job.State.FAILED).order_by("-pk")[:MOST_ROWS],
         "has_dart_key": dart.available(),
         "form": form or DartKeyForm(),
@@ -65,7 +65,7 @@ def notice(request: HttpRequest) -> HttpResponse:
 @require_POST
 def recheck(request: HttpRequest) -> HttpResponse:
     if not clock.is_simulated():
-        jobs.enqueue("recheck_sources")
+        tasks.RECHECK_SOURCES.enqueue()
     return redirect("status")
 
 

@@ -11,7 +11,7 @@ from celery.beat import EmbeddedService
 
 from installation import jobs
 from trading_room.celery import app, beat_schedule, new_app
-from trading_room.running import runner
+from trading_room.work import runner
 from trading_room.work.registry import Queue, routines, services
 
 THREADS: dict[Queue, int] = {"orders": 2, "market": 3, "data": 3, "models": 4}

@@ -1,12 +1,11 @@
 """Proof that beat and the time-critical workers are alive."""
 
 from datetime import datetime, timedelta
-from functools import partial
 
 from django.utils import timezone
 
 from installation import state
-from trading_room.work.registry import Queue, routine
+from trading_room.work.registry import Queue
 
 WATCHED: tuple[Queue, ...] = ("orders", "market")
 SILENT_AFTER = timedelta(minutes=3)
@@ -25,7 +24,3 @@ def last_heartbeat() -> datetime | None:
 def is_beating() -> bool:
     last = last_heartbeat()
     return last is not None and timezone.now() - last < SILENT_AFTER
-
-
-for watched in WATCHED:
-    routine(f"heartbeat.{watched}", minutes=1, queue=watched)(partial(record_heartbeat, watched))

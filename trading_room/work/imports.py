@@ -2,10 +2,8 @@ from uuid import UUID
 
 from approvals import intake
 from trading_room.imports import uploads
-from trading_room.work.registry import job, routine
 
 
-@job("import_history", queue="data")
 def import_history(token: str, ticker: str) -> None:
     from market.files.history import read_history
     from trading_room.imports.history import save
@@ -20,6 +18,5 @@ def import_history(token: str, ticker: str) -> None:
     uploads.discard(UUID(token))
 
 
-@routine("sweep_uploads", minutes=30, queue="data")
 def sweep_uploads() -> None:
     uploads.sweep()

@@ -4,7 +4,7 @@ from contextlib import suppress
 from datetime import timedelta
 
 from approvals import splits
-from installation import clock, jobs, state
+from installation import clock, state, tasks
 from ledger.following import followed
 from market.calendar import load_calendar
 from market.feed import current_feed
@@ -13,7 +13,6 @@ from market.sources.collect import company, levels, listing, warm_up
 from market.sources.http import Outage
 from market.venues import venue_of
 from market.view import MarketView
-from trading_room.work.registry import job, routine
 
 AFTER_CLOSE = timedelta(minutes=15)
 
@@ -24,14 +23,12 @@ def _is_due(key: str, trading_minutes: int, idle_minutes: int) -> bool:
     return state.once(key, int(now.timestamp()) // 60 // (trading_minutes if trading else idle_minutes))
 
 
-@routine("listing", minutes=5, queue="data")
 def load_listing() -> None:
     if listing.is_due() or health.LISTING.key in health.failing():
         with suppress(Outage):
             listing.refresh()
 
 
-@routine("warm_up", minutes=1, queue="data")
 def load_history() -> None:
     """Also the daily top-up: a ticker is due again as soon as a new official close exists."""
     if clock.is_simulated():
@@ -41,10 +38,9 @@ def load_history() -> None:
     if unquoted := [ticker for ticker in warm_up.untried(planned) if ticker not in stored]:
         current_feed().quotes(unquoted)
     if warm_up.advance(tickers.everything):
-        jobs.enqueue("warm_up")
+        tasks.WARM_UP.enqueue()
 
 
-@routine("quotes", minutes=1, queue="market")
 def quote_holdings() -> None:
     tickers = followed()
     owned_are_due = _is_due("quotes.owned", 1, 10)
@@ -61,31 +57,26 @@ def quote_holdings() -> None:
     splits.check(current_feed().quotes(wanted))
 
 
-@routine("levels", minutes=5, queue="data")
 def load_levels() -> None:
     if _is_due("levels", 5, 60) or health.failing().keys() & {health.INDICES.key, health.USD_KRW.key}:
         levels.refresh()
 
 
-@routine("company_data", minutes=2, queue="data")
 def load_company_data() -> None:
     tickers = followed()
     company.refresh(tickers.owned, tickers.watched + tickers.universe)
 
 
-@routine("recheck_failing_sources", minutes=5, queue="data")
 def recheck_failing_sources() -> None:
     if failing := health.failing():
         checks.recheck(failing)
 
 
-@job("recheck_sources", queue="data")
 def recheck_sources() -> None:
     checks.recheck()
-    for kind in ("listing", "warm_up", "quotes", "levels", "company_data"):
-        jobs.enqueue(kind)
+    for task in (tasks.LISTING, tasks.WARM_UP, tasks.QUOTES, tasks.LEVELS, tasks.COMPANY_DATA):
+        task.enqueue()
 
 
-@routine("splits", minutes=1, queue="market")
 def attend_to_splits() -> None:
     splits.attend()

@@ -6,10 +6,8 @@ from ledger.performance import valuations
 from ledger.performance.preferences import INDICES, PerformancePreferences
 from ledger.records import load_account
 from market.sources.collect import daily
-from trading_room.work.registry import routine
 
 
-@routine("performance", minutes=60, queue="data", demo=True)
 def look_back() -> None:
     now = clock.now()
     # In the demo no price arrives late, so twice a day is enough.

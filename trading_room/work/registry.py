@@ -1,12 +1,10 @@
-"""What can run in the background. Each module of this package registers its own work."""
+"""What can run in the background: all that `schedule` lists, and what another program adds by decorator."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cache
 from threading import Event
 from typing import Any, Literal, TypeVar
-
-from trading_room.discovery import modules_in
 
 Queue = Literal["orders", "market", "data", "models"]
 QUEUES: tuple[Queue, ...] = ("orders", "market", "data", "models")
@@ -59,12 +57,16 @@ def _registering(kind: str, queue: Queue, minutes: int, demo: bool) -> Callable[
 
 
 @cache
-def _discover() -> None:
-    modules_in("trading_room.work")
+def _load() -> None:
+    from trading_room.work import schedule
+
+    for work in schedule.WORK:
+        _registering(work.kind, work.queue, work.minutes, work.demo)(work.run)
+    _services.update(schedule.SERVICES)
 
 
 def known_work() -> dict[str, Work]:
-    _discover()
+    _load()
     return _work
 
 
@@ -79,12 +81,12 @@ def routines() -> list[Work]:
 
 
 def services() -> dict[str, Service]:
-    _discover()
+    _load()
     return _services
 
 
 def run_pending(queues: Iterable[Queue] | None = None) -> int:
     """Run waiting jobs, and those they enqueue, in this thread. Returns how many ran."""
-    from trading_room.running.runner import drain
+    from trading_room.work.runner import drain
 
     return drain(queues or QUEUES)

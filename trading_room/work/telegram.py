@@ -2,9 +2,7 @@ from threading import Event
 
 from agents.reports.files import report_file
 from approvals.telegram import service as bot_service
-from trading_room.work.registry import service
 
 
-@service("telegram")
 def telegram(stop: Event) -> None:
     bot_service.run(stop, report_file)

@@ -1,15 +1,12 @@
 from installation import clock, state
 from ledger.records import load_account
 from trading_room.upkeep import backups, retention
-from trading_room.work.registry import job, routine
 
 
-@job("backup", queue="data")
 def back_up_now() -> None:
     backups.back_up("manual")
 
 
-@routine("daily_backup", minutes=60, queue="data")
 def back_up_daily() -> None:
     if load_account():
         backups.back_up_once_a_day()

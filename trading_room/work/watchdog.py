@@ -12,13 +12,11 @@ from market.calendar import Session, load_calendar
 from market.sources import checks, health
 from market.sources.preferences import DataPreferences
 from trading_room import vitals
-from trading_room.work.registry import routine
 
 BEFORE_THE_OPEN = timedelta(minutes=10)
 OUTAGE_RINGS_AFTER = timedelta(minutes=10)
 
 
-@routine("watchdog", minutes=5, queue="data", demo=True)
 def watch() -> None:
     now = clock.now()
     session = load_calendar().session(now.date())

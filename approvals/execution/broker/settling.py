@@ -8,7 +8,7 @@ from approvals.core.desk import Desk
 from approvals.core.orders import Order, State
 from approvals.execution.broker import following, matching
 from approvals.execution.lock import locked_desk
-from installation import clock, jobs
+from installation import clock, tasks
 from installation.problems import Problem
 from installation.wording import won
 from ledger.brokers import reading
@@ -25,7 +25,7 @@ def as_never_placed(mode: Mode, order: Order) -> None:
     with suppress(Outage):  # when the broker cannot be asked, the owner's word stands
         found = matching.candidates(order, _listed(mode, order))
     if matching.certain(order, found):
-        jobs.enqueue("orders")
+        tasks.ORDERS.enqueue()
         raise Problem("방금 증권사 주문 내역에서 이 주문을 찾았습니다. 곧 반영됩니다.")
     with _unknown(order, "접수되지 않은 주문") as (desk, stored):
         if stored.broker_ref:
@@ -74,4 +74,4 @@ def _unknown(order: Order, verdict: str) -> Iterator[tuple[Desk, Order]]:
             raise Problem("주문이 아직 전달되는 중일 수 있습니다. 보낸 지 1분이 지난 뒤에 알려 주세요.")
         yield desk, stored
         messages.note(f"{order.number}번 {desk.name(order.ticker)} 주문을 직접 확인했습니다: {verdict}")
-        jobs.enqueue("orders")
+        tasks.ORDERS.enqueue()

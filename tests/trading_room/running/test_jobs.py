@@ -5,12 +5,11 @@ import pytest
 import time_machine
 from django.utils import timezone
 
-from installation import jobs, secrets
+from installation import jobs, secrets, tasks
 from installation.models import Job
 from trading_room.celery import beat_schedule, on_multiples_of
-from trading_room.running import runner
 from trading_room.running.logs import RedactingFormatter
-from trading_room.work import heartbeat, registry
+from trading_room.work import heartbeat, registry, runner
 
 pytestmark = pytest.mark.django_db
 
@@ -34,6 +33,17 @@ def test_equal_requests_run_once_and_follow_ups_run_too(register):
     assert registry.run_pending(["data"]) == 2
     assert ran == [2]
     assert [job.kind for job in Job.objects.all()] == ["slow"]
+
+
+def test_every_handle_has_work_to_run():
+    kinds = {each.kind for each in vars(tasks).values() if isinstance(each, jobs.Task)}
+    assert {"revise", "scan"} <= kinds <= set(registry.known_work())
+
+
+def test_a_handle_joins_a_row_that_was_enqueued_by_name():
+    jobs.enqueue("revise", number=3)
+    tasks.REVISE.enqueue(number=3)
+    assert list(Job.objects.values_list("kind", "payload")) == [("revise", {"number": 3})]
 
 
 def test_a_job_woken_twice_runs_once(register):

@@ -9,17 +9,15 @@ from django.views.decorators.http import require_POST
 from agents.llm import health
 from agents.llm.providers.catalogue import PROVIDERS
 from agents.llm.routing import AGENTS, Routing
-from installation import jobs
+from installation import tasks
 from installation.models import Job
 from trading_room.pages.agents.forms import ChainForm, ProviderForm
-
-TEST_JOB = "test_model"
 
 
 def overview(request: HttpRequest, refused: ProviderForm | ChainForm | None = None) -> HttpResponse:
     routing = Routing.load()
     bound = {refused.prefix: refused} if refused else {}
-    waiting = Job.objects.filter(kind=TEST_JOB).exclude(state=Job.State.FAILED)
+    waiting = Job.objects.filter(kind=tasks.TEST_MODEL.kind).exclude(state=Job.State.FAILED)
     context = {
         "testing": {job.payload["provider"] for job in waiting},
         "providers": [
@@ -53,7 +51,7 @@ def save_provider(request: HttpRequest, name: str) -> HttpResponse:
         form.add_error(None, missing)
         return overview(request, form)
     if action == "test":
-        jobs.enqueue(TEST_JOB, provider=name)
+        tasks.TEST_MODEL.enqueue(provider=name)
         return redirect(reverse("model_settings", fragment=name))
     if action == "on":
         routing.switched_on.add(name)

@@ -12,7 +12,7 @@ from django.shortcuts import redirect, render
 from django.urls import reverse
 
 from approvals import intake
-from installation import clock, jobs
+from installation import clock, tasks
 from installation.problems import Problem
 from ledger import plans, records
 from ledger.terms import Mode
@@ -113,7 +113,7 @@ def history(request: HttpRequest, token: UUID) -> HttpResponse:
     content = uploads.read(token)
     ticker = code_for(written) if (written := request.GET.get("ticker", "").replace("\0", "")[:100]) else ""
     if request.method == "POST":
-        jobs.enqueue("import_history", token=token.hex, ticker=ticker)
+        tasks.IMPORT_HISTORY.enqueue(token=token.hex, ticker=ticker)
         messages.success(request, "시세를 저장하고 있습니다. 끝나면 대화방에 알립니다.")
         return redirect("imports")
     read = read_history(content, ticker)

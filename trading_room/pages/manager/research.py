@@ -12,7 +12,7 @@ from django.views.decorators.http import require_POST
 from agents.manager.models import Document, Feed, Memo
 from agents.manager.preferences import ManagerPreferences
 from agents.manager.research.evidence import MOST_MEMOS
-from installation import clock, jobs
+from installation import clock, tasks
 from market import listing
 from market.sources import dart
 from trading_room.pages.fields import LONGEST_TEXT, CompanyField, Paragraph
@@ -118,7 +118,7 @@ def delete_feed(request: HttpRequest, number: int) -> HttpResponse:
 
 
 def _read(request: HttpRequest, **which: int) -> HttpResponse:
-    jobs.enqueue("research_feeds", **which)
+    tasks.RESEARCH_FEEDS.enqueue(**which)
     messages.info(request, OFFLINE if clock.is_simulated() else "피드를 읽고 있습니다.")
     return redirect("research")
 

@@ -7,7 +7,7 @@ from msgspec import Struct, field
 
 from approvals.core.cards import Card
 from approvals.execution.opening import open_account
-from installation import clock, jobs
+from installation import clock, tasks
 from installation.problems import Problem
 from ledger.brokers.reading import balance
 from ledger.plans import add_to_universe
@@ -83,7 +83,7 @@ class Choices(Struct):
             open_account(self.mode, self.cash, [plan for _, plan in self.plans])
             enlist([*self.members, *(Member(plan.ticker, name, "") for name, plan in self.plans)])
             add_to_universe({each.ticker: each.theme for each in self.members})
-        jobs.enqueue("warm_up")
+        tasks.WARM_UP.enqueue()
         source = "처음 설정에서 올린" if self.mode is Mode.PAPER else "증권사 잔고에 있는"
         return (
             holdings.raise_card(self.held, f"{source} 보유 종목입니다.", self.prices) if self.held else None

@@ -1,0 +1,79 @@
+"""All background work: what runs each task, on which queue and how often, and the services that never end."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any, ParamSpec
+
+from installation import tasks
+from installation.jobs import Task
+from trading_room.work import (
+    cards,
+    heartbeat,
+    imports,
+    lab,
+    llm,
+    manager,
+    market_data,
+    orders,
+    performance,
+    revise,
+    scan,
+    scout,
+    telegram,
+    upkeep,
+    watchdog,
+)
+from trading_room.work.registry import Queue, Service, Work
+
+P = ParamSpec("P")
+
+
+def _work(task: Task[P], run: Callable[P, Any], queue: Queue, minutes: int = 0, demo: bool = False) -> Work:
+    """With `minutes` it is a routine, also run at start-up and on each multiple; with `demo`, on the demo's clock too."""
+    return Work(task.kind, run, queue, minutes, demo or not minutes)
+
+
+# The demo runs routines in this order.
+WORK = [
+    _work(tasks.SWEEP_CARDS, cards.sweep_cards, "orders", minutes=1, demo=True),
+    _work(tasks.IMPORT_HISTORY, imports.import_history, "data"),
+    _work(tasks.SWEEP_UPLOADS, imports.sweep_uploads, "data", minutes=30),
+    _work(tasks.REPLAY, lab.replay, "data"),
+    _work(tasks.TEST_MODEL, llm.test_model, "models"),
+    _work(tasks.ABANDONED_CALLS, llm.close_abandoned_calls, "data", minutes=5),
+    _work(tasks.CONVERSE, manager.converse, "models"),
+    _work(tasks.REVIEW, manager.review_holdings, "models", minutes=60, demo=True),
+    _work(tasks.DISCOVERY, manager.discover, "models", minutes=60, demo=True),
+    _work(tasks.EARNINGS_NOTES, manager.note_earnings, "models", minutes=60, demo=True),
+    _work(tasks.MOVE_ALERTS, manager.alert_on_moves, "market", minutes=1, demo=True),
+    _work(tasks.RESEARCH_FEEDS, manager.read_feeds, "data", minutes=60),
+    _work(tasks.LISTING, market_data.load_listing, "data", minutes=5),
+    _work(tasks.WARM_UP, market_data.load_history, "data", minutes=1),
+    _work(tasks.QUOTES, market_data.quote_holdings, "market", minutes=1),
+    _work(tasks.LEVELS, market_data.load_levels, "data", minutes=5),
+    _work(tasks.COMPANY_DATA, market_data.load_company_data, "data", minutes=2),
+    _work(tasks.RECHECK_FAILING_SOURCES, market_data.recheck_failing_sources, "data", minutes=5),
+    _work(tasks.RECHECK_SOURCES, market_data.recheck_sources, "data"),
+    _work(tasks.SPLITS, market_data.attend_to_splits, "market", minutes=1),
+    _work(tasks.ORDERS, orders.orders, "orders", minutes=1),
+    _work(tasks.PERFORMANCE, performance.look_back, "data", minutes=60, demo=True),
+    _work(tasks.REVISE, revise.revise, "models"),
+    _work(tasks.SCAN, scan.scan, "market", minutes=5, demo=True),
+    _work(tasks.JUDGE_SIGNALS, scan.judge_signals, "models"),
+    _work(tasks.SCOUT_POLL, scout.poll, "data", minutes=5, demo=True),
+    _work(tasks.SCOUT_BACKFILL, scout.backfill, "data"),
+    _work(tasks.SCOUT_SIFT, scout.sift, "data"),
+    _work(tasks.SCOUT_JUDGE, scout.judge, "models"),
+    _work(tasks.SCOUT_CALIBRATE, scout.calibrate, "data", minutes=60, demo=True),
+    _work(tasks.SCOUT_DIGEST, scout.send_digest, "data", minutes=10, demo=True),
+    _work(tasks.BACKUP, upkeep.back_up_now, "data"),
+    _work(tasks.DAILY_BACKUP, upkeep.back_up_daily, "data", minutes=60),
+    _work(tasks.WATCHDOG, watchdog.watch, "data", minutes=5, demo=True),
+    *(
+        Work(f"heartbeat.{queue}", partial(heartbeat.record_heartbeat, queue), queue, 1, False)
+        for queue in heartbeat.WATCHED
+    ),
+]
+
+# Each has a thread of its own, outside the demo, until its event is set.
+SERVICES: dict[str, Service] = {"order_watch": orders.watch_orders, "telegram": telegram.telegram}
