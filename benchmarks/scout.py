@@ -21,6 +21,7 @@ from agents.scout.scoring.reliability import Gate
 from agents.scout.scoring.screening import Call, Screened, calls_in, screen
 from agents.scout.sources.saved import read_posts
 from market.files.listing import read_listing
+from market.names import starter
 
 SCOUT_CALLS_A_DAY = 20
 
@@ -33,6 +34,7 @@ def main() -> None:
     options = parser.parse_args()
     posts = read_posts(options.folder / "text" / "telegram_ko_full.jsonl.gz")
     names = {row.code: row.name for row in read_listing(options.folder / "listing.csv.gz")}
+    names |= {each.code: each.name for each in starter() if each.market == "US"}
 
     started = time.process_time()
     matcher = Matcher(names)

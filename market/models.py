@@ -13,6 +13,7 @@ class Instrument(models.Model):
     market_cap = models.BigIntegerField(null=True)
     halted = models.BooleanField(default=False)
     warning = models.CharField(max_length=60, default="")  # 관리종목, 투자경고 and the like
+    exchange = models.CharField(max_length=3, default="")  # NAS, NYS or AMS, once KIS's US listing is in
 
     def __str__(self) -> str:
         return f"{self.name}({self.code})"

@@ -55,6 +55,7 @@ class Venue(ABC):
     has_minute_bars: bool
     has_company_data: bool  # ratios, results, investor flows and news
     has_bulk_quotes: bool  # one request quotes many tickers
+    symbol_marks: tuple[str, ...] = ()  # how a post shows that a word is a ticker, if its tickers are words
     takes_broker_orders: bool  # else it is traded on paper only
 
     def __repr__(self) -> str:
@@ -145,6 +146,7 @@ class _UnitedStates(Venue):
     close_delay = timedelta(minutes=30)
     has_price_limits = has_full_listing = has_minute_bars = has_company_data = has_bulk_quotes = False
     takes_broker_orders = False
+    symbol_marks = ("${}", "{}.us", "{} us")
     _calendar = NewYorkCalendar()
 
     def is_code(self, text: str) -> bool:

@@ -18,6 +18,7 @@ QUOTES = Source("quotes", "현재가 (네이버)")
 MINUTES = Source("minutes", "분봉 (네이버)")
 DAILY = Source("daily", "일봉 (네이버)")
 LISTING = Source("listing", "종목 목록 (한국투자증권)")
+US_LISTING = Source("us_listing", "미국 종목 목록 (한국투자증권)")
 INDICES = Source("indices", "지수 (네이버)")
 USD_KRW = Source("usd_krw", "환율 (네이버)")
 FLOWS = Source("flows", "투자자별 수급 (네이버)")
@@ -29,7 +30,7 @@ YAHOO = Source("yahoo", "미국 주식·예비 일봉 (Yahoo)")
 KIS = Source("kis", "시세 (한국투자증권)")
 
 ESSENTIAL = (QUOTES, MINUTES, DAILY, LISTING)  # a failure of these is shown on every page
-MARKET = (*ESSENTIAL, KIS, INDICES, USD_KRW, FLOWS, RATIOS, STATEMENTS, NEWS, FILINGS, YAHOO)
+MARKET = (*ESSENTIAL, KIS, US_LISTING, INDICES, USD_KRW, FLOWS, RATIOS, STATEMENTS, NEWS, FILINGS, YAHOO)
 
 
 def record(source: Source, outage: Exception | None = None) -> None:

@@ -5,12 +5,14 @@ from typing import NamedTuple
 from installation.addresses import base_url
 from market.codes import is_krx
 from market.models import Instrument
+from market.venues import US
 from market.sources.http import ChangedReply, expecting, fetch, unzipped
 
 HUNDRED_MILLION = 100_000_000
 SHARE_GROUPS = {"ST", "RT", "IF", "MF", "SC", "DR", "FS"}  # shares, REITs, listed funds, foreign issuers
 ETF_GROUPS = {"EF", "FE"}
 WARNINGS = {"01": "투자주의", "02": "투자경고", "03": "투자위험"}
+US_EXCHANGES, US_SHARE, US_ETP = ("NAS", "NYS", "AMS"), "2", "3"
 DELISTING_SALE = "정리매매"
 
 
@@ -27,10 +29,10 @@ LAYOUTS = {"KOSPI": Layout(227, 60, 158, 212), "KOSDAQ": Layout(221, 55, 153, 20
 
 
 def instruments() -> list[Instrument]:
-    sectors = {line[1:5]: line[5:].strip() for line in _lines("idxcode")}
+    sectors = {line[1:5]: line[5:].strip() for line in _lines("idxcode.mst")}
     listed = []
     for market in LAYOUTS:
-        lines = _lines(f"{market.lower()}_code")
+        lines = _lines(f"{market.lower()}_code.mst")
         with expecting("종목 목록"):
             listed += [each for line in lines if (each := _instrument(line, market, sectors))]
     if not listed:
@@ -38,9 +40,24 @@ def instruments() -> list[Instrument]:
     return listed
 
 
+def us_instruments() -> list[Instrument]:
+    """Tab-separated. Indices, warrants, and the preferred shares and units whose symbols we cannot hold are left out."""
+    listed = []
+    for exchange in US_EXCHANGES:
+        lines = _lines(f"{exchange.lower()}mst.cod")
+        with expecting("미국 종목 목록"):
+            for cells in ([cell.strip() for cell in line.split("\t")] for line in lines if line.strip()):
+                code, name, kind = cells[4].replace("/", "."), cells[6] or cells[7], cells[8]
+                if kind in (US_SHARE, US_ETP) and US.is_code(code):
+                    listed.append(Instrument(code, name[:100], US.market, is_etf=kind == US_ETP, exchange=exchange))
+    if not listed:
+        raise ChangedReply("미국 종목 목록이 비어 있음")
+    return list({each.code: each for each in listed}.values())
+
+
 def _lines(name: str) -> list[str]:
     base = base_url("TRADING_ROOM_MASTER_URL", "https://new.real.download.dws.co.kr/common/master")
-    archive = fetch(f"{base}/{name}.mst.zip", timeout=30)
+    archive = fetch(f"{base}/{name}.zip", timeout=30)
     return unzipped(archive).decode("cp949", errors="replace").splitlines()
 
 

@@ -155,6 +155,7 @@ class FakeNaver:
                 self._usd_krw,
             ),
             (r"/MASTER/(\w+)\.mst\.zip", "", lambda name: master_files.archive(name, self.stocks.values())),
+            (r"/MASTER/(nas|nys|ams)mst\.cod\.zip", "", master_files.us_archive),
             (r"/DART/corpCode\.xml", "crtfc_key", lambda **q: dart.companies(self.stocks, **q)),
             (r"/DART/list\.json", dart.LIST_PARAMETERS, lambda **q: dart.filings(self.stocks, **q)),
         ):

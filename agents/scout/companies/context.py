@@ -22,6 +22,21 @@ _NOT_THE_COMPANY = re.compile(
     + _PARTICLE
     + "(?![가-힣])"
 )
+# A name's other meanings, told by the words around it, with the name itself written as @.
+_OTHER_SENSE = {
+    name: re.compile(pattern)
+    for names, pattern in {
+        "메타 meta": r"@[\s-]?(?:분석|인지|데이터(?!\s?센터)|버스|물질|렌즈|태그|analys|data\b)|(?:게임|요즘|시장|단타|매매)\s@(?:는|가)?\s?(?:변화|바뀌|$)",
+        "애플 apple": r"@\s?(?:망고|파이|민트|사이다|pie|cider)|big\s@",
+        "arm": r"(?:single|double|control|placebo|robot(?:ic)?|treatment|로봇|단일|대조|치료)[\s-]@|@\s?[a-c1-3](?![\w%.])",
+        "amd": r"(?:황반\s?변성|습성|건성|wet|dry)[\s(-]{0,2}@|@\)?\s?(?:치료|환자|임상)",
+        "아마존 amazon": r"@\s?(?:열대|우림|밀림|산불|유역|강\b|rainforest)",
+        "알파벳": r"@\s?(?:순|[대소]문자|철자|표기|모양|[a-z]자)",
+        "오라클 oracle": r"(?:블록체인|체인링크|가격)\s@",
+        "구글 google": r"@\s?(?:트렌드|폼|번역|드라이브|시트|링크)",
+    }.items()
+    for name in names.split()
+}
 _PORTAL_PAGE = re.compile(r"\s(?:뉴스|증권|금융|검색|지도|프리미엄|기사|종토방)" + _PARTICLE + "(?![가-힣])")
 _CREDITED = re.compile(r"(?:출처|자료|작성자?|제공|source|by)\s?[:=]\s?$")
 _LABELLED = re.compile(r"(?:\(주\)\s?|(?:특징주|종목명?|기업명|회사명)\s?[\]:]?\s?)$")
@@ -63,6 +78,8 @@ def names_the_company(name: str, doubt: Doubt, before: str, after: str, *, other
     if _NOT_THE_COMPANY.match(after) or _CREDITED.search(before):
         return False
     if name in PORTALS and _PORTAL_PAGE.match(after):
+        return False
+    if name in _OTHER_SENSE and _OTHER_SENSE[name].search(f"{before}@{after}"):
         return False
     if doubt is Doubt.NONE or _LABELLED.search(before) or after.startswith("(주)"):
         return True

@@ -10,6 +10,7 @@ import ahocorasick
 
 from agents.scout.companies import context
 from agents.scout.companies.spellings import Doubt, spellings
+from market.venues import venue_of
 
 _REACH = 80  # Characters of context on either side; a bound also keeps one endless line cheap.
 _ADDRESS = re.compile(r"https?://\S+|www\.\S+|@[a-z0-9_.]+")
@@ -114,6 +115,8 @@ def _add_list_items(folded: str, names: list[tuple[Mention, Doubt]], sure: set[M
         for (known, known_doubt), (mention, doubt) in pairwise(ordered):
             if known not in sure or (doubt is Doubt.PUBLISHER and known_doubt is not Doubt.PUBLISHER):
                 continue
+            if doubt is Doubt.EVERYDAY and venue_of(known.ticker) is not venue_of(mention.ticker):
+                continue  # STX beside WDC is Seagate's symbol, not the Korean company
             between = folded[min(known.end, mention.end) : max(known.start, mention.start)]
             around = _around(folded, mention.start, mention.end)
             if context.joins_a_list(between) and context.ends_a_list_item(doubt, *around):

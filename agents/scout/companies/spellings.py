@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from enum import Enum, auto
 
 from agents.scout.companies import vocabulary
+from market.names import SPELLED_OUT, everyday
+from market.venues import venue_of
 
 _SCRIPT_CHANGE = re.compile(r"(?<=[a-z])(?=[가-힣]{2})|(?<=[가-힣]{2})(?=[a-z])")
 _PREFERRED = re.compile(r"(.+?) ?1?우b?")
@@ -27,20 +29,21 @@ class Spelling:
 
 
 def spellings(names: Mapping[str, str]) -> dict[str, Spelling]:
-    """Lower-case spellings for {ticker: name}. An official name outranks a nickname, and that a variant."""
+    """Lower-case spellings for {ticker: name}. An official name outranks a nickname, that a variant, and that a symbol."""
     official = {_fold(name): ticker for ticker, name in names.items() if name.strip()}
     nicknames = {
         _fold(nickname): ticker
-        for ticker, listed in vocabulary.NICKNAMES.items()
+        for ticker, listed in everyday().items()
         if ticker in names
-        for nickname in listed.split(",")
+        for nickname in listed
     }
     written = nicknames | official
     variants = {variant: ticker for name, ticker in written.items() for variant in _variants(name)} | written
     spaced = {form: ticker for name, ticker in variants.items() for form in _spacings(name)}
+    symbols = {form: ticker for ticker in names for form in _symbols(ticker)}
     return {
         text: Spelling(ticker, len(text), _doubt(text, _fold(names[ticker])))
-        for text, ticker in (spaced | variants).items()
+        for text, ticker in (symbols | spaced | variants).items()
     }
 
 
@@ -53,7 +56,7 @@ def _variants(name: str) -> Iterator[str]:
     yield name.rstrip(".").replace("-", " ")
     if name.startswith("hd현대") and len(name) > 6:
         yield name[2:]
-    for letters, hangul in vocabulary.SPELLED_OUT.items():
+    for letters, hangul in SPELLED_OUT.items():
         if re.match(f"{letters.lower()}[가-힣]", name):
             yield hangul + name[len(letters) :]
     for ending, short in vocabulary.SHORTENED.items():
@@ -63,13 +66,21 @@ def _variants(name: str) -> Iterator[str]:
         yield from (preferred[1] + ending for ending in ("우선주", " 우선주", "(우)"))
 
 
+def _symbols(ticker: str) -> Iterator[str]:
+    """Most short symbols are also words or jargon (NOW, SMR, CRM), so they count only when marked as one."""
+    symbol, marks = ticker.lower(), venue_of(ticker).symbol_marks
+    yield from (mark.format(symbol) for mark in marks)
+    if marks and ticker in everyday() and len(symbol) >= 4 and symbol not in vocabulary.SYMBOL_WORDS:
+        yield symbol
+
+
 def _spacings(name: str) -> Iterator[str]:
     """Not just anywhere: '한국 전력' and '한미 반도체' are ordinary phrases."""
     cuts = {change.start() for change in _SCRIPT_CHANGE.finditer(name)}
     for group in vocabulary.GROUPS:
         if group in name[: len(group) + 2] and len(name) - (end := name.index(group) + len(group)) >= 2:
             cuts.add(end)
-    if len(name) >= 6 and not name.isascii() and not name.startswith(("한국", "대한")):
+    if len(name) >= 6 and not name.isascii() and not name.startswith(("한국", "대한", "글로벌")):
         cuts.update(range(2, len(name) - 1))
     for cut in cuts:
         yield f"{name[:cut]} {name[cut:]}"

@@ -11,6 +11,7 @@ from agents.scout.scoring.reliability import Gate, Reliability
 from agents.scout.scoring.reposts import Stories, Story
 from agents.scout.scoring.stance import Stance, read_stance
 from agents.scout.sources.post import Post
+from market.venues import KRX, venue_of
 
 MOST_SUBJECTS = 3
 _HEADLINE_LENGTH = 160
@@ -31,7 +32,9 @@ class Screened:
 
     @cached_property
     def subjects(self) -> dict[str, Stance]:
-        return _subjects(self.folded, self.mentions)
+        """A Korean post names US companies as customers and context, so its Korean ones come first."""
+        korean = [each for each in self.mentions if venue_of(each.ticker) is KRX]
+        return _subjects(self.folded, korean) or _subjects(self.folded, self.mentions)
 
     def story(self, at: datetime) -> Story:
         return Story.of(at, list(self.subjects), self.folded, self.post.sources)

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 
 from django.db import transaction
 
-from agents.scout.companies.listed import korean_companies
+from agents.scout.companies.listed import companies
 from agents.scout.companies.matcher import fold
 from agents.scout.models import FRESH, Message, Sample, Signal
 from agents.scout.preferences import ScoutPreferences
@@ -29,7 +29,7 @@ def sift() -> list[Message]:
         backfilled=True, channel__backfill_before__isnull=False
     )
     messages = list(new.select_related("channel").order_by("posted_at", "pk")[:BATCH])
-    if not messages or not (matcher := korean_companies()).names:
+    if not messages or not (matcher := companies()).names:
         return []
     gate, now = ScoutPreferences.load().gate, clock.now()
     stories = _stories_around(messages)

@@ -6,6 +6,10 @@ import pytest
 
 from agents.scout.companies.matcher import Matcher
 from agents.scout.sources.saved import read_posts
+from agents.scout.scoring.reliability import Gate
+from agents.scout.scoring.screening import screen
+from agents.scout.sources.post import Post
+from market.names import starter
 from market.files.listing import read_listing
 
 LISTING = """
@@ -77,6 +81,36 @@ def test_companies_are_found_however_they_are_written(text, names):
 )
 def test_words_sources_and_numbers_are_not_companies(text):
     assert MATCHER.tickers(text) == []
+
+
+US_NAMES = {each.code: each.name for each in starter() if each.market == "US"}
+WORLDWIDE = Matcher(NAMES | US_NAMES | {"011810": "STX"})
+
+
+@pytest.mark.parametrize(
+    ("text", "tickers"),
+    [
+        ("엔비디아와 SK하이닉스, 마이크론", "NVDA 000660 MU"),
+        ("메타가 애플보다 먼저, ARM(+2.2%)도 강세", "META AAPL ARM"),
+        ("메타 데이터센터 증설", "META"),
+        ("$NOW, MU.US, AVGO와 TSMC", "NOW MU AVGO TSM"),
+        ("WDC(-3%)와 AAPL, STX", "AAPL"),
+        ("메타버스와 애플리케이션, 메타 분석 결과", ""),
+        ("애플 망고 가격, 아마존 열대우림, 알파벳 순으로", ""),
+        ("single-arm, 임상 2상 매출. 습성 황반변성(AMD) 치료제", ""),
+        ("글로벌 파운드리 시장과 SMR, CRM, now on sale", ""),
+    ],
+)
+def test_us_companies_are_told_from_words_that_look_like_them(text, tickers):
+    assert WORLDWIDE.tickers(text) == tickers.split()
+
+
+@pytest.mark.parametrize(
+    ("text", "subjects"),
+    [("한미반도체, 엔비디아에 공급", ["042700"]), ("엔비디아 실적 발표", ["NVDA"])],
+)
+def test_a_post_is_about_its_korean_companies_first(text, subjects):
+    assert list(screen(Post("channel", 1, None, text), WORLDWIDE, Gate()).subjects) == subjects
 
 
 def test_only_listed_companies_are_found():

@@ -99,13 +99,3 @@ def test_history_is_previewed_then_stored_in_the_background(upload):
 def test_an_upload_over_20_megabytes_is_refused_and_not_kept(upload, home):
     assert "20 MB 이하로" in upload("universe", b"0" * (20 * 1024 * 1024 + 1)).text
     assert not (home / "uploads").exists()
-
-
-def test_the_starter_universe_agrees_with_the_real_listing(shared):
-    listed = {
-        row.code: (row.name, "KOSDAQ" in row.market) for row in read_listing(shared / "data/listing.csv.gz")
-    }
-    assert [listed[code] for code, _, _ in STARTER] == [
-        (name, code in ON_KOSDAQ) for code, name, _ in STARTER
-    ]
-    assert len({each.ticker for each in STARTER}) == 40

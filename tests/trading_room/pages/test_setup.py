@@ -40,7 +40,7 @@ def test_nothing_is_stored_until_the_last_step(send, owner_client):
         Plan("NVDA", Decimal(5), Strategy.THESIS, None),
     ]
     universe = records.load_universe()
-    assert (len(universe), universe["NVDA"], universe["042700"]) == (42, "GPU", "반도체 장비")
+    assert (len(universe), universe["NVDA"], universe["042700"]) == (251, "GPU", "반도체 장비")
     assert send(mode="paper", cash="1").redirect_chain == [("/", 302)]
     assert records.load_book().cash == 30_000_000
 
