@@ -1,6 +1,6 @@
 """The scout on saved posts: speed, funnel, model calls a day, and each channel's calibration.
 
-    python -m benchmarks.scout FOLDER [--sample 200 --seed 1]
+    python -m benchmarks.scout FOLDER [--sample 200 --seed 1 --venue US]
 
 FOLDER holds listing.csv.gz, daily.csv.gz and text/telegram_ko_full.jsonl.gz.
 """
@@ -22,6 +22,7 @@ from agents.scout.scoring.screening import Call, Screened, calls_in, screen
 from agents.scout.sources.saved import read_posts
 from market.files.listing import read_listing
 from market.names import starter
+from market.venues import venue_of
 
 SCOUT_CALLS_A_DAY = 20
 
@@ -31,6 +32,7 @@ def main() -> None:
     parser.add_argument("folder", type=Path)
     parser.add_argument("--sample", type=int, help="print this many random matches to label, and stop")
     parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--venue", choices=["KRX", "US"], default="KRX", help="whose companies to sample")
     options = parser.parse_args()
     posts = read_posts(options.folder / "text" / "telegram_ko_full.jsonl.gz")
     names = {row.code: row.name for row in read_listing(options.folder / "listing.csv.gz")}
@@ -41,7 +43,7 @@ def main() -> None:
     screened = [screen(post, matcher, Gate()) for post in posts]
     seconds = time.process_time() - started
     if options.sample:
-        print_sample(screened, matcher, options.sample, options.seed)
+        print_sample(screened, matcher, options.sample, options.seed, options.venue)
         return
     print(f"Matching and the gate: {len(posts):,} posts in {seconds:.1f} s of CPU")
     calls = list(calls_in(posts, matcher, Gate()))
@@ -55,9 +57,11 @@ def main() -> None:
     print_calibration(Counter(post.channel for post in posts), calls, histories)
 
 
-def print_sample(screened: list[Screened], matcher: Matcher, count: int, seed: int) -> None:
+def print_sample(screened: list[Screened], matcher: Matcher, count: int, seed: int, venue: str) -> None:
     """A match is one company in one post, shown at its first mention."""
-    matches = [(each, ticker) for each in screened for ticker in each.tickers]
+    matches = [
+        (each, ticker) for each in screened for ticker in each.tickers if venue_of(ticker).key == venue
+    ]
     print(f"{count} of {len(matches):,} matches")
     for each, ticker in random.Random(seed).sample(matches, min(count, len(matches))):
         at = next(mention for mention in each.mentions if mention.ticker == ticker)

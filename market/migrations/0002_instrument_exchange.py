@@ -4,15 +4,14 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('market', '0001_initial'),
+        ("market", "0001_initial"),
     ]
 
     operations = [
         migrations.AddField(
-            model_name='instrument',
-            name='exchange',
-            field=models.CharField(default='', max_length=3),
+            model_name="instrument",
+            name="exchange",
+            field=models.CharField(default="", max_length=3),
         ),
     ]

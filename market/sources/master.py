@@ -5,8 +5,8 @@ from typing import NamedTuple
 from installation.addresses import base_url
 from market.codes import is_krx
 from market.models import Instrument
-from market.venues import US
 from market.sources.http import ChangedReply, expecting, fetch, unzipped
+from market.venues import US
 
 HUNDRED_MILLION = 100_000_000
 SHARE_GROUPS = {"ST", "RT", "IF", "MF", "SC", "DR", "FS"}  # shares, REITs, listed funds, foreign issuers
@@ -49,7 +49,9 @@ def us_instruments() -> list[Instrument]:
             for cells in ([cell.strip() for cell in line.split("\t")] for line in lines if line.strip()):
                 code, name, kind = cells[4].replace("/", "."), cells[6] or cells[7], cells[8]
                 if kind in (US_SHARE, US_ETP) and US.is_code(code):
-                    listed.append(Instrument(code, name[:100], US.market, is_etf=kind == US_ETP, exchange=exchange))
+                    listed.append(
+                        Instrument(code, name[:100], US.market, is_etf=kind == US_ETP, exchange=exchange)
+                    )
     if not listed:
         raise ChangedReply("미국 종목 목록이 비어 있음")
     return list({each.code: each for each in listed}.values())

@@ -47,7 +47,11 @@ def archive(name, stocks):
 
 # Symbol, Korean name, English name, kind (1 index, 2 share, 3 ETP).
 US_LISTED = {
-    "nas": [("NVDA", "엔비디아", "NVIDIA CORP", 2), ("QQQ", "INVESCO QQQ TRUST", "INVESCO QQQ TRUST", 3), ("COMP", "나스닥 종합", "NASDAQ", 1)],
+    "nas": [
+        ("NVDA", "엔비디아", "NVIDIA CORP", 2),
+        ("QQQ", "INVESCO QQQ TRUST", "INVESCO QQQ TRUST", 3),
+        ("COMP", "나스닥 종합", "NASDAQ", 1),
+    ],
     "nys": [
         ("TSM", "TSMC(ADR)", "TAIWAN SEMICONDUCTOR", 2),
         ("BRK/B", "버크셔 해서웨이 B", "BERKSHIRE HATHAWAY INC", 2),
@@ -61,7 +65,22 @@ US_LISTED = {
 def us_archive(exchange):
     code = exchange.upper()
     rows = [
-        ["US", "22", code, "거래소", symbol, code + symbol, korean, english, str(kind), "USD", "4", "", "100.0000"] + [""] * 11
+        [
+            "US",
+            "22",
+            code,
+            "거래소",
+            symbol,
+            code + symbol,
+            korean,
+            english,
+            str(kind),
+            "USD",
+            "4",
+            "",
+            "100.0000",
+        ]
+        + [""] * 11
         for symbol, korean, english, kind in US_LISTED[exchange]
     ]
     return zipped(f"{code}MST.COD", "".join("\t".join(row) + "\r\n" for row in rows).encode("cp949"))

@@ -27,6 +27,9 @@ def load_listing() -> None:
     if listing.is_due() or health.LISTING.key in health.failing():
         with suppress(Outage):
             listing.refresh()
+    if listing.is_due(listing.US_LOADED):
+        with suppress(Outage):
+            listing.refresh_us()
 
 
 def load_history() -> None:

@@ -26,7 +26,7 @@ _NOT_THE_COMPANY = re.compile(
 _OTHER_SENSE = {
     name: re.compile(pattern)
     for names, pattern in {
-        "메타 meta": r"@[\s-]?(?:분석|인지|데이터(?!\s?센터)|버스|물질|렌즈|태그|analys|data\b)|(?:게임|요즘|시장|단타|매매)\s@(?:는|가)?\s?(?:변화|바뀌|$)",
+        "메타 meta": r"@[\s-]?(?:분석|인지|데이터(?!\s?센터)|버스|물질|렌즈|태그|analys|data\b)|(?:게임|단타|매매)\s@",
         "애플 apple": r"@\s?(?:망고|파이|민트|사이다|pie|cider)|big\s@",
         "arm": r"(?:single|double|control|placebo|robot(?:ic)?|treatment|로봇|단일|대조|치료)[\s-]@|@\s?[a-c1-3](?![\w%.])",
         "amd": r"(?:황반\s?변성|습성|건성|wet|dry)[\s(-]{0,2}@|@\)?\s?(?:치료|환자|임상)",

@@ -5,12 +5,12 @@ import unicodedata
 import pytest
 
 from agents.scout.companies.matcher import Matcher
-from agents.scout.sources.saved import read_posts
 from agents.scout.scoring.reliability import Gate
 from agents.scout.scoring.screening import screen
 from agents.scout.sources.post import Post
-from market.names import starter
+from agents.scout.sources.saved import read_posts
 from market.files.listing import read_listing
+from market.names import starter
 
 LISTING = """
     005930 삼성전자, 005935 삼성전자우, 000660 SK하이닉스, 452400 이닉스, 034730 SK, 001680 대상, 095610 테스, 002200 TP,

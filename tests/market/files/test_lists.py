@@ -77,9 +77,9 @@ def test_the_name_rescues_a_code_that_excel_read_as_an_exponent():
     assert "지수로 바꿨습니다" in universe.skipped[0]
 
 
-def test_without_a_listing_codes_are_believed_and_names_are_not():
-    universe = read_universe("0126Z0\n삼성전자\n".encode(), Directory({}, complete=False))
-    assert [each.ticker for each in universe.members] == ["0126Z0"]
+def test_without_a_listing_codes_are_believed_and_only_starter_names_known():
+    universe = read_universe("0126Z0\n농심\n삼성전자\n".encode(), Directory({}, complete=False))
+    assert [each.ticker for each in universe.members] == ["0126Z0", "005930"]
     assert "아직 받지 못해" in universe.skipped[0]
 
 

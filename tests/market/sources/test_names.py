@@ -35,12 +35,16 @@ def test_search_and_imports_read_a_name_alike(naver):
     collect.refresh_us()
     Instrument.objects.bulk_create([Instrument(*each) for each in KOREAN.items()], ignore_conflicts=True)
     directory = Directory(dict(Instrument.objects.values_list("code", "name")), complete=True)
-    imported = {name: read_universe(f"종목코드\n{name}".encode(), directory).members[0].ticker for name in WRITTEN}
+    imported = {
+        name: read_universe(f"종목코드\n{name}".encode(), directory).members[0].ticker for name in WRITTEN
+    }
     assert {name: listing.find(name).code for name in WRITTEN} == imported == WRITTEN
 
 
 def test_a_symbol_with_its_own_name_beside_it_is_the_us_share():
-    members = read_universe("종목코드,종목명\nSTX,씨게이트\nLG,".encode(), Directory(KOREAN | {"003550": "LG"}, True)).members
+    members = read_universe(
+        "종목코드,종목명\nSTX,씨게이트\nLG,".encode(), Directory(KOREAN | {"003550": "LG"}, True)
+    ).members
     assert [each.ticker for each in members] == ["STX", "003550"]
 
 
@@ -70,7 +74,9 @@ def test_the_starter_companies_are_found_with_no_network(naver):
 
 
 def test_the_starter_universe_agrees_with_the_real_listings(shared):
-    listed = {row.code: (row.name, row.market.split()[0]) for row in read_listing(shared / "data/listing.csv.gz")}
+    listed = {
+        row.code: (row.name, row.market.split()[0]) for row in read_listing(shared / "data/listing.csv.gz")
+    }
     with gzip.open(shared / "data/recorded/filings/edgar_company_tickers.json.gz") as file:
         registered = {each["ticker"] for each in json.load(file).values()}
     korean = {each.code: (each.name, each.market) for each in starter() if each.market != "US"}

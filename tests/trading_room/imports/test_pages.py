@@ -9,11 +9,9 @@ from ledger import records
 from ledger.book import Position
 from ledger.models import Account
 from ledger.terms import Side, Strategy
-from market.files.listing import read_listing
 from market.models import DailyBar, Instrument
 from tests.market.files.savings import SAVINGS, sample
 from tests.scene import EPIS, SAMSUNG, scene  # noqa: F401
-from trading_room.imports.starter import ON_KOSDAQ, STARTER
 from trading_room.work.registry import run_pending
 
 
