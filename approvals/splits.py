@@ -1,10 +1,14 @@
-"""A suspected split suspends its ticker, and a card asks the owner, until it is booked or turned down."""
+"""A suspected split suspends its ticker, and a card asks the owner, until it is booked or turned down.
+
+A distribution or a rights issue suspends nothing.
+"""
 
 from contextlib import suppress
 from fractions import Fraction
 
 from django.db.models import Q
 
+from approvals.chat import messages
 from approvals.core import raising, upkeep
 from approvals.core.cards import RULES_LABEL, UNDECIDED, Author, Card, Draft, Kind, Status
 from approvals.core.desk import Desk
@@ -20,6 +24,7 @@ from ledger.postings import Posting
 from ledger.records import load_book
 from ledger.splits import suspend_only
 from ledger.terms import Mode
+from market import listing
 from market.quotes import Quotes
 from market.sources.collect import daily
 from market.sources.models import PriceBreak
@@ -51,13 +56,17 @@ def attend() -> None:
 
 
 def _attend_to(desk: Desk, found: PriceBreak) -> None:
-    card = _card_for(desk, found)
+    card, etf = _card_for(desk, found), bool(listing.etfs([found.ticker]))
     ratio = detection.likely_ratio(found.last_close, found.base_price)
     if found.state != PriceBreak.State.OPEN:
         _withdraw(desk, card, "분할·병합이 이미 장부에 적혔습니다.")
         found.card_number = None
     elif card and card.status in (Status.REJECTED, Status.WITHDRAWN):
         found.state, found.card_number = PriceBreak.State.DISMISSED, None
+    elif not (detection.changes_share_count(found, etf) or _was_booked_ahead(desk, found)):
+        _withdraw(desk, card, "분할이 아니라 분배락이나 권리락으로 보입니다.")
+        found.state, found.card_number = PriceBreak.State.DISMISSED, None
+        _explain_adjustment(desk, found, etf)
     elif found.ticker not in {*desk.plans, *desk.book.positions} or _was_booked_ahead(desk, found):
         rescaling.apply(found.ticker, ratio)
         return
@@ -67,6 +76,44 @@ def _attend_to(desk: Desk, found: PriceBreak) -> None:
             found.card_number = raising.submit(desk, _draft(desk, found, ratio)).number
             _withdraw(desk, card, f"{found.card_number}번으로 다시 묻습니다.")
     found.save()
+    if found.state == PriceBreak.State.OPEN:
+        _ring_for_stop(desk, found)
+
+
+def _ring_for_stop(desk: Desk, found: PriceBreak) -> None:
+    plan = desk.plans.get(found.ticker)
+    if not (plan and plan.stop_loss_pct and found.ticker in desk.book.positions):
+        return
+    number = found.card_number
+    asking = f"{number}번 안건을" if number else "진행 중인 주문이 끝난 뒤 올라오는 안건을"
+    # A reversed split suspends the stop again, and rings again.
+    entries = BookEntry.objects.filter(ticker=found.ticker, kind=EntryKind.SPLIT).count()
+    messages.fault(
+        f"{desk.name(found.ticker)} 손절 감시를 멈췄습니다. {_difference(found)} "
+        f"분할·병합인지 확인이 필요합니다. {asking} 승인하거나 반려하면 다시 감시합니다.",
+        key=f"stop-suspended:{found.pk}:{entries}",
+        link=f"/cards/{number}/" if number else "",
+    )
+
+
+def _explain_adjustment(desk: Desk, found: PriceBreak, etf: bool) -> None:
+    if found.ticker not in desk.book.positions:
+        return
+    cause = (
+        "분배락으로 보입니다."
+        if etf
+        else "권리락으로 보입니다. 무상증자나 주식 배당으로 주식 수가 늘면 장부 화면에서 분할로 적어 주세요."
+    )
+    messages.note(
+        f"{desk.name(found.ticker)}: {_difference(found)} {cause} 수량과 손절가는 그대로입니다.",
+        key=f"base-price:{found.pk}",
+        link=f"/stocks/{found.ticker}/",
+    )
+
+
+def _difference(found: PriceBreak) -> str:
+    day = found.last_day
+    return f"기준가 {won(found.base_price)}이 {day.month}월 {day.day}일 종가 {won(found.last_close)}과 다릅니다."
 
 
 def _card_for(desk: Desk, found: PriceBreak) -> Card | None:
@@ -98,8 +145,7 @@ def _draft(desk: Desk, found: PriceBreak, ratio: Fraction) -> Draft:
     return Draft(
         Kind.ENTRY,
         Author.SYSTEM,
-        f"기준가 {won(found.base_price)}이 {found.last_day.month}월 {found.last_day.day}일 종가 "
-        f"{won(found.last_close)}과 다릅니다. {change} {cause} 보입니다.\n"
+        f"{_difference(found)} {change} {cause} 보입니다.\n"
         "승인하면 수량, 지난 차트, 목표가를 이 비율로 고칩니다. "
         "그때까지 이 종목의 신호, 손절, 알림은 멈춥니다.",
         "비율은 가격으로 추정한 것이니 공시와 맞춰 보세요. "

@@ -4,7 +4,6 @@ L6 (the audit row and alert) is kept by whoever saves a `Block`; L7 (reconciliat
 """
 
 from collections.abc import Callable, Mapping
-from datetime import timedelta
 
 from msgspec import Struct, field
 
@@ -12,10 +11,8 @@ from ledger.portfolio import Portfolio
 from ledger.preferences import TradingPreferences
 from ledger.reasons import Barred
 from ledger.terms import BUY, PAPER, SELL, Mode, Side
-from market.codes import is_us
 from market.conditions import Conditions
-
-LONGEST_US_CLOSURE = timedelta(days=5)
+from market.venues import venue_of
 
 
 class Standing(Struct, frozen=True):
@@ -85,7 +82,7 @@ def _price(case: Case) -> str | None:
         return Barred.OUTSIDE_LIMITS()
     if (now - quote.fetched_at).total_seconds() > case.preferences.quote_age_seconds:
         return Barred.STALE_QUOTE()
-    if quote.at < (now - LONGEST_US_CLOSURE if is_us(quote.ticker) else case.market.session.opens):
+    if quote.at < case.market.session_of(quote.ticker).opens:
         return Barred.EARLIER_SESSION()
     return None
 
@@ -134,7 +131,7 @@ def _mode(case: Case) -> str | None:
         return Barred.MODES_DIFFER()
     if standing.mode is Mode.KIS_LIVE and not standing.live_enabled:
         return Barred.LIVE_OFF()
-    if standing.mode is not PAPER and is_us(case.trade.ticker):
+    if standing.mode is not PAPER and not venue_of(case.trade.ticker).takes_broker_orders:
         return Barred.US_ON_PAPER_ONLY()
     return Barred.PAUSED() if standing.paused else None
 

@@ -5,6 +5,7 @@ from decimal import Decimal
 from ledger.terms import BUY, Side, rate_of
 from market import ticks
 from market.quotes import Quote
+from market.venues import venue_of
 
 # How far through the quote a limit goes, so that it fills at once unless the price runs away.
 LIMIT_REACH_TICKS = 2
@@ -16,14 +17,12 @@ def moved_beyond(reference: int, price: int, band_pct: Decimal) -> bool:
 
 
 def paper_price(quote: Quote, side: Side) -> int:
-    """One tick against the owner (a cent for US shares), inside the day's limits."""
-    if quote.usd_krw:
-        cent = round(quote.usd_krw / 100)
-        return quote.price + cent if side is BUY else max(1, quote.price - cent)
+    """One tick against the owner, inside the day's limits."""
+    venue = venue_of(quote.ticker)
     if side is BUY:
-        price = ticks.next_above(quote.price, quote.is_etf)
+        price = venue.tick_above(quote)
         return min(price, quote.upper or price)
-    return max(ticks.next_below(quote.price, quote.is_etf), quote.lower or 1)
+    return max(venue.tick_below(quote), quote.lower or 1)
 
 
 def limit_price(quote: Quote, side: Side, reference: int, band_pct: Decimal | None) -> int:

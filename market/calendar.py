@@ -84,6 +84,10 @@ class Calendar:
         opens, closes = self._overrides.get(day) or (EXAM if day in EXAM_DAYS else usual)
         return Session(datetime.combine(day, opens, KST), datetime.combine(day, closes, KST))
 
+    def close_of(self, day: date) -> datetime:
+        """For a day that has a bar, even one that this calendar takes for a holiday."""
+        return (self.session(day) or self._session(day)).closes
+
     def next_day(self, day: date) -> date:
         while not self.is_trading_day(day := day + DAY):
             pass

@@ -6,7 +6,7 @@ from typing import Protocol
 from msgspec.structs import replace
 
 from installation import clock
-from market import store
+from market import listing, store
 from market.calendar import LONGEST_CLOSURE
 from market.quotes import Quote
 from market.tape import Tape, traded
@@ -28,7 +28,7 @@ class SimulatedFeed:
         now = clock.now()
         bars = traded(stored_bars(tickers, now.date() - LONGEST_CLOSURE, now.date()))
         quotes = {}
-        for ticker, quote in Tape(bars, now).items():
+        for ticker, quote in Tape(bars, now, etfs=listing.etfs(bars)).items():
             before = bars[ticker].completed_by(clock.at(quote.at.date()))
             quotes[ticker] = replace(quote, base_price=int(before.close[-1]) if len(before) else None)
         store.save_quotes(quotes.values())

@@ -4,6 +4,8 @@ from decimal import Decimal
 
 from msgspec import Struct
 
+from installation.wording import moment
+
 
 class Quote(Struct, frozen=True):
     ticker: str
@@ -24,3 +26,17 @@ class Quote(Struct, frozen=True):
 
 
 Quotes = Mapping[str, Quote]
+
+
+class Price(Struct, frozen=True):
+    """What a ticker is valued at, and since when."""
+
+    ticker: str
+    won: int
+    at: datetime  # a close is in its exchange's zone
+    quote: Quote | None = None  # None: it is a day's close
+
+    def dated(self, now: datetime) -> str:
+        """Such as "12월 21일 10:05 시세" or "2022년 3월 4일 종가"."""
+        when = f"{moment(self.at)} 시세" if self.quote else f"{self.at.month}월 {self.at.day}일 종가"
+        return when if self.at.year == now.year else f"{self.at.year}년 {when}"

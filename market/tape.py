@@ -1,7 +1,7 @@
 """Quotes played from bars, for the demo and replay."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterator, Mapping
 from datetime import datetime
 
 from market.bars import BAR_SECONDS, Bars, moment_of
@@ -13,15 +13,21 @@ class Tape(Mapping[str, Quote]):
 
     At the very instant a bar starts it has not traded yet. Bars with no volume are no trades.
     `begun` gives how many of a ticker's bars have started, for a caller that knows without searching.
+    `etfs` are the tickers that are quoted as ETFs.
     """
 
     def __init__(
-        self, traded: Mapping[str, Bars], at: datetime, begun: Callable[[str], int] | None = None
+        self,
+        traded: Mapping[str, Bars],
+        at: datetime,
+        begun: Callable[[str], int] | None = None,
+        etfs: Container[str] = (),
     ) -> None:
         self._traded = traded
         self._at = at
         self._seconds = at.timestamp()
         self._begun = begun
+        self._etfs = etfs
         self._quotes: dict[str, Quote] = {}
 
     def __getitem__(self, ticker: str) -> Quote:
@@ -36,8 +42,8 @@ class Tape(Mapping[str, Quote]):
             raise KeyError(ticker)
         start, opening, _, _, close, _ = rows[count - 1].tolist()
         if self._seconds < start + BAR_SECONDS:
-            return Quote(ticker, opening, moment_of(start), self._at)
-        return Quote(ticker, close, moment_of(start + BAR_SECONDS), self._at)
+            return Quote(ticker, opening, moment_of(start), self._at, is_etf=ticker in self._etfs)
+        return Quote(ticker, close, moment_of(start + BAR_SECONDS), self._at, is_etf=ticker in self._etfs)
 
     def __iter__(self) -> Iterator[str]:
         return (ticker for ticker in self._traded if ticker in self)

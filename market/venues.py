@@ -56,6 +56,7 @@ class Venue(ABC):
     has_company_data: bool  # ratios, results, investor flows and news
     has_bulk_quotes: bool  # one request quotes many tickers
     symbol_marks: tuple[str, ...] = ()  # how a post shows that a word is a ticker, if its tickers are words
+    quotes_after_hours: bool  # its quotes go on moving after the close
     takes_broker_orders: bool  # else it is traded on paper only
 
     def __repr__(self) -> str:
@@ -114,7 +115,7 @@ class _Krx(Venue):
     # A volatility pause can delay the closing auction; from 15:40 on, trades are after-hours.
     close_delay = timedelta(minutes=10)
     has_price_limits = has_full_listing = has_minute_bars = has_company_data = has_bulk_quotes = True
-    takes_broker_orders = True
+    quotes_after_hours = takes_broker_orders = True
 
     def is_code(self, text: str) -> bool:
         return codes.is_krx(text)
@@ -145,7 +146,7 @@ class _UnitedStates(Venue):
     key, label, currency, market = "US", "미국", Currency.USD, "US"
     close_delay = timedelta(minutes=30)
     has_price_limits = has_full_listing = has_minute_bars = has_company_data = has_bulk_quotes = False
-    takes_broker_orders = False
+    quotes_after_hours = takes_broker_orders = False
     symbol_marks = ("${}", "{}.us", "{} us")
     _calendar = NewYorkCalendar()
 

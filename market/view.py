@@ -10,13 +10,15 @@ from django.db.models.functions import Cast
 
 from installation.clock import day_of
 from market.bars import NO_BARS, Bars, unpack
-from market.calendar import Calendar, load_calendar
+from market.calendar import LONGEST_CLOSURE, Calendar, load_calendar
 from market.models import BarDay, DailyBar, Flow, Instrument, Level, NewsItem, Ratio, Statement, StoredQuote
-from market.quotes import Quote
+from market.quotes import Price, Quote
+from market.venues import venue_of
 
 # Ten years of dates are read several times faster as text than through Django's converters.
 ISO_DAY = Cast("day", TextField())
 QUOTE_FIELDS = Quote.__struct_fields__
+OLD_AFTER = timedelta(minutes=20)  # of trading; every followed ticker is quoted more often
 
 
 class MarketView:
@@ -58,19 +60,33 @@ class MarketView:
         return {row[0]: Quote(*row) for row in rows}
 
     def prices(self, tickers: Collection[str]) -> dict[str, int]:
-        """The best price known for valuing each ticker: its last quote, unless it has traded on a later day."""
-        quotes = self.quotes(tickers)
-        prices = {ticker: quote.price for ticker, quote in quotes.items()}
-        quoted_on = {ticker: day_of(quote.at) for ticker, quote in quotes.items()}
-        if behind := [each for each in tickers if quoted_on.get(each, date.min) < self.last_closed_day]:
+        return {ticker: price.won for ticker, price in self.dated_prices(tickers).items()}
+
+    def dated_prices(self, tickers: Collection[str]) -> dict[str, Price]:
+        """The best price known for valuing each ticker: its last quote, unless a later close has arrived."""
+        prices = {
+            ticker: Price(ticker, quote.price, quote.at, quote) for ticker, quote in self.quotes(tickers).items()
+        }
+        today = day_of(self.at)
+        if behind := [each for each in tickers if each not in prices or day_of(prices[each].at) < today]:
             # A halted day only repeats a close, which may be from before a split.
             traded = self.daily_rows().filter(ticker=OuterRef("code"), volume__gt=0).order_by("-day")
             newest = Instrument.objects.filter(code__in=behind).values(bar=Subquery(traded.values("pk")[:1]))
             closes = DailyBar.objects.filter(pk__in=newest, close__gt=0).values_list("ticker", "day", "close")
-            prices |= {
-                ticker: close for ticker, day, close in closes if day > quoted_on.get(ticker, date.min)
-            }
+            for ticker, day, close in closes:
+                at = venue_of(ticker).calendar(self.calendar).close_of(day)
+                if ticker not in prices or prices[ticker].at < at:
+                    prices[ticker] = Price(ticker, close, at)
         return prices
+
+    def is_old(self, price: Price) -> bool:
+        """Whether its venue has traded for a while since it was last heard of. A night or a weekend ages nothing."""
+        heard = price.quote.fetched_at if price.quote else price.at
+        calendar = venue_of(price.ticker).calendar(self.calendar)
+        return self.at - heard > LONGEST_CLOSURE or calendar.trading_time(heard, self.at) > OLD_AFTER
+
+    def old_prices(self, tickers: Collection[str]) -> dict[str, Price]:
+        return {ticker: price for ticker, price in self.dated_prices(tickers).items() if self.is_old(price)}
 
     def levels(self, symbol: str, since: date = date.min, until: date = date.max) -> list[tuple[date, float]]:
         """Oldest first."""

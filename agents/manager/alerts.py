@@ -1,6 +1,6 @@
 """One quiet message when held or targeted stocks move far."""
 
-from datetime import date, time, timedelta
+from datetime import date, timedelta
 from typing import NamedTuple
 
 from django.db import transaction
@@ -14,14 +14,14 @@ from installation.wording import percent, signed_percent, won
 from ledger import records
 from ledger.portfolio import Portfolio
 from market import listing
-from market.codes import is_us
 from market.quotes import Quote
-from market.sources.collect.settling import NEW_YORK
+from market.venues import venue_of
 from market.view import MarketView
 
 FRESH = timedelta(minutes=20)
 AUCTION_SETTLES = timedelta(minutes=2)
-US_CLOSE, US_CLOSE_IS_NEWS_FOR = time(15, 59), timedelta(hours=12)
+LAST_MINUTE = timedelta(minutes=1)
+CLOSE_IS_NEWS_FOR = timedelta(hours=12)
 
 
 class Reading(NamedTuple):
@@ -36,7 +36,7 @@ def attend() -> None:
     suspended = {ticker for ticker, plan in portfolio.plans.items() if plan.suspended}
     moves = []
     for ticker, quote in view.quotes(set(held_or_targeted(portfolio)) - suspended).items():
-        reading = _us_reading(quote, view) if is_us(ticker) else _krx_reading(quote, view)
+        reading = _reading(quote, view)
         if reading and quote.base_price:
             limit = preferences.close_alert_pct if reading.at_close else preferences.intraday_alert_pct
             if abs(reading.price - quote.base_price) * 100 > limit * quote.base_price:
@@ -62,13 +62,16 @@ def _speak(speaker: str, moves: list[tuple[str, Reading, float]], portfolio: Por
         intake.say(speaker, "\n".join(["크게 움직인 종목이 있습니다.", *lines]))
 
 
-def _krx_reading(quote: Quote, view: MarketView) -> Reading | None:
-    session = view.calendar.latest_session(view.at)
-    if not session.day == clock.day_of(view.at) == clock.day_of(quote.at):
+def _reading(quote: Quote, view: MarketView) -> Reading | None:
+    """The price of the venue's latest session, if the quote is from it and still current."""
+    venue = venue_of(quote.ticker)
+    session = venue.calendar(view.calendar).latest_session(view.at)
+    if quote.at < session.opens or view.at - session.closes > CLOSE_IS_NEWS_FOR:
         return None
     if view.at < session.closes:
-        live = quote.at >= session.opens and view.at - quote.fetched_at <= FRESH
-        return Reading(session.day, False, quote.price) if live else None
+        return Reading(session.day, False, quote.price) if view.at - quote.fetched_at <= FRESH else None
+    if not venue.quotes_after_hours:
+        return Reading(session.day, True, quote.price) if quote.at >= session.closes - LAST_MINUTE else None
     if bar := view.daily_rows().filter(ticker=quote.ticker, day=session.day, official=True).first():
         return Reading(session.day, True, bar.close)
     # An earlier quote may predate the closing auction, and a later one may be an after-market trade.
@@ -78,10 +81,3 @@ def _krx_reading(quote: Quote, view: MarketView) -> Reading | None:
         if settled and quote.fetched_at <= session.closes + FRESH
         else None
     )
-
-
-def _us_reading(quote: Quote, view: MarketView) -> Reading | None:
-    traded = quote.at.astimezone(NEW_YORK)
-    at_close = traded.time() >= US_CLOSE
-    current = view.at - quote.at <= (US_CLOSE_IS_NEWS_FOR if at_close else FRESH)
-    return Reading(traded.date(), at_close, quote.price) if current else None

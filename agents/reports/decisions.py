@@ -18,8 +18,6 @@ from ledger.pricing import paper_price
 from ledger.sizing import Leg
 from ledger.terms import Side
 from market import listing
-from market.codes import is_us
-from market.models import Instrument
 from market.quotes import Quote
 from market.store import upsert
 
@@ -82,7 +80,7 @@ def _card_scores(chains: list[list[Card]]) -> Iterator[Score]:
         fills[fill["proposal"]].append(fill)
     tickers = {ticker for cards in asked.values() for card in cards for ticker in card.draft.tickers}
     names = listing.names(tickers)
-    etfs = set(Instrument.objects.filter(code__in=tickers, is_etf=True).values_list("code", flat=True))
+    etfs = listing.etfs(tickers)
 
     for chain in chains:
         revisions = asked[chain[0].number] or chain[:1]
@@ -120,8 +118,6 @@ def _fills(numbers: list[int]) -> list[dict]:
 
 def _price_at_once(leg: Leg, is_etf: bool) -> int:
     """An approval on the spot would have crossed the spread too, which is no cost of waiting."""
-    if is_us(leg.ticker):  # a cent is too little to matter, and the card does not keep the day's rate
-        return leg.price
     return paper_price(Quote(leg.ticker, leg.price, leg.price_at, leg.price_at, is_etf=is_etf), leg.side)
 
 

@@ -18,7 +18,6 @@ from ledger.portfolio import Portfolio
 from ledger.pricing import paper_price
 from ledger.sizing import Leg, Purse
 from ledger.terms import BUY
-from market.codes import is_us
 
 # A move inside the price band trims a buy a little. A larger cut is no longer the card the owner saw.
 SMALLEST_TRIM = 0.9
@@ -184,9 +183,5 @@ def _accept(desk: Desk, card: Card, legs: Mapping[int, Leg], channel: str, batch
 
 
 def _send_by(desk: Desk, leg: Leg) -> datetime:
-    if is_us(leg.ticker):
-        return desk.now + desk.rules.expiry
-    start = (
-        desk.now if desk.market.is_trading(leg.ticker) else desk.market.calendar.next_session(desk.now).opens
-    )
+    start = desk.now if desk.market.is_trading(leg.ticker) else desk.market.next_open(leg.ticker)
     return start + desk.rules.lapse

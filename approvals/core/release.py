@@ -19,7 +19,6 @@ from ledger.portfolio import Portfolio
 from ledger.pricing import limit_price, paper_price
 from ledger.sizing import Purse
 from ledger.terms import BUY, PAPER, SELL, Mode
-from market.codes import is_us
 
 UNTIL_THE_OPEN = Why.UNTIL_THE_OPEN()
 
@@ -74,7 +73,7 @@ def _may_go(desk: Desk, order: Order, to_broker: bool) -> bool:
         )
         return False
     if not desk.market.is_trading(order.ticker) and (desk.rules.paper_waits_for_open or not on_paper):
-        if is_us(order.ticker) or order.send_by > desk.market.calendar.next_session(desk.now).opens:
+        if order.send_by > desk.market.next_open(order.ticker):
             _wait(desk, order, UNTIL_THE_OPEN)
         else:
             desk.change_order(order, state=State.DROPPED, note="주문하기 전에 접속 매매 시간이 끝났습니다.")
@@ -116,7 +115,7 @@ def _release(desk: Desk, order: Order) -> Order | None:
     except Problem as problem:
         desk.change_order(order, state=State.DROPPED, note=str(problem))
         return None
-    out_of_hours = not desk.market.is_trading(order.ticker) and desk.now >= desk.market.session.closes
+    out_of_hours = desk.now >= desk.market.session_of(order.ticker).closes
     order = desk.change_order(order, state=State.SENDING, sent_at=desk.now, out_of_hours=out_of_hours)
     if desk.standing.mode is not PAPER:
         return order

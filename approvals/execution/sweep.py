@@ -7,7 +7,7 @@ from approvals.execution.lock import locked_desk
 from approvals.models import OrderRow, Proposal
 from installation import clock
 from market.calendar import load_calendar
-from market.codes import is_us
+from market.conditions import Conditions
 from market.feed import current_feed
 
 
@@ -16,8 +16,7 @@ def sweep() -> None:
     expired = Proposal.objects.filter(status__in=UNDECIDED, expires_at__lte=clock.now())
     if not waiting and not expired.exists():
         return
-    if not load_calendar().is_continuous(clock.now()):
-        waiting = set(filter(is_us, waiting))
+    waiting = set(filter(Conditions(clock.now(), load_calendar()).is_trading, waiting))
     fresh = current_feed().quotes(waiting) if waiting else {}
     with locked_desk(fresh=fresh) as desk:
         release.advance(desk)

@@ -9,9 +9,10 @@ from datetime import datetime
 from ledger.brokers.reading import TRADING, order_number
 from ledger.standing import live_enabled
 from ledger.terms import Side
-from market import codes, ticks
+from market import ticks
 from market.kis.client import Client
 from market.kis.errors import NoAnswer, NotSent
+from market.venues import KRX
 
 TR_IDS = {Side.BUY: "TTTC0012U", Side.SELL: "TTTC0011U"}
 LIMIT_ORDER = {"ORD_DVSN": "00", "EXCG_ID_DVSN_CD": "KRX"}
@@ -35,7 +36,7 @@ def place(
 ) -> Receipt:
     if client.is_live and not live_enabled():
         raise NotSent("실전 주문이 꺼져 있습니다 (TRADING_ROOM_LIVE=1 필요)")
-    if not codes.is_krx(ticker):
+    if not KRX.is_code(ticker):
         raise NotSent("증권사 주문은 국내 종목만 낼 수 있습니다")
     if quantity < 1 or price < 1 or price % ticks.tick_size(price, etf):
         raise NotSent("수량이나 호가 단위가 맞지 않습니다")

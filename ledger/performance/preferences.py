@@ -3,7 +3,7 @@ from typing import ClassVar
 from pydantic import Field, field_validator
 
 from installation.preferences import Preferences
-from market.codes import is_krx, is_us
+from market.venues import is_ticker
 
 INDICES = ("KOSPI", "KOSDAQ")
 
@@ -24,6 +24,6 @@ class PerformancePreferences(Preferences):
     def _is_index_or_code(cls, value: str) -> str:
         symbol = value.strip().upper()
         symbol = {"코스피": "KOSPI", "코스닥": "KOSDAQ"}.get(symbol, symbol)
-        if not (symbol in INDICES or is_krx(symbol) or is_us(symbol)):
+        if not (symbol in INDICES or is_ticker(symbol)):
             raise ValueError("KOSPI, KOSDAQ, 또는 종목 코드를 적어 주세요.")
         return symbol

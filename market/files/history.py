@@ -8,13 +8,13 @@ import numpy as np
 from installation import clock
 from installation.problems import Problem
 from market.bars import moment_of
-from market.codes import is_krx
 from market.files.candles import COLUMNS, DAY, Candles, midnight, read_candles
 from market.files.intraday import is_daily, minute_rows
 from market.files.table.arrays import BLANK, refuse
 from market.files.table.reader import Source, read_table
 from market.files.table.sheets import HISTORY_LIMIT
 from market.ticks import BEYOND_LIMIT
+from market.venues import Currency, venue_of
 
 CLOSED_BY = timedelta(hours=16, minutes=40)  # the latest close of the year, on the college entrance exam day
 NAMED = 5
@@ -57,7 +57,7 @@ def read_history(source: Source, ticker: str = "") -> History:
     if ticker and ticker not in candles.tickers:
         raise Problem(f"파일에 {ticker} 종목이 없습니다. (파일의 종목: {_some(candles.tickers)})")
     chosen = [ticker] if ticker else candles.tickers
-    if foreign := [each for each in chosen if each and not is_krx(each)]:
+    if foreign := [each for each in chosen if each and venue_of(each).currency is not Currency.KRW]:
         raise Problem(f"{_some(foreign)}: 시세 파일로는 원화로 거래되는 국내 종목만 가져올 수 있습니다.")
     future = candles.seconds >= clock.at(clock.today()).timestamp() + DAY
     refuse(table, candles.time_key, future, "아직 오지 않은 날짜입니다. 연도를 확인해 주세요.")

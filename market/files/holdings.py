@@ -8,11 +8,11 @@ from functools import partial
 from typing import NamedTuple
 
 from installation.problems import Problem
-from market.codes import is_us
 from market.files.companies import COMPANY_COLUMNS, Company, Directory, require_company_column
 from market.files.table import cells, dates
 from market.files.table.header import Column, missing_columns
 from market.files.table.reader import Row, Source, Table, read_table
+from market.venues import Currency, venue_of
 
 UNIT_COST = Column(
     "price",
@@ -146,7 +146,7 @@ def _lot(row: Row, trades: bool, directory: Directory, usd_krw: DollarRate, note
 
 
 def _is_in_dollars(row: Row, company: Company) -> bool:
-    if not is_us(company.ticker):
+    if venue_of(company.ticker).currency is not Currency.USD:
         return False
     key = "price" if row.text("price") else "amount"
     unit = row.table.header.unit(key) if key in row.table else ""

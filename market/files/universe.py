@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from installation.problems import Problem
-from market.codes import is_us
 from market.files.companies import COMPANY_COLUMNS, Directory, require_company_column
 from market.files.table.header import TICKER, Column
 from market.files.table.reader import Row, Source, read_table
+from market.venues import US, venue_of
 
 COLUMNS = (
     *COMPANY_COLUMNS,
@@ -47,7 +47,7 @@ def read_universe(source: Source, directory: Directory, us_shares: bool = True) 
     if not members:
         raise Problem(f"가져올 종목이 없습니다. {skipped[0]}")
     notes = list(table.notes)
-    if count := sum(map(is_us, members)):
+    if count := len(US.among(members)):
         notes.append(f"영문 티커 {count:,}개는 미국 주식으로 읽었습니다.")
     if not directory.complete:
         notes.append("종목 목록을 아직 받지 못해, 코드가 맞는지는 확인하지 못했습니다.")
@@ -58,6 +58,6 @@ def _member(row: Row, directory: Directory, us_shares: bool) -> Member:
     ticker, name = directory.identify(row)
     if directory.is_unlisted(ticker):
         raise row.problem("ticker", "상장 종목 목록에 없는 코드입니다.")
-    if is_us(ticker) and not us_shares:
+    if not (us_shares or venue_of(ticker).takes_broker_orders):
         raise row.problem("ticker", "미국 주식은 가상 계좌에서만 다룰 수 있습니다.")
     return Member(ticker, name, " ".join(row.text("theme", LONGEST_THEME).split()))

@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Collection
+from datetime import datetime
 from decimal import Decimal
 
 from msgspec.structs import replace
 
 from installation import clock
 from market import store
-from market.calendar import load_calendar
+from market.calendar import Calendar, load_calendar
 from market.kis import prices as kis
 from market.models import Instrument
 from market.quotes import Quote
@@ -25,6 +26,7 @@ BAR_SECONDS = 120
 # KIS's rate limit is shared with orders, and mock keys get one call a second.
 KIS_FIRST_UP_TO = 5
 KIS_MOCK_FALLBACK_UP_TO = 20
+AFTER_MARKET_ENDS = 20  # o'clock
 LEVERAGED = re.compile("레버리지|2X")
 
 
@@ -37,7 +39,7 @@ class LiveFeed:
         return found
 
     def refresh_bars(self, tickers: Collection[str]) -> None:
-        minutes.refresh(tickers, BAR_SECONDS)
+        minutes.refresh_in_turn(tickers, BAR_SECONDS)
 
 
 def _krx_quotes(codes: list[str]) -> dict[str, Quote]:
@@ -68,23 +70,23 @@ def _from_kis(codes: list[str]) -> dict[str, Quote]:
 def _from_naver(codes: list[str]) -> dict[str, Quote]:
     size = naver.QUOTES_PER_REQUEST
     groups = [",".join(codes[first : first + size]) for first in range(0, len(codes), size)]
-    listed = Instrument.objects.in_bulk(codes)
+    listed, calendar = Instrument.objects.in_bulk(codes), load_calendar()
     batch = Batch(health.QUOTES, lambda group: naver.quotes(group.split(",")), groups, canary=None)
     return {
-        code: _quote(listed.get(code) or Instrument(code=code), trade)
+        code: _quote(listed.get(code) or Instrument(code=code), trade, calendar)
         for _, trades in batch.within(QUOTE_SECONDS)
         for code, trade in trades.items()
     }
 
 
-def _quote(share: Instrument, trade: naver.LastTrade) -> Quote:
+def _quote(share: Instrument, trade: naver.LastTrade, calendar: Calendar) -> Quote:
     unbounded = DELISTING_SALE in share.warning or (share.is_etf and LEVERAGED.search(share.name))
     lower, upper = (None, None) if unbounded else KRX.day_limits(trade.base_price, share.is_etf)
     now = clock.now()
     return Quote(
         ticker=share.code,
         price=trade.price,
-        at=min(trade.at, now),
+        at=_traded_by(trade, share.is_etf, calendar, now),
         fetched_at=now,
         base_price=trade.base_price,
         lower=lower,
@@ -92,6 +94,14 @@ def _quote(share: Instrument, trade: naver.LastTrade) -> Quote:
         halted=share.halted if trade.halted is None else trade.halted,
         is_etf=share.is_etf,
     )
+
+
+def _traded_by(trade: naver.LastTrade, etf: bool, calendar: Calendar, now: datetime) -> datetime:
+    """The latest that the price can have traded. Only the day's volume shows that it did so today."""
+    session = calendar.latest_session(now)
+    if trade.volume == 0 and session.day == now.date():
+        return min(trade.at, calendar.session_before(session).closes)
+    return min(trade.at, now, session.closes if etf else clock.at(session.day, AFTER_MARKET_ENDS))
 
 
 def _us_quotes(symbols: list[str]) -> dict[str, Quote]:

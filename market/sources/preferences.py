@@ -14,7 +14,7 @@ class DataPreferences(Preferences):
     split_tolerance_pct: float = Field(
         2.0,
         title="분할로 의심할 기준가 차이 (%)",
-        description="기준가가 직전 종가와 이보다 더 다르면 그 종목의 신호와 손절을 멈추고 확인을 요청합니다.",
+        description="기준가가 직전 종가와 이보다 더 다르면 살펴봅니다. 분할·병합으로 보일 때만 그 종목의 신호와 손절을 멈추고 알립니다.",
         ge=0.5,
         le=20,
     )

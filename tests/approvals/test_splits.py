@@ -94,6 +94,10 @@ def real_splits(path):
             yield [row for row in rows[:index] if row["ticker"] == after["ticker"]], after, ratio
 
 
+def rung():
+    return list(Message.objects.filter(kind=Message.Kind.FAULT).values_list("text", flat=True))
+
+
 def as_day(row):
     return (
         date.fromisoformat(row["date"]),
@@ -139,7 +143,7 @@ def test_real_splits_fire_no_stop_or_alert_and_once_booked_leave_value_unchanged
         room.book(Posting(EntryKind.HOLDING, ticker, -shares))
         plans.drop(ticker)
     assert not any(card.is_stop for card in intake.cards())
-    assert not Message.objects.filter(kind=Message.Kind.FAULT).exists()
+    assert len(rung()) == len(events)  # that each stop was suspended, and nothing else
 
 
 def test_a_split_raises_one_card_and_rescales_once(room, split):
@@ -174,6 +178,47 @@ def test_a_split_during_downtime_is_caught_before_the_first_stop(room, adjusted)
     (card,) = room.open_cards()
     room.approve(card)
     assert load_book().position(TICKER).quantity == 15 and room.closes() == {100_000}
+
+
+def test_a_suspended_stop_rings_once_and_again_after_a_reversal(room, split):
+    room.scan()
+    (text,) = rung()
+    assert "손절 감시를 멈췄습니다" in text and f"{room.open_cards()[0].number}번" in text
+    room.approve(*room.open_cards())
+    entry = BookEntry.objects.latest("version")
+    room.book(reversal_of(entry.entry, entry.version))
+    room.scan()
+    assert len(rung()) == 2
+
+
+@pytest.mark.parametrize(
+    ("etf", "base"), [(True, 48_750), (True, 45_455), (False, 46_300), (False, 45_000), (False, 40_000)]
+)
+@pytest.mark.parametrize("while_off", [False, True])
+def test_a_distribution_or_a_rights_issue_leaves_the_stop_on(room, etf, base, while_off):
+    Instrument.objects.create(code=TICKER, name="어느회사", is_etf=etf)
+    stock = room.hold(TICKER, 100, 50_000)
+    room.go(date(2026, 12, 29) if while_off else TUESDAY)
+    stock.price, stock.base = max(base, 48_000), base
+    if while_off:
+        stock.flat_at = base
+    for _ in range(2):
+        room.scan()
+    assert room.open_cards() == [] and rung() == [] and not load_plans()[TICKER].suspended
+    assert Message.objects.filter(text__contains="분배락" if etf else "권리락").count() == 1
+    stock.price = 38_000
+    room.scan()
+    (card,) = room.open_cards()
+    assert card.is_stop and card.legs[0].quantity == 100
+
+
+def test_a_bonus_issue_of_a_round_ratio_is_asked_about(room):
+    stock = room.hold(TICKER, 100, 50_000)
+    room.go(TUESDAY)
+    stock.price = stock.base = 41_700
+    room.scan()
+    (card,) = room.open_cards()
+    assert card.draft.title.endswith("5주 → 6주")
 
 
 def test_nothing_trades_until_the_split_is_decided(room, split):

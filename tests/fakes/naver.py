@@ -31,6 +31,8 @@ KST = ZoneInfo("Asia/Seoul")
 CODE = "([0-9A-Z]{6})"
 CLOSED_PORT = "http://127.0.0.1:9"
 URL_NAMES = ("NAVER_POLLING", "NAVER_CHART", "NAVER_MOBILE", "MASTER", "DART")
+TRADING = {"code": "1", "text": "운영.Trading", "name": "TRADING"}
+HALTED = {"code": "2", "text": "정지.Halted", "name": "HALTED"}  # a guess: no recorded reply has a halt
 NO_YAHOO = {"TRADING_ROOM_YFINANCE": "off"}
 ALL_DOWN = NO_YAHOO | {
     f"TRADING_ROOM_{name}_URL": CLOSED_PORT for name in (*URL_NAMES, "KIS_MOCK", "KIS_LIVE")
@@ -48,7 +50,7 @@ class Stock:
     sector: str = "전기·전자"
     halted: bool = False
     warning: str = "00"
-    traded_at: datetime | None = None  # None: the latest moment the market was open
+    volume: int = 77_000  # today's; a halted share has none
     flat_at: int = 0  # the price of history that a test has not spelled out
     minutes: list | None = None  # (start, open, high, low, close, volume), oldest first
     days: list | None = None  # (date, open, high, low, close, volume), oldest first
@@ -78,6 +80,12 @@ def at(day, hour, minute=0):
 @cache
 def session_minutes(day):
     return [at(day, 9) + timedelta(minutes=n) for n in range(380)] + [at(day, 15, 30)]
+
+
+def _candle(close_key, *values):
+    *prices, volume = values
+    keys = ("openPrice", "highPrice", "lowPrice", close_key)
+    return dict(zip(keys, map(float, prices), strict=True)) | {"accumulatedTradingVolume": volume}
 
 
 class FakeNaver:
@@ -186,15 +194,19 @@ class FakeNaver:
                 "closePrice": f"{stock.price:,}",
                 "compareToPreviousClosePrice": f"{stock.price - stock.base:,}",
                 "fluctuationsRatio": f"{(stock.price / stock.base - 1) * 100:.2f}",
+                "closePriceRaw": str(stock.price),
+                "compareToPreviousClosePriceRaw": str(stock.price - stock.base),
+                "fluctuationsRatioRaw": f"{(stock.price / stock.base - 1) * 100:.2f}",
+                "accumulatedTradingVolumeRaw": str(0 if stock.halted else stock.volume),
                 "marketStatus": "OPEN" if self.now() - last < timedelta(seconds=5) else "CLOSE",
                 "marketSessionType": "afterMarket" if last.hour >= 16 else "regularMarket",
-                "localTradedAt": (stock.traded_at or last).isoformat(),
-                "tradeStopType": {"name": "HALTED" if stock.halted else "TRADING"},
+                "localTradedAt": self.now().astimezone(KST).isoformat(),  # its clock, not a trade's
+                "tradeStopType": HALTED if stock.halted else TRADING,
             }
             for stock in map(self.stocks.get, codes.split(","))
             if stock
         ]
-        return {"time": f"{self.now():%Y%m%d%H%M%S}", "datas": rows}
+        return {"pollingInterval": 7000, "time": f"{self.now():%Y%m%d%H%M%S}", "datas": rows}
 
     def _window(self, start, end):
         if len(start) != 12 or len(end) != 12:
@@ -210,9 +222,8 @@ class FakeNaver:
             days = [] if stock.halted else trading_days(self.now().date(), 7)
             starts = [m for day in days for m in session_minutes(day)[::5]]
             rows = [(start, *[stock.flat_at] * 4, 1_000) for start in starts]
-        keys = ("openPrice", "highPrice", "lowPrice", "currentPrice", "accumulatedTradingVolume")
         return [
-            {"localDateTime": f"{start:%Y%m%d%H%M%S}", **dict(zip(keys, map(float, values), strict=True))}
+            {"localDateTime": f"{start:%Y%m%d%H%M%S}", **_candle("currentPrice", *values)}
             for start, *values in rows
             if first <= start <= last  # like the real one, this includes the minute still running
         ]
@@ -221,9 +232,8 @@ class FakeNaver:
         first, last = self._window(start, end)
         if rows is None:
             rows = [(day, *[flat_at] * 4, 77_000) for day in trading_days(self.now().date(), 130)]
-        keys = ("openPrice", "highPrice", "lowPrice", "closePrice", "accumulatedTradingVolume")
         return [
-            {"localDate": f"{day:%Y%m%d}", **dict(zip(keys, map(float, values), strict=True))}
+            {"localDate": f"{day:%Y%m%d}", **_candle("closePrice", *values)}
             for day, *values in rows
             if first.date() <= day and at(day, 9) <= last
         ]
@@ -303,7 +313,7 @@ class FakeNaver:
             for number, (published, title) in enumerate(self.stocks[code].news)
             if published <= self.now()
         ]
-        return [{"items": [item]} for item in items[::-1][: int(pageSize)]]
+        return [{"total": 1, "items": [item]} for item in items[::-1][: int(pageSize)]]
 
 
 class _Handler(QuietHandler):

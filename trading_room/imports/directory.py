@@ -4,12 +4,12 @@ from collections.abc import Iterable
 
 from installation import clock, state
 from market import listing
-from market.codes import is_krx, is_us
 from market.files.companies import Directory
 from market.files.holdings import Holding
 from market.files.universe import Member
 from market.models import Instrument
 from market.sources.collect.listing import LOADED
+from market.venues import KRX, venue_of
 
 
 def is_listing_complete() -> bool:
@@ -23,10 +23,10 @@ def load_directory() -> Directory:
 def code_for(text: str) -> str:
     """A typed name or code. With no listing to check it against, a well-formed code is believed."""
     code = listing.compact(text)
-    return code if is_krx(code) and not is_listing_complete() else listing.find(text).code
+    return code if KRX.is_code(code) and not is_listing_complete() else listing.find(text).code
 
 
 def enlist(companies: Iterable[Member | Holding]) -> None:
     """Give a name to what the listing lacks: US shares, and any share while the listing cannot be had."""
-    rows = [Instrument(each.ticker, each.name, "US" if is_us(each.ticker) else "") for each in companies]
+    rows = [Instrument(each.ticker, each.name, venue_of(each.ticker).market) for each in companies]
     Instrument.objects.bulk_create(rows, ignore_conflicts=True)

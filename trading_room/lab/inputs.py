@@ -18,6 +18,7 @@ from installation.problems import Problem
 from ledger import records
 from ledger.preferences import TradingPreferences
 from ledger.terms import Plan, Side
+from market import listing
 from market.bars import Bars
 from market.files.intraday import read_bars
 from market.files.plans import read_plans
@@ -52,7 +53,7 @@ def setup_of(request: Request, bars: Mapping[str, Bars]) -> Setup:
         own |= group.load().model_dump()
     values = {name: value for name, value in own.items() if name in setup.SETTINGS} | request.values
     rows = read_plans(uploads.path(request.plans_file)) if request.plans == "file" else None
-    built = setup.build(bars, rows, request.cash, values)
+    built = replace(setup.build(bars, rows, request.cash, values), etfs=frozenset(listing.etfs(bars)))
     if request.plans == "own":
         plans = {
             ticker: replace(plan, suspended=False)

@@ -2,6 +2,9 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from datetime import datetime
+
+from msgspec.structs import replace
 
 from ledger.book import Position
 from ledger.portfolio import Portfolio
@@ -22,6 +25,9 @@ class Holding:
     value: int
     weight: float
     stop_price: int | None
+    priced_at: datetime | None = None
+    dated: str = ""  # the price's date in words, unless it is a current quote
+    is_old: bool = False
 
     @property
     def anchor(self) -> float:
@@ -38,22 +44,29 @@ class Holding:
 
 def holdings(portfolio: Portfolio, view: MarketView, tickers: Collection[str]) -> list[Holding]:
     """The largest first."""
-    names, quotes = listing.names(tickers), view.quotes(tickers)
-    closes = view.prices(set(tickers) - set(quotes))
-    lines = [
-        Holding(
-            ticker,
-            names[ticker],
-            portfolio.plans.get(ticker),
-            portfolio.book.position(ticker),
-            quotes.get(ticker),
-            quotes[ticker].price if ticker in quotes else closes.get(ticker),
-            portfolio.value(ticker),
-            portfolio.weight(ticker),
-            portfolio.stop_price(ticker),
+    names, prices = listing.names(tickers), view.dated_prices(tickers)
+    # A quote may have arrived since the portfolio was read: the price shown is the one that is multiplied.
+    portfolio = replace(portfolio, prices={**portfolio.prices, **{each.ticker: each.won for each in prices.values()}})
+    lines = []
+    for ticker in tickers:
+        price = prices.get(ticker)
+        is_old = bool(price and view.is_old(price))
+        lines.append(
+            Holding(
+                ticker,
+                names[ticker],
+                portfolio.plans.get(ticker),
+                portfolio.book.position(ticker),
+                price.quote if price else None,
+                price.won if price else None,
+                portfolio.value(ticker),
+                portfolio.weight(ticker),
+                portfolio.stop_price(ticker),
+                price.at if price else None,
+                price.dated(view.at) if price and (is_old or not price.quote) else "",
+                is_old,
+            )
         )
-        for ticker in tickers
-    ]
     return sorted(lines, key=lambda line: (-line.value, -line.anchor, line.name))
 
 

@@ -1,6 +1,6 @@
 """The front page: what the account is worth, what it holds, and what waits for the owner."""
 
-from datetime import date, timedelta
+from datetime import date, datetime, timedelta
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse
@@ -16,7 +16,7 @@ from ledger.records import load_portfolio
 from market import listing
 from market.view import MarketView
 from trading_room.pages.cards.showing import show, stops_first
-from trading_room.pages.holdings import holdings, invested
+from trading_room.pages.holdings import Holding, holdings, invested
 
 FILLS_SHOWN = 6
 SPANS = {"1m": ("1개월", 30), "3m": ("3개월", 91), "1y": ("1년", 365), "all": ("전체", None)}
@@ -39,12 +39,17 @@ def home(request: HttpRequest) -> HttpResponse:
         "portfolio": portfolio,
         "cash_pct": portfolio.share_of_equity(portfolio.book.cash),
         "unrealised": sum(line.gain for line in held),
-        "priced_at": min((line.quote.at for line in held if line.quote), default=None),
+        "oldest": min((line for line in held if line.priced_at), key=_age, default=None),
+        "unpriced": sum(line.price is None for line in held),
         "lines": lines,
         "cards": show(stops_first(row.card for row in Proposal.objects.filter(status__in=LIVE))),
         "fills": [(names[fill.ticker], abs(fill.quantity), fill) for fill in fills],
     }
     return render(request, "home/home.html", context)
+
+
+def _age(line: Holding) -> tuple[bool, datetime | None]:
+    return not line.is_old, line.priced_at
 
 
 def _course(period: Period) -> dict[str, Any]:

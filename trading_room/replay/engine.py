@@ -48,7 +48,7 @@ class Replay:
         self.owner = SimulatedOwner(timedelta(minutes=setup.approval_delay_minutes))
         bars = in_session({ticker: bars[ticker] for ticker in setup.plans})
         timed = [ticker for ticker in bars if setup.plans[ticker].strategy is Strategy.VWAP_EMA]
-        self.timeline = Timeline(bars, timed, setup.rule)
+        self.timeline = Timeline(bars, timed, setup.rule, setup.etfs)
         self.desk = Desk(
             Conditions(moment_of(self.timeline.starts[0]), self.timeline.calendar),
             Book(cash=setup.cash, version=1),

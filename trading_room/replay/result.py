@@ -134,7 +134,9 @@ class _BuyAndHold:
         for ticker, bars in timeline.traded.items():
             if setup.plans[ticker].anchor and len(bars):
                 at = moment_of(bars.start[0])
-                price = paper_price(Quote(ticker, int(bars.open[0]), at, at), Side.BUY)
+                price = paper_price(
+                    Quote(ticker, int(bars.open[0]), at, at, is_etf=ticker in setup.etfs), Side.BUY
+                )
                 shares = costs.shares_for(ticker, int(setup.cash * setup.plans[ticker].anchor / 100), price)
                 self._bought[ticker] = shares, shares * price + costs.fee(ticker, shares * price)
 
@@ -158,6 +160,9 @@ def _assumptions(replay: Replay) -> list[str]:
         f"가상의 주인이 모든 안건을 {delay}의 시가에 승인합니다. 가격이 {setup.cards.price_band_pct}% 넘게 움직였으면 다시 묻습니다.",
         "시가보다 한 호가 불리하게 전량 체결됩니다. 호가 단위는 2023년 이후 기준이고, 거래량과 가격 제한폭은 따지지 않습니다.",
         f"수수료는 {setup.trading.commission_pct}%, 매도 세금은 그날의 세율입니다. 배당과 분할은 반영하지 않습니다.",
+        f"ETF({', '.join(sorted(setup.etfs))})는 ETF 호가 단위로, 매도 세금 없이 계산합니다. 매매 차익의 원천징수는 반영하지 않습니다."
+        if setup.etfs
+        else "ETF로 알려진 종목이 없어 모두 주식의 호가 단위와 세금으로 계산합니다.",
         "비교 대상은 처음 목표 비중대로 첫 시가에 사서 그대로 둔 계좌입니다. 남은 주식은 둘 다 마지막 가격으로 평가합니다.",
         "지난 가격에서 나온 결과는 앞으로의 수익을 말해 주지 않습니다.",
     ]

@@ -33,6 +33,7 @@ class Setup(Struct, frozen=True):
     approval_delay_minutes: int = 0
     # Tickers that are on the watchlist only between these moments, unless they earn an anchor.
     watched: Mapping[str, list[tuple[datetime, datetime]]] = field(default_factory=dict)
+    etfs: frozenset[str] = frozenset()  # they have finer ticks, and their sales are not taxed
 
 
 class _Own(BaseModel):

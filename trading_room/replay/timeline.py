@@ -1,7 +1,7 @@
 """A set of bars laid out by time, with every signal worked out beforehand."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from datetime import date, datetime
 from functools import partial
 
@@ -52,8 +52,14 @@ def in_session(bars: Mapping[str, Bars]) -> dict[str, Bars]:
 class Timeline:
     """Step `i` is the bar that starts at `starts[i]`."""
 
-    def __init__(self, bars: Mapping[str, Bars], timed: Iterable[str], spans: RulePreferences) -> None:
-        self.bars = bars
+    def __init__(
+        self,
+        bars: Mapping[str, Bars],
+        timed: Iterable[str],
+        spans: RulePreferences,
+        etfs: Container[str] = (),
+    ) -> None:
+        self.bars, self.etfs = bars, etfs
         self.traded = tape.traded(bars)
         self.calendar, self.days = calendar_for(bars)
         self.tickers = list(bars)
@@ -83,7 +89,7 @@ class Timeline:
 
     def tape(self, step: int, now: datetime) -> tape.Tape:
         """Quotes at a moment after the step's bar starts, and no later than its end."""
-        return tape.Tape(self.traded, now, partial(self._count_begun, step))
+        return tape.Tape(self.traded, now, partial(self._count_begun, step), self.etfs)
 
     def trades(self, step: int, ticker: str) -> bool:
         return self._count_begun(step, ticker) > (self._count_begun(step - 1, ticker) if step else 0)

@@ -12,9 +12,9 @@ from django.db.models import OuterRef, Subquery
 from agents.manager.discovery.factors import FACTORS, TREND_DAYS, Company, Measure
 from agents.manager.research.results import Results
 from installation import clock
-from market.codes import is_krx
 from market.models import Flow, Instrument, Ratio, Statement
 from market.ticks import BEYOND_LIMIT
+from market.venues import venue_of
 from market.view import MarketView
 
 HISTORY, STALE_PRICE, FLOW_REACH = timedelta(days=200), timedelta(days=14), timedelta(days=30)
@@ -108,7 +108,7 @@ def _histories(tickers: list[str], view: MarketView) -> dict[str, np.ndarray]:
     for ticker, listed in days.items():
         history = np.array(listed, dtype=np.float64)
         breaks = np.flatnonzero(abs(history[1:, 0] / history[:-1, 0] - 1) > BEYOND_LIMIT)
-        if len(breaks) and is_krx(ticker):
+        if len(breaks) and venue_of(ticker).has_price_limits:
             history = history[breaks[-1] + 1 :]
         if len(history) >= TREND_DAYS:
             histories[ticker] = history

@@ -10,8 +10,8 @@ from agents.scout.preferences import ScoutPreferences
 from agents.scout.scoring.calibration import Day, Seen
 from installation import changes, clock
 from market.calendar import LONGEST_CLOSURE
-from market.codes import is_krx
 from market.models import DailyBar
+from market.venues import KRX, venue_of
 from market.view import MarketView
 
 KEPT = timedelta(days=180)
@@ -60,6 +60,6 @@ def histories_in(bars: QuerySet[DailyBar]) -> dict[str, list[Day]]:
     rows = bars.filter(volume__gt=0, open__gt=0)
     histories = defaultdict(list)
     for ticker, *day in rows.order_by("day").values_list("ticker", *Day._fields):
-        if is_krx(ticker):
+        if venue_of(ticker) is KRX:
             histories[ticker].append(Day(*day))
     return histories

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from decimal import Decimal
 
-from market.codes import is_us
+from market.venues import is_ticker
 
 BLANKS = frozenset({"", "-", "--", "–", "—", "n/a", "na", "#n/a", "nan", "null", "none", "없음"})
 MULTIPLIERS = {"천": 10**3, "만": 10**4, "백만": 10**6, "억": 10**8, "조": 10**12}
@@ -89,6 +89,6 @@ def code(cell: str) -> str:
         raise BadCell(
             "엑셀이 0126E0 같은 코드를 지수로 바꿨습니다. 열 서식을 '텍스트'로 하고 다시 적어 주세요."
         )
-    if is_us(value):
+    if is_ticker(value):
         return value
     raise BadCell("종목코드가 아닙니다. 005930처럼 여섯 자리로 적어 주세요.")

@@ -30,6 +30,11 @@ class Batch(Generic[Reply]):
         self.missing: dict[str, Outage] = {}
         self.outage: Outage | None = None
 
+    @property
+    def unasked(self) -> list[str]:
+        """Those that time, or an outage, left out."""
+        return list(self._waiting)
+
     def within(self, seconds: float) -> Iterator[tuple[str, Reply]]:
         """No request starts after `seconds`."""
         if not self._waiting:

@@ -3,11 +3,12 @@
 from collections.abc import Collection, Iterator
 from datetime import datetime, timedelta
 from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 from django.db.models import OuterRef, Subquery
 
-from installation import clock
+from installation import changes, clock, state
 from market import store
 from market.bars import BAR, Bars, from_rows, moment_of, unpack
 from market.calendar import Calendar, load_calendar
@@ -23,9 +24,32 @@ from market.venues import KRX
 REACH = timedelta(days=21)  # more than Naver keeps, whatever the holidays
 KIS_REACH = timedelta(days=5)
 SAVED_TOGETHER = 25
+BACKLOG = "minutes.backlog"
 
 
-def refresh(tickers: Collection[str], seconds: float) -> None:
+class Backlog(NamedTuple):
+    """The tickers that the last scan had no time for, out of how many."""
+
+    tickers: list[str]
+    total: int
+
+
+def backlog() -> Backlog:
+    return Backlog(*state.get(BACKLOG, ([], 0)))
+
+
+def refresh_in_turn(tickers: Collection[str], seconds: float) -> None:
+    """Those left out last time go first, so that a slow source starves nobody."""
+    before, wanted = backlog(), set(tickers)
+    queue = dict.fromkeys([*(each for each in before.tickers if each in wanted), *tickers])
+    left = refresh(queue, seconds)
+    if left or before.tickers:
+        state.put(BACKLOG, Backlog(left, len(queue)))
+        changes.announce("status")
+
+
+def refresh(tickers: Collection[str], seconds: float) -> list[str]:
+    """Returns those that Naver was not asked for."""
     # Read before any request: a bar that ends while a reply is on its way may be short of trades.
     now = clock.now()
     calendar = load_calendar()
@@ -49,6 +73,7 @@ def refresh(tickers: Collection[str], seconds: float) -> None:
     save(batch.within(seconds))
     if batch.outage:
         save(kis_fallback.each(fetch_from_kis, codes))
+    return batch.unasked
 
 
 def _newest_bars(codes: Collection[str], now: datetime) -> dict[str, datetime]:

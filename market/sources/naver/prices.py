@@ -20,6 +20,7 @@ from market.sources.naver.replies import (
     number,
     positive,
     rows_of,
+    whole,
 )
 
 QUOTES_PER_REQUEST = 50
@@ -31,8 +32,9 @@ AFTER_MARKET_SINCE = date(2026, 9, 14)  # from then on Naver's daily close is th
 class LastTrade(NamedTuple):
     price: int
     base_price: int
-    at: datetime
+    at: datetime  # no earlier than the last trade: it may be only the server's clock
     halted: bool | None  # None: the reply did not say
+    volume: int | None = None  # of the latest session
 
 
 def quotes(codes: Collection[str]) -> dict[str, LastTrade]:
@@ -56,7 +58,9 @@ def _last_trade(row: dict[str, Any]) -> LastTrade:
         raise ValueError("the change has lost its sign")
     stop = row.get("tradeStopType")
     halted = stop["name"] != "TRADING" if stop else None
-    return LastTrade(round(price), round(positive(price - change)), moment(row["localTradedAt"]), halted)
+    traded = row.get("accumulatedTradingVolumeRaw", row.get("accumulatedTradingVolume"))
+    volume = None if traded is None else whole(traded) or 0
+    return LastTrade(round(price), round(positive(price - change)), moment(row["localTradedAt"]), halted, volume)
 
 
 def minutes(code: str, since: datetime) -> list[tuple[int, ...]]:

@@ -1,28 +1,28 @@
 """Noticing that a ticker's price scale has changed, as it does after a split."""
 
 from collections.abc import Sequence
-from datetime import date, datetime, time
+from datetime import date, datetime
 from fractions import Fraction
 from itertools import pairwise
 
 from django.db.models import Max, OuterRef, Subquery
 
-from installation.clock import day_of
+from market import ticks
 from market.calendar import Calendar, load_calendar
-from market.codes import is_krx
 from market.models import DailyBar, Instrument
 from market.quotes import Quote, Quotes
 from market.sources.collect.marks import HISTORY
-from market.sources.collect.settling import NEW_YORK, krx_settled, us_settled
 from market.sources.master import DELISTING_SALE
 from market.sources.models import Collected, PriceBreak
 from market.sources.preferences import DataPreferences
+from market.venues import Currency, venue_of
 
-US_TOLERANCE = 0.15  # a US price in won also moves with the exchange rate
+CONVERTED_TOLERANCE = 0.15  # a foreign price in won also moves with the exchange rate
 USUAL_RATIOS = [Fraction(each) for each in (1.5, 2, 2.5, 3, 4, 5, 10, 15, 20, 25, 30, 50, 100)]
 # After a capital reduction the base price is set by an auction, and so only comes near the true ratio.
 EXACT, NEAR = 0.01, 0.12
 JUMP = 1.7  # more than any daily limit allows, a leveraged ETF's rise included
+DEEPEST_EX_RIGHTS = 1.45  # close over base price; from here on a bonus issue or a split is the likelier cause
 
 
 def inspect_quotes(quotes: Quotes) -> None:
@@ -46,13 +46,15 @@ def _base_set_at(quote: Quote, calendar: Calendar) -> datetime | None:
     """When the close behind this base price became known. None if that cannot be told, as before the open."""
     if not quote.base_price:
         return None
-    if not is_krx(quote.ticker):
-        return us_settled(datetime.combine(quote.at.astimezone(NEW_YORK).date(), time(), NEW_YORK))
-    session = calendar.session(day_of(quote.fetched_at))
+    venue = venue_of(quote.ticker)
+    sessions = venue.calendar(calendar)
+    if not venue.quotes_after_hours:  # then the price and its base stand still until the next session
+        return venue.close_known_at(sessions.latest_session(quote.at).opens, calendar)
+    session = sessions.session(sessions.day_of(quote.fetched_at))
     if not session or quote.fetched_at < session.opens:
         return None
     if quote.at >= session.opens or (quote.halted and quote.price == quote.base_price):
-        return krx_settled(calendar, session.opens)
+        return venue.close_known_at(session.opens, calendar)
     return None
 
 
@@ -83,12 +85,13 @@ def inspect_jumps(bars: Sequence[DailyBar], after: date) -> None:
     """Record a break where a Korean share opened far past its limits, in history not yet adjusted."""
     for before, bar in pairwise(each for each in bars if each.volume and each.open):
         jumped = not 1 / JUMP < bar.open / before.close < JUMP
-        if jumped and bar.day > after and is_krx(bar.ticker):
+        if jumped and bar.day > after and venue_of(bar.ticker).has_price_limits:
             _record(before, bar.open)
 
 
 def _differs(ticker: str, price: int, expected: int, tolerance: float) -> bool:
-    return abs(price - expected) > max(1, expected * (tolerance if is_krx(ticker) else US_TOLERANCE))
+    in_won = venue_of(ticker).currency is Currency.KRW
+    return abs(price - expected) > max(1, expected * (tolerance if in_won else CONVERTED_TOLERANCE))
 
 
 def _record(last: DailyBar, base_price: int) -> None:
@@ -102,6 +105,18 @@ def _record(last: DailyBar, base_price: int) -> None:
 def last_day(ticker: str) -> date:
     """The last day before the ticker's newest break."""
     return PriceBreak.objects.filter(ticker=ticker).aggregate(day=Max("last_day"))["day"] or date.min
+
+
+def changes_share_count(found: PriceBreak, etf: bool) -> bool:
+    """False for what looks like a distribution or a rights issue, which lower the base price and nothing else.
+
+    A small bonus issue is told from a rights issue by its ratio: a whole number of tenths, to the tick.
+    """
+    measured = found.last_close / found.base_price
+    if not 1 < measured < DEEPEST_EX_RIGHTS:
+        return True
+    bonus = round(measured, 1)
+    return not etf and bonus > 1 and abs(found.last_close / bonus - found.base_price) < ticks.tick_size(found.base_price)
 
 
 def likely_ratio(last_close: int, base_price: int) -> Fraction:

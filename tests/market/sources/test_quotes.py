@@ -21,10 +21,24 @@ def test_a_quote_carries_base_limits_and_times_and_is_stored(naver):
     assert StoredQuote.objects.get().ticker == "0126Z0"
 
 
-def test_a_quote_keeps_the_time_it_traded_and_its_halt(naver):
-    naver.add("005930", "삼성전자", 71_000, halted=True, traded_at=at(date(2026, 12, 18), 15, 30))
+@pytest.mark.parametrize(
+    ("now", "details", "traded"),
+    [
+        ((22, 10, 7), {"volume": 0}, (21, 15, 30)),
+        ((22, 10, 7), {"halted": True}, (21, 15, 30)),
+        ((22, 8, 40), {"volume": 0}, (21, 20)),
+        ((22, 16, 28), {}, (22, 16, 28)),
+        ((22, 16, 28), {"group": "EF"}, (22, 15, 30)),
+        ((27, 12), {}, (24, 20)),
+    ],
+)
+def test_a_quote_is_dated_by_volume_and_hours_and_not_by_navers_clock(naver, move, now, details, traded):
+    naver.add("005930", "삼성전자", 71_000, **details)
+    listing.refresh()
+    move(*now)
     quote = current_feed().quotes(["005930"])["005930"]
-    assert quote.halted and quote.at == at(date(2026, 12, 18), 15, 30)
+    assert quote.at == at(date(2026, 12, traded[0]), *traded[1:])
+    assert quote.halted == ("halted" in details)
 
 
 def test_a_leveraged_etf_is_not_held_to_the_usual_limits(naver):

@@ -9,12 +9,12 @@ from django.urls import reverse
 from installation.problems import Problem
 from ledger.terms import DEFAULT_STOP_PCT, Mode, Plan, Strategy
 from market import listing
-from market.codes import is_us
 from market.feed import current_feed
 from market.files.holdings import read_holdings
 from market.files.universe import Universe, read_universe
 from market.kis import keys
 from market.sources.collect.levels import usd_krw
+from market.venues import venue_of
 from trading_room.imports.directory import code_for, load_directory
 from trading_room.pages.amounts import WonField
 from trading_room.pages.fields import CompanyField, percentage
@@ -84,7 +84,7 @@ class PlanForm(StepForm):
 
     def apply(self, choices: Choices) -> None:
         ticker, name = self._company(choices)
-        if is_us(ticker) and choices.mode is not Mode.PAPER:
+        if not venue_of(ticker).takes_broker_orders and choices.mode is not Mode.PAPER:
             raise Problem("미국 주식은 가상 계좌에서만 다룰 수 있습니다.")
         strategy = self.cleaned_data["strategy"]
         stop = DEFAULT_STOP_PCT if strategy is Strategy.VWAP_EMA else None
