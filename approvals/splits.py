@@ -113,7 +113,9 @@ def _explain_adjustment(desk: Desk, found: PriceBreak, etf: bool) -> None:
 
 def _difference(found: PriceBreak) -> str:
     day = found.last_day
-    return f"기준가 {won(found.base_price)}이 {day.month}월 {day.day}일 종가 {won(found.last_close)}과 다릅니다."
+    return (
+        f"기준가 {won(found.base_price)}이 {day.month}월 {day.day}일 종가 {won(found.last_close)}과 다릅니다."
+    )
 
 
 def _card_for(desk: Desk, found: PriceBreak) -> Card | None:

@@ -65,7 +65,8 @@ class MarketView:
     def dated_prices(self, tickers: Collection[str]) -> dict[str, Price]:
         """The best price known for valuing each ticker: its last quote, unless a later close has arrived."""
         prices = {
-            ticker: Price(ticker, quote.price, quote.at, quote) for ticker, quote in self.quotes(tickers).items()
+            ticker: Price(ticker, quote.price, quote.at, quote)
+            for ticker, quote in self.quotes(tickers).items()
         }
         today = day_of(self.at)
         if behind := [each for each in tickers if each not in prices or day_of(prices[each].at) < today]:

@@ -46,7 +46,9 @@ def holdings(portfolio: Portfolio, view: MarketView, tickers: Collection[str]) -
     """The largest first."""
     names, prices = listing.names(tickers), view.dated_prices(tickers)
     # A quote may have arrived since the portfolio was read: the price shown is the one that is multiplied.
-    portfolio = replace(portfolio, prices={**portfolio.prices, **{each.ticker: each.won for each in prices.values()}})
+    portfolio = replace(
+        portfolio, prices={**portfolio.prices, **{each.ticker: each.won for each in prices.values()}}
+    )
     lines = []
     for ticker in tickers:
         price = prices.get(ticker)

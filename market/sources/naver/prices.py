@@ -60,7 +60,9 @@ def _last_trade(row: dict[str, Any]) -> LastTrade:
     halted = stop["name"] != "TRADING" if stop else None
     traded = row.get("accumulatedTradingVolumeRaw", row.get("accumulatedTradingVolume"))
     volume = None if traded is None else whole(traded) or 0
-    return LastTrade(round(price), round(positive(price - change)), moment(row["localTradedAt"]), halted, volume)
+    return LastTrade(
+        round(price), round(positive(price - change)), moment(row["localTradedAt"]), halted, volume
+    )
 
 
 def minutes(code: str, since: datetime) -> list[tuple[int, ...]]:

@@ -116,7 +116,11 @@ def changes_share_count(found: PriceBreak, etf: bool) -> bool:
     if not 1 < measured < DEEPEST_EX_RIGHTS:
         return True
     bonus = round(measured, 1)
-    return not etf and bonus > 1 and abs(found.last_close / bonus - found.base_price) < ticks.tick_size(found.base_price)
+    return (
+        not etf
+        and bonus > 1
+        and abs(found.last_close / bonus - found.base_price) < ticks.tick_size(found.base_price)
+    )
 
 
 def likely_ratio(last_close: int, base_price: int) -> Fraction:

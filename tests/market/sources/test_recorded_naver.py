@@ -23,7 +23,9 @@ RECORDED = {
         [(1_117_000, 1_132_000, False, 4_098_377)],
     ),
     "day_005930": (
-        lambda: fields(prices.daily("005930", NOVEMBER_9), "day", "open", "high", "low", "close", "volume", "official"),
+        lambda: fields(
+            prices.daily("005930", NOVEMBER_9), "day", "open", "high", "low", "close", "volume", "official"
+        ),
         [(date(2026, 11, 6), 180_000, 196_500, 179_200, 193_500, 35_516_270, False)],
     ),
     "minute5_005930": (
@@ -66,4 +68,6 @@ def test_the_fakes_quote_has_only_real_fields_of_the_real_types(folder, naver):
     naver.add("000660", "SK하이닉스", 1_117_000)
     (real,) = json.loads((folder / "polling_000660.json").read_bytes())["datas"]
     (fake,) = naver.answer("/NAVER_POLLING/api/realtime/domestic/stock/000660", {})[1]["datas"]
-    assert {(key, type(value)) for key, value in fake.items()} <= {(key, type(value)) for key, value in real.items()}
+    assert {(key, type(value)) for key, value in fake.items()} <= {
+        (key, type(value)) for key, value in real.items()
+    }
