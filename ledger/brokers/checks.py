@@ -11,12 +11,15 @@ from ledger.brokers.status import KEYS_FIX, live_switch
 from ledger.records import load_account
 from market.kis import keys, prices
 from market.kis.client import Client
-from market.sources.http import Outage
+from market.outages import Outage
 
 SAMPLE = "005930"
+ACCOUNT_KIND_FIX = "뒤 두 자리가 01(일반·ISA)이나 22(연금저축)인 계좌번호를 넣으세요."
 FIXES = {
     "EGW00103": "KIS Developers에서 App Key를 다시 복사하세요. 키는 1년마다 갱신해야 합니다.",
     "EGW00105": "KIS Developers에서 App Secret을 다시 복사하세요.",
+    "EGW00304": "KIS Developers에서 App Secret을 다시 복사하세요.",
+    "APBK1744": ACCOUNT_KIND_FIX,
     "EGW00133": "1분 뒤에 다시 확인하세요.",
     "초 뒤에": "기다렸다가 다시 확인하세요.",
     "EGW00201": "설정에서 초당 호출 수를 낮추고, 같은 키를 쓰는 다른 프로그램을 끄세요.",
@@ -42,6 +45,8 @@ def checks() -> list[Check]:
 
 def probe(credentials: keys.Keys) -> list[Check]:
     """Stops at the first failure: the rest would fail for the same reason."""
+    if fault := credentials.account_fault:
+        return [Check(f"KIS {keys.LABELS[credentials.mode]} 계좌", "failed", fault, ACCOUNT_KIND_FIX)]
     client, found = Client(credentials), []
     steps: dict[str, Callable[[], str]] = {
         "잔고": lambda: _balance(client),

@@ -6,7 +6,7 @@ Both raise NotSent (nothing reached the broker), Rejected (it said no) or NoAnsw
 from dataclasses import dataclass
 from datetime import datetime
 
-from ledger.brokers.reading import TRADING, order_number
+from ledger.brokers.reading import ROUTE, TRADING, order_number
 from ledger.standing import live_enabled
 from ledger.terms import Side
 from market import ticks
@@ -15,7 +15,7 @@ from market.kis.errors import NoAnswer, NotSent
 from market.venues import KRX
 
 TR_IDS = {Side.BUY: "TTTC0012U", Side.SELL: "TTTC0011U"}
-LIMIT_ORDER = {"ORD_DVSN": "00", "EXCG_ID_DVSN_CD": "KRX"}
+LIMIT_ORDER = {"ORD_DVSN": "00", "EXCG_ID_DVSN_CD": ROUTE}
 
 
 @dataclass(frozen=True)

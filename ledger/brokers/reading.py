@@ -7,9 +7,10 @@ from decimal import Decimal
 from ledger.terms import Side
 from market.kis.client import Client, whole
 from market.kis.errors import NoAnswer
-from market.sources.http import expecting
+from market.outages import expecting
 
 TRADING = "/uapi/domestic-stock/v1/trading/"
+ROUTE = "KRX"  # of every order that we send
 SIDES = {"01": Side.SELL, "02": Side.BUY}
 
 
@@ -43,7 +44,8 @@ class BrokerOrder:
     filled: int
     amount: int
     remaining: int
-    rejected: int
+    rejected: int  # by the exchange, or left over when the day ended
+    routed_elsewhere: bool = False  # by a route that our orders never take
 
 
 def order_number(text: str) -> str:
@@ -100,7 +102,8 @@ def orders(client: Client, day: date) -> dict[str, BrokerOrder]:
         **dict.fromkeys(("SLL_BUY_DVSN_CD", "CCLD_DVSN", "INQR_DVSN_3"), "00"),
         **dict.fromkeys(("PDNO", "ODNO", "ORD_GNO_BRNO", "INQR_DVSN_1"), ""),
         "INQR_DVSN": "01",
-        "EXCG_ID_DVSN_CD": "KRX",
+        # The broker's own app routes by SOR or to NXT. The mock service has KRX alone.
+        "EXCG_ID_DVSN_CD": "ALL" if client.is_live else ROUTE,
     }
     pages = list(client.pages(TRADING + "inquire-daily-ccld", "TTTC0081R", params))
     with expecting("한국투자증권 체결 내역"):
@@ -113,7 +116,9 @@ def orders(client: Client, day: date) -> dict[str, BrokerOrder]:
 
 
 def _is_cancellation(row: dict[str, str]) -> bool:
-    return row["cncl_yn"].strip() == "Y" and bool(order_number(row["orgn_odno"]))
+    """An order's own row names no original on the live service, and itself on the mock one."""
+    original = order_number(row["orgn_odno"])
+    return row["cncl_yn"].strip() == "Y" and original not in ("", order_number(row["odno"]))
 
 
 def _order(row: dict[str, str]) -> BrokerOrder:
@@ -129,6 +134,7 @@ def _order(row: dict[str, str]) -> BrokerOrder:
         amount=whole(row["tot_ccld_amt"]),
         remaining=whole(row["rmn_qty"]),
         rejected=whole(row["rjct_qty"].strip() or "0"),
+        routed_elsewhere=row.get("excg_id_dvsn_cd", "").strip() not in ("", ROUTE),
     )
     if not 0 <= order.filled <= order.quantity or bool(order.filled) != (order.amount > 0):
         raise ValueError("the fill does not add up")

@@ -9,7 +9,7 @@ from typing import Any
 from installation import clock
 from installation.problems import Problem
 from market.kis import keys, pace, tokens, wire
-from market.kis.errors import NoAnswer, NotSent, Rejected
+from market.kis.errors import ADVICE, NoAnswer, NotSent, Rejected
 from market.kis.preferences import KisPreferences
 
 Fields = Mapping[str, str]
@@ -17,9 +17,10 @@ Fields = Mapping[str, str]
 ATTEMPTS = 3
 MOST_PAGES = 100
 BUSY = {"EGW00201", "EGW00215"}
-BAD_TOKEN = {"EGW00121", "EGW00123"}
-WRONG_KEY_OR_MODE = {"EGW00103", "EGW00105", "EGW02004", "EGW02006"}
-GATEWAY_TIMEOUT = {"EGW00301", "EGW00302"}
+BAD_TOKEN = {"EGW00121", "EGW00122", "EGW00123"}
+WRONG_KEY_OR_MODE = {"EGW00103", "EGW00105", "EGW00304", "EGW02004", "EGW02006"}
+# The gateway timed out, or KIS failed after it had taken the call. Both are worded like a refusal.
+INCONCLUSIVE = {"EGW00301", "EGW00302", *(f"OPSQ{number:04}" for number in range(4, 12))}
 
 
 class Client:
@@ -83,9 +84,9 @@ def _successful(reply: wire.Reply) -> wire.Reply:
     if reply.status == 200 and verdict == "0":
         return reply
     # A server error with a code we do not know may have come after the work was done.
-    is_clear_no = reply.status < 500 and verdict not in ("", "0") and reply.code not in GATEWAY_TIMEOUT
+    is_clear_no = reply.status < 500 and verdict not in ("", "0") and reply.code not in INCONCLUSIVE
     if reply.code and (is_clear_no or reply.code in WRONG_KEY_OR_MODE):
-        raise Rejected(reply.code, tokens.ADVICE.get(reply.code) or reply.message)
+        raise Rejected(reply.code, ADVICE.get(reply.code) or reply.message)
     detail = reply.code or f"HTTP {reply.status}"
     raise NoAnswer(f"한국투자증권이 처리 결과를 알려 주지 않았습니다 ({detail})")
 

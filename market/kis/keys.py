@@ -18,6 +18,7 @@ HOSTS = {
 }
 PARTS = ("APP_KEY", "APP_SECRET", "ACCOUNT")
 ACCOUNT_NUMBER = re.compile(r"([0-9]{8})[- ]?([0-9]{2})?")
+UNSUPPORTED_PRODUCTS = {"29": "퇴직연금(IRP)", "55": "퇴직연금(DC)", "03": "선물옵션", "08": "해외선물옵션"}
 KEY_TEXT = re.compile(r"[!-~]{16,400}")
 
 
@@ -37,6 +38,13 @@ class Keys:
     @property
     def fingerprint(self) -> str:
         return hashlib.sha256(f"{self.host} {self.app_key} {self.app_secret}".encode()).hexdigest()[:16]
+
+    @property
+    def account_fault(self) -> str | None:
+        """Why this kind of account cannot trade shares through the API."""
+        if kind := UNSUPPORTED_PRODUCTS.get(self.product):
+            return f"{kind} 계좌(-{self.product})는 API로 주식을 주문할 수 없습니다"
+        return None
 
     @property
     def masked_account(self) -> str:

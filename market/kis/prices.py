@@ -9,8 +9,8 @@ from market.calendar import Calendar, load_calendar
 from market.kis import keys
 from market.kis.client import Client, connect, whole
 from market.models import DailyBar, Flow, Instrument, Ratio
+from market.outages import expecting
 from market.quotes import Quote
-from market.sources.http import expecting
 
 QUOTATIONS = "/uapi/domestic-stock/v1/quotations/"
 ONE_BY_ONE = 10  # only the single quote says whether trading is halted
@@ -49,7 +49,7 @@ def quotes(tickers: Collection[str]) -> dict[str, Quote]:
     with expecting("한국투자증권 시세"):
         if client.is_live and len(codes) > ONE_BY_ONE:
             for row in _many_prices(client, codes):
-                names = ("inter2_prpr", "inter2_prdy_clpr", "inter2_llam", "inter2_mxpr", "acml_vol")
+                names = ("inter2_prpr", "inter2_sdpr", "inter2_llam", "inter2_mxpr", "acml_vol")
                 code = row["inter_shrn_iscd"].strip()
                 found.append(_quote(code, [row[name] for name in names], False, code in etfs, calendar))
         else:

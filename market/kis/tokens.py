@@ -10,18 +10,12 @@ from datetime import datetime
 from installation import secrets
 from installation.clock import KST
 from market.kis import wire
-from market.kis.errors import KisError, NotSent
+from market.kis.errors import ADVICE, KisError, NotSent
 from market.kis.keys import Keys, secret_name
 from market.kis.notes import Note
 
 ASKING_GAP_SECONDS = 62  # asking sooner than a minute restarts KIS's wait
 RENEW_EARLY_SECONDS = 600
-ADVICE = {
-    "EGW00103": "App Key가 맞지 않습니다",
-    "EGW00105": "App Secret이 맞지 않습니다",
-    "EGW00133": "접근 토큰은 1분에 한 번만 받을 수 있습니다",
-    "EGW02004": "모의투자 키와 실전투자 키가 서로 바뀐 것 같습니다",
-}
 
 
 def current(keys: Keys, timeout: float, *, spoiled: str = "") -> str:

@@ -1,14 +1,10 @@
 """One HTTP exchange, never repeated, and what its failure says about whether the request arrived."""
 
 import json
-import time
 from dataclasses import dataclass
 from typing import Any
 
-import requests
-import urllib3
-
-from installation import secrets
+from installation import network, secrets
 from market.kis.errors import NoAnswer, NotSent
 from market.kis.keys import Keys
 
@@ -25,38 +21,25 @@ class Reply:
 
 
 def exchange(keys: Keys, method: str, path: str, timeout: float, **request: Any) -> Reply:
-    deadline = time.monotonic() + timeout
+    """`timeout` is for the whole of it."""
     try:
         # A new connection each time: a kept one that had gone stale would make an order's fate unknown.
-        with requests.request(
-            method, keys.host + path, timeout=timeout, stream=True, allow_redirects=False, **request
-        ) as reply:
-            raw = b""
-            while chunk := reply.raw.read1(65_536, decode_content=True):
-                raw += chunk
-                if time.monotonic() > deadline or len(raw) > MOST_BYTES:
-                    raise requests.Timeout
-    except (requests.RequestException, urllib3.exceptions.HTTPError) as error:
-        if _never_connected(error):
+        reply = network.request(method, keys.host + path, seconds=timeout, max_bytes=MOST_BYTES, **request)
+    except network.NetworkError as error:
+        if not error.sent:
             raise NotSent("한국투자증권 서버에 연결할 수 없습니다") from None
         raise NoAnswer("한국투자증권의 응답을 받지 못했습니다") from None
     try:
-        body = dict(json.loads(raw))
+        body = dict(json.loads(reply.body))
     except (TypeError, ValueError):
-        raise NoAnswer(f"한국투자증권의 응답을 읽을 수 없습니다 (HTTP {reply.status_code})") from None
+        raise NoAnswer(f"한국투자증권의 응답을 읽을 수 없습니다 (HTTP {reply.status})") from None
     message = str(body.get("msg1") or body.get("error_description") or "")
     for private in (keys.app_secret, keys.app_key, keys.account):
         message = message.replace(private, "[secret]")
     return Reply(
-        status=reply.status_code,
+        status=reply.status,
         body=body,
         has_more=reply.headers.get("tr_cont", "").strip() in ("F", "M"),
         code=str(body.get("msg_cd") or body.get("error_code") or "").strip()[:20],
         message=" ".join(secrets.redact(message).split())[:200] if message else "",
     )
-
-
-def _never_connected(error: Exception) -> bool:
-    reason = getattr(error.args[0], "reason", None) if error.args else None
-    reason = getattr(reason, "original_error", reason)  # behind a proxy
-    return isinstance(reason, urllib3.exceptions.NewConnectionError | urllib3.exceptions.ConnectTimeoutError)

@@ -4,42 +4,21 @@ import io
 import json
 import zipfile
 import zlib
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from functools import cache
 from typing import Any
 
 import requests
 
 from installation import network
+from market.outages import ChangedReply, Outage, Refused, Unreachable
+from market.outages import expecting as expecting
 
 BROWSER = "Mozilla/5.0 (Windows NT 10.0; Win64; x64) AppleWebKit/537.36 Chrome/140.0 Safari/537.36"
 TIMEOUT_SECONDS = 8.0
 MAX_BYTES = 10_000_000
 
 Params = Mapping[str, str | int]
-
-
-class Outage(Exception):
-    """A source gave no usable answer. The message is Korean and never holds the URL, which may hold a key."""
-
-
-class Unreachable(Outage):
-    """No connection, or no whole reply in time."""
-
-
-class Refused(Outage):
-    def __init__(self, status: int) -> None:
-        cause = "요청이 너무 잦다며 거절했습니다" if status == 429 else "오류로 답했습니다"
-        super().__init__(f"서버가 {cause} (HTTP {status})")
-        self.status = status
-
-
-class ChangedReply(Outage):
-    """The source answered, but not in the shape we know."""
-
-    def __init__(self, detail: str) -> None:
-        super().__init__(f"응답 형식이 바뀌었습니다 ({detail})")
 
 
 @cache
@@ -85,14 +64,3 @@ def unzipped(archive: bytes) -> bytes:
             return opened.read(opened.infolist()[0])
     except (zipfile.BadZipFile, zlib.error, IndexError):
         raise ChangedReply("압축 파일이 아님") from None
-
-
-@contextmanager
-def expecting(what: str) -> Iterator[None]:
-    """Wraps the reading of a reply, so that a missing or mistyped field is a `ChangedReply`."""
-    try:
-        yield
-    except KeyError as error:
-        raise ChangedReply(f"{what}에 {error} 항목이 없음") from None
-    except (IndexError, TypeError, ValueError, ArithmeticError, AttributeError):
-        raise ChangedReply(f"{what} 값을 읽을 수 없음") from None

@@ -13,6 +13,7 @@ SHARE_GROUPS = {"ST", "RT", "IF", "MF", "SC", "DR", "FS"}  # shares, REITs, list
 ETF_GROUPS = {"EF", "FE"}
 WARNINGS = {"01": "투자주의", "02": "투자경고", "03": "투자위험"}
 US_EXCHANGES, US_SHARE, US_ETP = ("NAS", "NYS", "AMS"), "2", "3"
+OVERHEATED = {"1": "단기과열 예고", "2": "단기과열", "3": "단기과열"}  # 3 is an extension
 DELISTING_SALE = "정리매매"
 
 
@@ -23,9 +24,11 @@ class Layout(NamedTuple):
     flags: int  # halted, delisting sale, management, then two digits of warning
     preferred: int
     market_cap: int
+    overheated: int
+    investor_alert: int | None = None  # KOSDAQ alone designates these
 
 
-LAYOUTS = {"KOSPI": Layout(227, 60, 158, 212), "KOSDAQ": Layout(221, 55, 153, 206)}
+LAYOUTS = {"KOSPI": Layout(227, 60, 158, 212, 32), "KOSDAQ": Layout(221, 55, 153, 206, 27, 30)}
 
 
 def instruments() -> list[Instrument]:
@@ -76,7 +79,9 @@ def _instrument(line: str, market: str, sectors: dict[str, str]) -> Instrument |
     warnings = [
         DELISTING_SALE * (flags[1] == "Y"),
         "관리종목" * (flags[2] == "Y"),
+        "투자주의환기" * (layout.investor_alert is not None and tail[layout.investor_alert] == "Y"),
         WARNINGS.get(flags[3:], ""),
+        OVERHEATED.get(tail[layout.overheated], ""),
     ]
     # The middle classification says more than the large one, which for most companies is "manufacturing".
     sector_codes = [part for part in (tail[7:11], tail[3:7]) if part != "0000" and part in sectors]

@@ -51,8 +51,8 @@ ROUTES = {
         "ORD_UNPR": "0", "QTY_ALL_ORD_YN": "Y"}),
     "TTTC0081R": ("trading/inquire-daily-ccld", "_fills", PAGED | {
         "INQR_STRT_DT": DAY, "INQR_END_DT": DAY, "SLL_BUY_DVSN_CD": "00", "CCLD_DVSN": "00",
-        "INQR_DVSN": "01", "INQR_DVSN_3": "00", "EXCG_ID_DVSN_CD": "KRX", "PDNO": "", "ODNO": "",
-        "ORD_GNO_BRNO": "", "INQR_DVSN_1": ""}),
+        "INQR_DVSN": "01", "INQR_DVSN_3": "00", "EXCG_ID_DVSN_CD": "KRX|NXT|SOR|ALL", "PDNO": "",
+        "ODNO": "", "ORD_GNO_BRNO": "", "INQR_DVSN_1": ""}),
     "TTTC8434R": ("trading/inquire-balance", "_balance", PAGED | {
         "AFHR_FLPR_YN": "N", "OFL_YN": "", "INQR_DVSN": "01", "UNPR_DVSN": "01", "FUND_STTL_ICLD_YN": "N",
         "FNCG_AMT_AUTO_RDPT_YN": "N", "PRCS_DVSN": "00"}),
@@ -65,6 +65,7 @@ TOO_FAST = Refusal("EGW00201", "초당 거래건수를 초과하였습니다.", 
 # What is said instead, after the request was carried out.
 GARBLED = {
     "gateway": (500, {"rt_cd": "1", "msg_cd": "EGW00301", "msg1": "연결 시간이 초과되었습니다."}),
+    "late": (200, {"rt_cd": "1", "msg_cd": "OPSQ0008", "msg1": "호출 후처리(MCI전송) 오류 입니다."}),
     "blank": (500, {"rt_cd": "1", "msg_cd": "", "msg1": ""}),
     "strange": (500, {"rt_cd": "1", "msg_cd": "EGW00999", "msg1": "알 수 없는 오류입니다."}),
     "hollow": (200, {"rt_cd": "0", "msg_cd": "MCA00000", "msg1": "정상처리 되었습니다."}),
@@ -79,6 +80,9 @@ class FakeKis(Account):
         self.wall_clock = now  # tokens age by it
         self.app_key, self.app_secret = f"PS{mode}0123456789abcdef", f"{mode}/secret+0123456789abcdef=="
         self.account = "50123456" if self.is_mock else "68123456"
+        self.product = "01"  # 29 is an IRP
+        self.knows_best_execution = True  # the owner has acknowledged the notice
+        self.canned = {}  # the last part of a path: the body to answer a well-formed request with
         self.per_second = 1 if self.is_mock else 18
         self.repeat_rows = False
         self.margin_rows = []  # added to the balance as they are
@@ -107,7 +111,8 @@ class FakeKis(Account):
     def fail(self, on, how, times=1):
         """The next requests to the path that ends in `on` go wrong.
 
-        Not carried out: a Refusal, or "lost" (no reply). Carried out: "drop", "hang" or a key of GARBLED.
+        Not carried out: a Refusal, or "lost" (no reply). Carried out: "drop", "hang", "drip" (a reply
+        that never ends) or a key of GARBLED.
         """
         self._faults[on] += [how] * times
 
@@ -138,6 +143,8 @@ class FakeKis(Account):
             self.released.wait(60)
         if fault in ("hang", "drop"):
             return None
+        if fault == "drip":
+            return fault
         more = body.pop("tr_cont", "")
         return *GARBLED.get(fault, (status, body)), more
 
@@ -161,9 +168,13 @@ class FakeKis(Account):
         return 200, reply | {"access_token_token_expired": expires}
 
     def _admit(self, headers):
-        if (headers["appkey"], headers["appsecret"]) != (self.app_key, self.app_secret):
+        if headers["appkey"] != self.app_key:
             raise Refusal("EGW02004", "이 서버의 앱키가 아닙니다.", 500)
-        if not self.token or headers["authorization"] != f"Bearer {self.token}":
+        if headers["appsecret"] != self.app_secret:
+            raise Refusal("EGW00304", "고객식별키가 유효하지 않습니다.", 500)
+        if not self.token:
+            raise Refusal("EGW00122", "token을 찾을 수 없습니다.", 500)
+        if headers["authorization"] != f"Bearer {self.token}":
             raise Refusal("EGW00121", "유효하지 않은 token 입니다.", 500)
         if self.wall_clock() - self._token_issued_at > timedelta(days=1):
             raise Refusal("EGW00123", "기간이 만료된 token 입니다.", 500)
@@ -189,7 +200,7 @@ class FakeKis(Account):
             places = range(1, min(len(fields) // 2, 30) + 1)
             patterns = {f"{name}_{place}": pattern for place in places for name, pattern in STOCK.items()}
         if where.startswith("trading"):
-            if (fields.get("CANO"), fields.get("ACNT_PRDT_CD")) != (self.account, "01"):
+            if (fields.get("CANO"), fields.get("ACNT_PRDT_CD")) != (self.account, self.product):
                 raise Refusal("OPSQ2000", f"ERROR : INPUT INVALID_CHECK_ACNO {fields.get('CANO')}", rt_cd="2")
             patterns = patterns | {"CANO": ".*", "ACNT_PRDT_CD": ".*"}
         if set(fields) != set(patterns) or not all(
@@ -198,13 +209,16 @@ class FakeKis(Account):
             raise BAD_FIELD
         if bool(fields.get("CTX_AREA_NK100")) != (headers["tr_cont"] == "N"):
             raise BAD_FIELD
-        return 200, {"rt_cd": "0", "msg_cd": "MCA00000", "msg1": "정상처리 되었습니다."} | getattr(
-            self, answer
-        )(fields)
+        if self.product == "29" and (method == "POST" or answer == "_fills"):
+            raise Refusal("APBK1744", "퇴직연금계좌는 해당 서비스가 불가합니다.", rt_cd="7")
+        body = self.canned.get(path.rpartition("/")[2]) or getattr(self, answer)(fields)
+        return 200, {"rt_cd": "0", "msg_cd": "MCA00000", "msg1": "정상처리 되었습니다."} | body
 
     # Orders and the account
 
     def _buy(self, fields, side="buy"):
+        if not self.knows_best_execution:
+            raise Refusal("APBK1943", "주문이 불가합니다.", rt_cd="7")
         return self._receipt(
             self.place(fields["PDNO"], side, int(fields["ORD_QTY"]), int(fields["ORD_UNPR"]))
         )
@@ -220,23 +234,30 @@ class FakeKis(Account):
             "KRX_FWDG_ORD_ORGNO": BRANCH,
             "ODNO": f"{order.number:010}",
             "ORD_TMD": f"{order.at:%H%M%S}",
+            "SOR_ODNO": "",
         }
-        return {"msg_cd": "40600000" if self.is_mock else "APBK0013", "output": output}
+        mock_code = "40600000" if order.side == "buy" else "40590000"
+        return {"msg_cd": mock_code if self.is_mock else "APBK0013", "output": output}
 
     def _page(self, rows, fields, size):
         rows = [row for row in rows for _ in range(2 if self.repeat_rows else 1)]
         first = int(fields["CTX_AREA_NK100"] or 0)
         more = first + size < len(rows)
         cursor = {
-            "ctx_area_fk100": f"{self.account}^01^".ljust(100),
-            "ctx_area_nk100": f"{first + size:<100}",
+            "ctx_area_fk100": f"{self.account}^{self.product}^".ljust(100),
+            "ctx_area_nk100": f"{first + size if more else '':<100}",
         }
         return {"output1": rows[first : first + size], "tr_cont": "M" if more else "D", **cursor}
 
     def _fills(self, fields):
+        route = fields["EXCG_ID_DVSN_CD"]
+        if self.is_mock and route != "KRX":
+            raise BAD_FIELD
+        self.expire()
         rows = [r for r in self.rows if fields["INQR_STRT_DT"] <= f"{r.at:%Y%m%d}" <= fields["INQR_END_DT"]]
+        rows = [row for row in rows if route in ("ALL", row.route)]
         totals = {"output2": {"tot_ord_qty": str(sum(row.quantity for row in rows))}}
-        page = self._page([row.row() for row in rows], fields, 15 if self.is_mock else 100)
+        page = self._page([row.row(self.is_mock) for row in rows], fields, 15 if self.is_mock else 100)
         return page | totals | ({} if rows else {"msg_cd": "70070000"})
 
     def _balance(self, fields):
@@ -281,12 +302,13 @@ class FakeKis(Account):
             "inter_shrn_iscd",
             "inter2_prpr",
             "inter2_prdy_clpr",
+            "inter2_sdpr",
             "inter2_llam",
             "inter2_mxpr",
             "acml_vol",
         )
         rows = [
-            (code, stock.price, stock.base, *stock.limits, stock.volume)
+            (code, stock.price, stock.previous_close or stock.base, stock.base, *stock.limits, stock.volume)
             for code in fields.values()
             if (stock := self.stocks.get(code))
         ]
@@ -338,7 +360,11 @@ class _Handler(QuietHandler):
 
     def _reply(self, fields):
         reply = self.server.fake.serve(self.command, urlsplit(self.path).path, self.headers, fields)
-        if reply:
+        if reply == "drip":
+            self.wfile.write(b"HTTP/1.1 200 OK\r\nX-Slow: ")
+            while not self.server.fake.released.wait(0.2):
+                self.wfile.write(b".")
+        elif reply:
             status, body, more = reply
             text = (body if isinstance(body, str) else json.dumps(body, ensure_ascii=False)).encode()
             self.send_response(status)

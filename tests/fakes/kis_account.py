@@ -27,6 +27,7 @@ class Stock:
     halted: bool = False
     volume: int = 900
     depth: int | None = None  # shares on offer to us; None is any number
+    previous_close: int | None = None  # where it is not the base price: after a split or a rights issue
 
     @property
     def limits(self):
@@ -50,14 +51,17 @@ class Order:
     rejected: int = 0
     cancels: int = 0  # the number of the order that this row cancels
     by_api: bool = True
+    route: str = "KRX"
 
-    def row(self):
+    def row(self, is_mock):
+        """Where the live service leaves a blank, the mock one writes N, or the order's own number."""
+        original = self.cancels or (self.number if is_mock else 0)
         return {
             "ord_dt": f"{self.at:%Y%m%d}",
             "ord_tmd": f"{self.at:%H%M%S}",
             "ord_gno_brno": BRANCH,
             "odno": f"{self.number:010}",
-            "orgn_odno": f"{self.cancels:010}",
+            "orgn_odno": f"{original:010}" if original else "",
             "pdno": self.code,
             "sll_buy_dvsn_cd": "01" if self.side == "sell" else "02",
             "ord_qty": str(self.quantity),
@@ -67,7 +71,8 @@ class Order:
             "tot_ccld_amt": str(self.amount),
             "rmn_qty": str(self.remaining),
             "rjct_qty": str(self.rejected),
-            "cncl_yn": "Y" if self.cancels else "N",
+            "cncl_yn": "Y" if self.cancels else "N" * is_mock,
+            "excg_id_dvsn_cd": self.route,
         }
 
 
@@ -95,9 +100,11 @@ class Account:
             if order.code == code and order.at.date() == self.now().date():
                 self._match(order)
 
-    def outside(self, code, side, quantity, price=None):
-        """An order from the broker's own app."""
-        return self.place(code, side, quantity, price or self.stocks[code].price, by_api=False)
+    def outside(self, code, side, quantity, price=None, route=None):
+        """An order from the broker's own app, which on the live service routes by SOR unless told."""
+        route = route or ("KRX" if self.is_mock else "SOR")
+        assert route == "KRX" or not self.is_mock, "the mock service has KRX alone"
+        return self.place(code, side, quantity, price or self.stocks[code].price, by_api=False, route=route)
 
     def reject_at_exchange(self, order):
         order.rejected, order.remaining = order.remaining, 0
@@ -113,8 +120,17 @@ class Account:
 
     # The broker's rules
 
+    def expire(self):
+        """The live service lists what a day left unfilled as rejected. The mock one still shows a remainder."""
+        for order in self.rows:
+            ends = datetime.combine(
+                order.at, time(15, 40) if order.route == "KRX" else time(20), order.at.tzinfo
+            )
+            if order.remaining and self.now() >= ends and not self.is_mock:
+                self.reject_at_exchange(order)
+
     def _resting(self, side):
-        """After the close an unfilled order ties up nothing, though its row still shows a remainder."""
+        """After the close an unfilled order ties up nothing."""
         if self.now().time() >= time(15, 40):
             return []
         return [row for row in self.rows if row.side == side and row.at.date() == self.now().date()]
@@ -125,13 +141,14 @@ class Account:
     def buyable(self):
         return self.cash - sum(row.remaining * row.price for row in self._resting("buy"))
 
-    def _require_session(self):
+    def _require_session(self, route="KRX"):
         now = self.now()
-        if now.weekday() > 4 or not time(9) <= now.time() < time(15, 30):
+        opens, closes = (time(9), time(15, 30)) if route == "KRX" else (time(8), time(20))
+        if now.weekday() > 4 or not opens <= now.time() < closes:
             raise Refusal("40580000" if self.is_mock else "APBK0918", "장운영시간이 아닙니다.")
 
-    def place(self, code, side, quantity, price, by_api=True):
-        self._require_session()
+    def place(self, code, side, quantity, price, by_api=True, route="KRX"):
+        self._require_session(route)
         stock = self.stocks.get(code)
         if not stock or stock.halted:
             raise Refusal("APBK0656", "주문할 수 없는 종목입니다.")
@@ -144,7 +161,7 @@ class Account:
         # The mock service lets a buy overdraw the account.
         if side == "buy" and not self.is_mock and quantity * price > self.buyable():
             raise Refusal("APBK0952", "주문가능금액을 초과했습니다.", rt_cd="7")
-        order = self._record(code, side, quantity, price, quantity, by_api=by_api)
+        order = self._record(code, side, quantity, price, quantity, by_api=by_api, route=route)
         self._match(order)
         return order
 
@@ -155,7 +172,7 @@ class Account:
         if not order or not order.remaining:
             raise Refusal("APBK0927", "정정취소 가능수량이 없습니다.")
         left, order.remaining = order.remaining, 0
-        return self._record(order.code, order.side, left, 0, 0, cancels=number)
+        return self._record(order.code, order.side, left, 0, 0, cancels=number, route=order.route)
 
     def _record(self, *details, **more):
         now = self.now().replace(microsecond=0)

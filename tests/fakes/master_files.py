@@ -3,8 +3,8 @@
 import io
 import zipfile
 
-# Tail length, then the offsets of base price, halted, warning, preferred and market cap.
-LAYOUTS = {"KOSPI": (227, 41, 60, 63, 158, 212), "KOSDAQ": (221, 36, 55, 58, 153, 206)}
+# Tail length, then the offsets of base price, halted, warning, preferred, market cap and overheating.
+LAYOUTS = {"KOSPI": (227, 41, 60, 63, 158, 212, 32), "KOSDAQ": (221, 36, 55, 58, 153, 206, 27)}
 
 
 def zipped(name, content):
@@ -19,7 +19,7 @@ def _padded(text, width):
 
 
 def _record(stock, sectors):
-    length, base, halted, warning, preferred, market_cap = LAYOUTS[stock.market]
+    length, base, halted, warning, preferred, market_cap, overheated = LAYOUTS[stock.market]
     tail = ["N"] * length
     for offset, text in (
         (0, stock.group),
@@ -29,6 +29,7 @@ def _record(stock, sectors):
         (warning, stock.warning),
         (preferred, "0" if stock.code.endswith("0") else "1"),
         (market_cap, f"{12_345:09}"),
+        (overheated, "0"),
     ):
         tail[offset : offset + len(text)] = text
     return f"{stock.code:<9}KR7{stock.code}003{_padded(stock.name, 40)}{''.join(tail)}"

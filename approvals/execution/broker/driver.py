@@ -19,7 +19,7 @@ from ledger.records import load_account
 from ledger.terms import Mode
 from market.calendar import load_calendar
 from market.kis.client import connect
-from market.sources.http import Outage
+from market.outages import Outage
 
 TURN_SECONDS = 30
 RINGS_AFTER = timedelta(minutes=2)
@@ -66,14 +66,18 @@ class _Round:
     def _follow(self) -> None:
         if not following.sent_orders():
             return
-        if not self._attempt(following.poll):
-            following.doubt_unanswered()
-        # A cancel must not wait for the order list to come back.
+        # The owner's cancel does not wait for the order list, and no cancel waits for it to come back.
+        if not any(order.cancel_wanted for order in following.overdue()):
+            self._poll()
         if overdue := following.overdue():
             failed = [order for order in overdue if not self._attempt(following.cancel, order)]
-            self._attempt(following.poll)
+            self._poll()
             if failed:
                 following.warn_if_still_working(failed)
+
+    def _poll(self) -> None:
+        if not self._attempt(following.poll):
+            following.doubt_unanswered()
 
     def _attempt(self, work: Callable[..., None], *arguments: object) -> bool:
         try:

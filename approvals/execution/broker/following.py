@@ -1,7 +1,7 @@
 """Sent orders: booking their fills, ending them as the broker says, and cancelling what is overdue."""
 
 from collections.abc import Iterable
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from approvals.chat import messages
 from approvals.core import release
@@ -37,7 +37,7 @@ def poll(client: Client) -> None:
             if (order := desk.orders.get(key)) and order.state in SENT:
                 sent_at = matching.sent_at(order)
                 found = matching.candidates(order, lists[clock.day_of(sent_at)])
-                is_over = asked_at > desk.market.calendar.latest_session(sent_at).closes + LAST_FILL
+                is_over = asked_at > _close_of(desk, order) + LAST_FILL
                 if listed := matching.certain(order, found):
                     take_in(desk, order, listed, is_over)
                 elif is_over and not found and not order.broker_ref:
@@ -56,10 +56,15 @@ def take_in(desk: Desk, order: Order, listed: BrokerOrder, is_over: bool = False
         release.report(desk, order, State.WORKING, listed.filled, listed.amount, **facts)
         return
     state = State.CANCELLED if left else State.FILLED
-    if left and listed.rejected:
+    # What the close leaves unfilled is listed as rejected too.
+    has_expired = is_over or (listed.rejected > 0 and desk.now >= _close_of(desk, order))
+    if left and listed.rejected and not has_expired:
         state, facts["note"] = State.REFUSED, f"거래소가 {left:,}주를 거부했습니다."
     elif left and order.cancel_wanted:
         facts["note"] = f"요청대로 남은 {left:,}주를 취소했습니다."
+    elif left and listed.rejected:
+        facts["note"] = f"{left:,}주는 장이 끝날 때까지 체결되지 않았습니다."
+        rests.remember(order)
     elif left and (is_over or _has_waited(desk, order)):
         facts["note"] = f"{left:,}주는 체결되지 않아 취소했습니다."
         rests.remember(order)
@@ -120,6 +125,10 @@ def warn_if_still_working(orders: Iterable[Order]) -> None:
                 "계속 시도하지만, 급하면 증권사 앱에서 직접 취소해 주세요."
             )
             messages.fault(text, key=f"uncancelled:{order.key}", link=PAGE)
+
+
+def _close_of(desk: Desk, order: Order) -> datetime:
+    return desk.market.calendar.latest_session(matching.sent_at(order)).closes
 
 
 def _has_waited(desk: Desk, order: Order) -> bool:

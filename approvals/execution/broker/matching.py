@@ -31,7 +31,7 @@ def sent_at(order: Order) -> datetime:
 
 def is_alike(order: Order, listed: BrokerOrder) -> bool:
     ours = (order.ticker, order.side, order.quantity, order.price)
-    return ours == (listed.ticker, listed.side, listed.quantity, listed.price)
+    return not listed.routed_elsewhere and ours == (listed.ticker, listed.side, listed.quantity, listed.price)
 
 
 def remember_earlier(desk: Desk, order: Order, listed: Listed) -> None:

@@ -14,7 +14,7 @@ from installation.wording import won
 from ledger.brokers import reading
 from ledger.terms import Mode, Side
 from market.kis.client import connect
-from market.sources.http import Outage
+from market.outages import Outage
 
 # No fill is this far on the good side of its limit: such a figure is a slip of the finger.
 WIDEST_GAIN = 1.9

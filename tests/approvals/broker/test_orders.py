@@ -11,6 +11,7 @@ from approvals.execution.sweep import sweep
 from approvals.models import Message
 from approvals.preferences import CardPreferences
 from installation import clock
+from ledger.book import EntryKind
 from ledger.brokers import placing
 from ledger.models import BookEntry
 from ledger.preferences import TradingPreferences
@@ -18,6 +19,7 @@ from ledger.sizing import By, Intent
 from ledger.terms import Side
 from market import store
 from market.feed import SimulatedFeed
+from market.kis.preferences import KisPreferences
 from tests.fakes.kis import BAD_FIELD, TOO_FAST
 from tests.fakes.kis_account import Refusal
 from tests.scene import EPIS, HYNIX, MONDAY, SAMSUNG
@@ -132,13 +134,20 @@ def test_sales_go_first_and_buys_wait_for_them_then_fit_the_brokers_cash(desk, m
     assert "10주에서 7주로" in desk.card(card.number).note
 
 
-def test_a_pause_cancels_working_orders_even_while_the_order_list_is_down(desk):
+@pytest.mark.parametrize("fault", ["drop", "drip"])
+def test_a_pause_cancels_working_orders_even_while_the_order_list_is_down(desk, fault):
     desk.price(HYNIX, 100_000, depth=3)
     desk.order(card := desk.buy(HYNIX, 10))
-    desk.kis.fail("inquire-daily-ccld", "drop", times=2)
+    desk.kis.fail("inquire-daily-ccld", fault)
+    KisPreferences(mock_per_second=200, timeout_seconds=1).save()
     desk.type("거래 중지")
+    desk.kis.requests.clear()
     desk.run()
-    assert desk.kis.orders[0].remaining == 0
+    assert (desk.kis.requests[:2], desk.kis.orders[0].remaining) == (
+        ["order-rvsecncl", "inquire-daily-ccld"],
+        0,
+    )
+    assert desk.status(card) is Status.FILLING
     desk.run()
     assert (desk.status(card), desk.newest.number, desk.held[HYNIX]) == (Status.PARTIAL, card.number, 3)
 
@@ -223,3 +232,31 @@ def test_live_buys_stay_inside_both_caps_and_sales_have_none(live_desk):
     desk.order(desk.sell(SAMSUNG, 21))
     assert [quantity for _, _, quantity, _ in sent(desk)] == [4, 2, 21]
     assert desk.agrees()
+
+
+@pytest.mark.parametrize("minutes_after_close", [11, 600])
+def test_what_the_close_left_unfilled_is_not_a_refusal_and_is_offered_again(live_desk, minutes_after_close):
+    desk = live_desk
+    desk.price(HYNIX, 100_000, depth=4)
+    desk.order(card := desk.buy(HYNIX, 10))
+    clock.simulate(clock.at(MONDAY, 15, 30) + timedelta(minutes=minutes_after_close))
+    desk.run()
+    assert (desk.kis.orders[0].rejected, desk.last_order.state) == (6, "cancelled")
+    assert (desk.newest.draft.parent, [leg.quantity for leg in desk.newest.legs]) == (card.number, [6])
+
+
+def test_an_unread_best_execution_notice_is_explained(live_desk):
+    live_desk.kis.knows_best_execution = False
+    live_desk.order(card := live_desk.sell(SAMSUNG, 5))
+    assert live_desk.status(card) is Status.REFUSED and "최선집행기준" in live_desk.faults[0]
+
+
+@pytest.mark.parametrize("route", ["SOR", "NXT"])
+def test_trades_routed_by_the_brokers_app_come_back_as_trades(live_desk, route):
+    desk = live_desk
+    desk.kis.outside(HYNIX, "buy", 3, route=route)
+    desk.kis.outside(SAMSUNG, "sell", 2, route=route)
+    desk.run(minutes=5)
+    desk.run(seconds=20)
+    trades = [(each.kind, each.ticker, each.amount) for each in desk.newest.draft.postings if each.ticker]
+    assert trades == [(EntryKind.BUY, HYNIX, 300_000), (EntryKind.SELL, SAMSUNG, 140_000)]

@@ -116,3 +116,16 @@ def test_an_accepted_order_that_the_list_leaves_out_becomes_unknown_not_unfilled
     desk.kis.rows = rows
     desk.run()
     assert (desk.status(card), booked()) == (Status.PARTIAL, [-2])
+
+
+def test_an_order_that_kis_took_and_then_called_an_error_is_booked_not_refused(desk):
+    desk.kis.fail("order-cash", "late")
+    desk.order(card := desk.buy(HYNIX, 5))
+    assert (desk.status(card), booked(), desk.agrees()) == (Status.FILLED, [5], True)
+
+
+def test_a_lookalike_routed_by_the_brokers_app_is_not_taken_for_ours(live_desk):
+    card = lose(live_desk)
+    live_desk.kis.outside(SAMSUNG, "sell", 5, 69_800, route="SOR")
+    live_desk.run(seconds=5)
+    assert (live_desk.status(card), booked()) == (Status.UNKNOWN, [])

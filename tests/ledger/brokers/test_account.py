@@ -9,10 +9,10 @@ from ledger.terms import Side
 from market import ticks
 from market.kis.client import connect
 from market.kis.errors import NoAnswer, NotSent, Rejected
+from market.outages import Outage
 from market.quotes import Quote
-from market.sources.http import Outage
 from tests.fakes.kis import BAD_FIELD, GARBLED, TOO_FAST
-from tests.fakes.kis_account import tick
+from tests.fakes.kis_account import Refusal, tick
 
 
 @pytest.fixture
@@ -135,3 +135,18 @@ def test_limits_around_every_tick_band_edge_are_on_the_grid_marketable_and_in_th
         buy, sell = (pricing.limit_price(quote, side, price, Decimal(3)) for side in (Side.BUY, Side.SELL))
         assert buy % tick(buy, etf) == sell % tick(sell, etf) == 0
         assert price * 0.97 <= sell < price < buy <= price * 1.03
+
+
+@pytest.mark.parametrize("number", range(2, 14))
+def test_a_failure_after_kis_took_the_order_is_unknown_not_refused(kis, client, number):
+    kis.fail("order-cash", Refusal(f"OPSQ{number:04}", "오류입니다."))
+    with pytest.raises(NoAnswer if 4 <= number <= 11 else Rejected):
+        placing.place(client, "005930", Side.SELL, 1, 71_000)
+
+
+def test_the_live_order_list_has_every_route(live_kis):
+    live_kis.add("005930", "삼성전자", 71_000)
+    for route in ("KRX", "SOR", "NXT"):
+        live_kis.outside("005930", "buy", 1, route=route)
+    listed = reading.orders(connect("kis_live"), clock.today()).values()
+    assert [order.routed_elsewhere for order in listed] == [False, True, True]

@@ -1,10 +1,13 @@
 import pytest
 
 from approvals.execution.opening import open_account
-from installation import secrets
+from installation import clock, secrets
+from ledger.brokers import reading
 from ledger.brokers.checks import checks
 from ledger.terms import Mode
 from market.kis import keys
+from market.kis.client import Client
+from market.kis.errors import Rejected
 
 PAGE = "/settings/broker/"
 
@@ -56,3 +59,12 @@ def test_doctor_skips_a_paper_account_and_says_what_a_live_one_lacks(db):
     missing, switch = checks()
     assert (missing.result, switch.result) == ("failed", "warning")
     assert "증권사 탭" in missing.fix and "TRADING_ROOM_LIVE=1" in switch.fix
+
+
+def test_an_irp_account_is_explained_and_not_saved(kis, typed, owner_client):
+    kis.product = "29"
+    page = owner_client.post(f"{PAGE}kis_mock/keys/", typed | {"kis_mock-account": f"{kis.account}-29"}).text
+    assert "퇴직연금(IRP)" in page and "22(연금저축)" in page and not keys.exist("kis_mock")
+    irp = keys.parse("kis_mock", kis.app_key, kis.app_secret, f"{kis.account}-29")
+    with pytest.raises(Rejected, match=r"IRP.*APBK1744"):
+        reading.orders(Client(irp), clock.today())

@@ -14,6 +14,7 @@ from market.kis.client import Client, connect
 from market.kis.errors import KisError, NoAnswer, NotSent, Rejected
 from market.kis.preferences import KisPreferences
 from tests.fakes.kis import TOO_FAST
+from tests.fakes.kis_account import Refusal
 
 
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
@@ -47,7 +48,7 @@ def test_a_token_is_renewed_before_it_expires_and_when_it_stops_working(kis, mar
     market_hours.shift(timedelta(minutes=2))
     kis.token = None  # maintenance
     assert reading.balance(client).cash == 20_000_000
-    assert (kis.requests.count("tokenP"), kis.refusals) == (3, ["EGW00121"])
+    assert (kis.requests.count("tokenP"), kis.refusals) == (3, ["EGW00122"])
 
 
 def test_a_failed_token_request_waits_its_minute_and_nothing_goes_out_without_one(kis, market_hours):
@@ -135,3 +136,19 @@ def test_an_account_number_is_read_however_it_is_written(typed):
 def test_malformed_keys_are_refused(key, account):
     with pytest.raises(Problem):
         keys.parse("kis_mock", key, "s" * 20, account)
+
+
+@pytest.mark.parametrize("code", ["EGW00121", "EGW00122", "EGW00123"])
+def test_a_token_that_kis_turns_down_is_renewed(kis, market_hours, code):
+    reading.balance(connect("kis_mock"))
+    market_hours.shift(timedelta(minutes=2))
+    kis.fail("inquire-balance", Refusal(code, "token", 500))
+    assert reading.balance(connect("kis_mock")).cash == 20_000_000
+    assert kis.requests.count("tokenP") == 2
+
+
+def test_a_secret_that_was_reissued_is_named_and_nothing_is_unknown(kis):
+    reading.balance(connect("kis_mock"))
+    kis.app_secret = "another" * 4
+    with pytest.raises(Rejected, match=r"App Secret.*EGW00304"):
+        reading.balance(connect("kis_mock"))

@@ -61,3 +61,10 @@ def test_daily_bars_flows_and_ratios(kis):
     ratio = prices.ratio("005930")
     assert (ratio.per, ratio.pbr, ratio.eps, ratio.bps) == (14.2, 1.42, 5_000, 50_000)
     assert (prices.vkospi(), kis.refusals) == (None, [])
+
+
+def test_the_base_price_of_many_quotes_is_not_yesterdays_close(live_kis):
+    codes = [f"{number:06}" for number in range(11)]
+    for code in codes:
+        live_kis.add(code, code, 20_500, base=20_000, previous_close=100_000)  # split 1 to 5 overnight
+    assert {quote.base_price for quote in prices.quotes(codes).values()} == {20_000}

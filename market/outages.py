@@ -1,0 +1,37 @@
+"""How an outside source fails."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+
+class Outage(Exception):
+    """A source gave no usable answer. The message is Korean and never holds the URL, which may hold a key."""
+
+
+class Unreachable(Outage):
+    """No connection, or no whole reply in time."""
+
+
+class Refused(Outage):
+    def __init__(self, status: int) -> None:
+        cause = "요청이 너무 잦다며 거절했습니다" if status == 429 else "오류로 답했습니다"
+        super().__init__(f"서버가 {cause} (HTTP {status})")
+        self.status = status
+
+
+class ChangedReply(Outage):
+    """The source answered, but not in the shape we know."""
+
+    def __init__(self, detail: str) -> None:
+        super().__init__(f"응답 형식이 바뀌었습니다 ({detail})")
+
+
+@contextmanager
+def expecting(what: str) -> Iterator[None]:
+    """Wraps the reading of a reply, so that a missing or mistyped field is a `ChangedReply`."""
+    try:
+        yield
+    except KeyError as error:
+        raise ChangedReply(f"{what}에 {error} 항목이 없음") from None
+    except (IndexError, TypeError, ValueError, ArithmeticError, AttributeError):
+        raise ChangedReply(f"{what} 값을 읽을 수 없음") from None
