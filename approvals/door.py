@@ -154,6 +154,7 @@ def resume() -> None:
     with deciding() as desk:
         if desk.standing.paused:
             desk.standing = replace(desk.standing, paused=False)
+            upkeep.tidy(desk)
             messages.note("거래를 재개했습니다.")
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from datetime import datetime, timedelta
 
-from django.db.models import F, Max, Q, Sum
+from django.db.models import Max, Q
 
 from approvals.core import cards, orders
 from approvals.core.desk import Desk, Today
@@ -17,7 +17,6 @@ from ledger.book import EntryKind
 from ledger.models import Account, BookEntry
 from ledger.preferences import TradingPreferences
 from ledger.standing import load_standing
-from ledger.terms import Side
 from market import listing
 from market.conditions import Conditions
 from market.quotes import Quotes
@@ -77,8 +76,7 @@ def _recall(today: Today, midnight: datetime) -> None:
     declines = (Action.REJECTED, Action.REVISING, Action.WITHDRAWN)
     for decision in Decision.objects.filter(action__in=declines, at__range=day).exclude(channel=""):
         today.remember_declined(decision.card)
-    sales = BookEntry.objects.filter(kind=EntryKind.SELL, reverses=None, at__range=day)
-    today.sold = set(sales.values_list("ticker", flat=True))
-    buys = OrderRow.objects.filter(side=Side.BUY, sent_at__range=day)
-    unfilled = Sum((F("quantity") - F("filled")) * F("price"), filter=Q(state__in=orders.SENT), default=0)
-    today.ordered_won = sum(buys.aggregate(spent=Sum("amount", default=0), unfilled=unfilled).values())
+    for sale in BookEntry.objects.filter(kind=EntryKind.SELL, at__range=day):
+        today.remember_entry(sale.entry)
+    for sent in OrderRow.objects.filter(sent_at__range=day):
+        today.remember_order(sent.order)

@@ -6,11 +6,12 @@ L6 (the audit row and alert) is kept by whoever saves a `Block`; L7 (reconciliat
 from collections.abc import Callable, Mapping
 
 from msgspec import Struct, field
+from msgspec.structs import replace
 
 from ledger.portfolio import Portfolio
 from ledger.preferences import TradingPreferences
 from ledger.reasons import Barred
-from ledger.terms import BUY, PAPER, SELL, Mode, Side
+from ledger.terms import BUY, PAPER, Mode, Side
 from market.conditions import Conditions
 from market.venues import venue_of
 
@@ -105,10 +106,7 @@ def _position(case: Case) -> str | None:
 
 
 def sellable(ticker: str, portfolio: Portfolio, standing: Standing) -> int:
-    free = portfolio.held(ticker) - portfolio.on_order(ticker, SELL)
-    if standing.sellable is not None:
-        free = min(free, standing.sellable.get(ticker, 0))
-    return max(0, min(free, standing.disputed.get(ticker, free)))
+    return replace(portfolio, sale_caps=standing.disputed, broker_sellable=standing.sellable).sellable(ticker)
 
 
 def _duplicate(case: Case) -> str | None:

@@ -30,6 +30,9 @@ class Portfolio(Struct, frozen=True, dict=True):
     sale_caps: Mapping[str, int] = field(
         default_factory=dict
     )  # where the broker holds fewer shares than the book
+    broker_sellable: Mapping[str, int] | None = (
+        None  # after every order resting there; None if it has not said
+    )
 
     @cached_property
     def equity(self) -> int:
@@ -63,8 +66,12 @@ class Portfolio(Struct, frozen=True, dict=True):
         )
 
     def sellable(self, ticker: str) -> int:
+        """Shares that both the book and the broker hold, and that no order has a claim on."""
         held = self.held(ticker)
-        return min(held, self.sale_caps.get(ticker, held)) - self.on_order(ticker, SELL)
+        free = min(held, self.sale_caps.get(ticker, held)) - self.on_order(ticker, SELL)
+        if self.broker_sellable is not None:
+            free = min(free, self.broker_sellable.get(ticker, 0))
+        return max(0, free)
 
     def value(self, ticker: str) -> int:
         position = self.book.position(ticker)

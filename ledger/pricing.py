@@ -26,13 +26,18 @@ def paper_price(quote: Quote, side: Side) -> int:
 
 
 def limit_price(quote: Quote, side: Side, reference: int, band_pct: Decimal | None) -> int:
-    """A marketable limit, on tick, inside the day's limits and the band. A sale with no band goes at the lower limit."""
+    """A marketable limit, on tick, inside the day's limits and the band.
+
+    A sale with no band goes at the lower limit, or just through the quote when that limit is not known.
+    """
     etf, price = quote.is_etf, quote.price
-    if band_pct is None:
-        return quote.lower or ticks.day_limits(quote.base_price or price, etf)[0]
-    reach = int(reference * band_pct / 100)
     for _ in range(LIMIT_REACH_TICKS):
         price = ticks.next_above(price, etf) if side is BUY else ticks.next_below(price, etf)
+    if band_pct is None:
+        lower = quote.lower or (quote.base_price and ticks.day_limits(quote.base_price, etf)[0])
+        # A price under the limit shows that there is none today, as in the last days before a delisting.
+        return lower if lower and lower <= quote.price else price
+    reach = int(reference * band_pct / 100)
     if side is BUY:
         return min(price, ticks.round_down(reference + reach, etf), quote.upper or price)
     return max(price, ticks.round_up(reference - reach, etf), quote.lower or price)

@@ -19,12 +19,14 @@ def announce(event: Event, names: Names) -> None:
         case EntryEvent(entry, _, number, order) if order:
             text = describe.fill_report(entry, order, names)
             messages.post(Message.Role.SYSTEM, Message.Kind.FILL, text, proposal_id=number, at=entry.at)
-        case BlockEvent(at, block, _):
-            what = f"{names.get(block.ticker, block.ticker)} {block.side.label}"
+        case BlockEvent(at, block, _, stop):
+            name = names.get(block.ticker, block.ticker)
+            what = f"{name} {block.side.label}"
             text = f"안전장치({block.layer} {LAYER_NAMES[block.layer]})가 {what}를 막았습니다. {block.reason}"
-            messages.fault(
-                text, key=f"block:{block.ticker}:{block.layer}:{day_of(at)}", link="/blocks/", at=at
-            )
+            if stop:
+                text = f"{name}: 손절가에 닿았지만 안건을 올리지 못했습니다. {text}"
+            key = f"{'stop-' * stop}block:{block.ticker}:{block.layer}:{day_of(at)}"
+            messages.fault(text, key=key, link="/blocks/", at=at)
 
 
 def _card(event: CardEvent, names: Names) -> None:
@@ -35,6 +37,8 @@ def _card(event: CardEvent, names: Names) -> None:
             Message.Kind.CARD,
             about + (" · 아직 결정을 기다립니다" if action is Action.REMINDED else ""),
         )
+        if card.is_stop:
+            text += f"\n{describe.note(card, names)}"
     elif action is Action.APPLIED and card.status is Status.APPLIED:
         kind, text = Message.Kind.FILL, f"{about} · 반영 완료"
     elif action is Action.PROGRESSED and card.status in WENT_WRONG:

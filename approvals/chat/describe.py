@@ -5,8 +5,10 @@ from collections.abc import Mapping
 from approvals.core.cards import UNDECIDED, Card
 from approvals.core.desk import Desk
 from approvals.core.orders import Order
+from approvals.reasons import Why
 from installation.wording import percent, signed_percent, signed_won, span, won
 from ledger.book import Entry, EntryKind
+from ledger.sizing import Leg
 
 Names = Mapping[str, str]
 
@@ -25,7 +27,7 @@ def headline(card: Card, names: Names) -> str:
     if card.draft.principles:
         return "투자 원칙 변경"
     parts = (
-        [f"{names.get(leg.ticker, leg.ticker)} {leg.quantity:,}주 {leg.side.label}" for leg in preview.legs]
+        [leg_line(card, leg, names) for leg in preview.legs]
         or [entry_line(entry, names) for entry in preview.entries]
         or [
             f"{names.get(each.ticker, each.ticker)} 목표 비중 {percent(each.before)} → {percent(each.after)}"
@@ -33,6 +35,24 @@ def headline(card: Card, names: Names) -> str:
         ]
     )
     return ", ".join(parts) if len(parts) <= 2 else f"{parts[0]} 외 {len(parts) - 1}건"
+
+
+def leg_line(card: Card, leg: Leg, names: Names) -> str:
+    return f"{names.get(leg.ticker, leg.ticker)} {shares_of(card, leg)} {leg.side.label}"
+
+
+def shares_of(card: Card, leg: Leg) -> str:
+    """10주, or 400주 중 199주 once a leg has ended with fewer filled."""
+    filled = card.filled_short.get(leg.ticker)
+    return f"{leg.quantity:,}주" + ("" if filled is None else f" 중 {filled:,}주")
+
+
+def note(card: Card, names: Names) -> str:
+    """Why the card stands as it does, and whether a stop's price has recovered."""
+    if not (card.recovered and card.status in UNDECIDED):
+        return card.note
+    recovered = ", ".join(names.get(ticker, ticker) for ticker in card.recovered)
+    return f"{Why.STOP_RECOVERED(names=recovered)}\n{card.note}".strip()
 
 
 def entry_line(entry: Entry, names: Names) -> str:

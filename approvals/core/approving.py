@@ -22,6 +22,7 @@ from ledger.terms import BUY
 # A move inside the price band trims a buy a little. A larger cut is no longer the card the owner saw.
 SMALLEST_TRIM = 0.9
 NOT_OPEN = Why.NOT_OPEN()
+_APPROVED = Why.APPROVED()
 
 
 class Outcome(NamedTuple):
@@ -51,10 +52,9 @@ def approve(desk: Desk, seen: Mapping[int, int], channel: str) -> list[Outcome]:
         except Problem as problem:
             failures[number] = problem.reason
     if not failures and len(seen) > 1 and (clash := _check_together(desk, passing, portfolio)):
-        failures = dict.fromkeys(seen, f"{clash} 하나씩 승인해 주세요.")
+        failures = dict.fromkeys(seen, Why.ONE_BY_ONE(cause=clash))
     if failures:
-        others = "함께 승인한 안건에 문제가 있어 실행하지 않았습니다."
-        return [Outcome(number, False, failures.get(number, others)) for number in seen]
+        return [Outcome(number, False, failures.get(number) or Why.BATCH_FAILED()) for number in seen]
     # A revision is approved once, so the first of them names the command.
     batch = min((f"{number}.{revision}" for number, revision in seen.items()), default="")
     outcomes = [_accept(desk, desk.cards[number], legs, channel, batch) for number, legs in passing.items()]
@@ -70,9 +70,7 @@ def _check_alone(desk: Desk, number: int, revision: int, portfolio: Portfolio) -
     if card.status is Status.VOID:
         raise Problem(raising.succeed(desk, card))
     if card.revision != revision:
-        raise Problem(
-            "보신 뒤에 안건이 다시 계산되어 실행하지 않았습니다. 새 내용을 확인하고 다시 승인해 주세요."
-        )
+        raise Problem(Why.STALE_REVISION())
     faults = {
         index: fault
         for index, leg in enumerate(card.legs)
@@ -88,11 +86,15 @@ def _check_alone(desk: Desk, number: int, revision: int, portfolio: Portfolio) -
     )
     if fault is None:
         return going
+    tickers = [leg.ticker for leg in card.legs]
+    why = stops.not_sold(desk, tickers, fault.text) if card.is_stop else Why.HELD(cause=fault.text)
     if not fault.ask_again:
-        raise Problem(desk.change_card(card, Action.HELD, note=f"실행하지 않았습니다. {fault.text}").note)
-    if card.is_stop:
-        raise Problem(stops.revise(desk, card, [leg.ticker for leg in card.legs], fault.text).note)
-    raise Problem(raising.reprice(desk, card, fault.text).note)
+        desk.change_card(card, Action.HELD, note=why)
+    elif card.is_stop:
+        stops.revise(desk, card, tickers, why)
+    else:
+        why = raising.ask_again(desk, card, fault.text)
+    raise Problem(why)
 
 
 def _leg_fault(desk: Desk, card: Card, leg: Leg, portfolio: Portfolio) -> Fault | None:
@@ -107,17 +109,14 @@ def _leg_fault(desk: Desk, card: Card, leg: Leg, portfolio: Portfolio) -> Fault 
 
 def _terms_fault(desk: Desk, card: Card, portfolio: Portfolio) -> Fault | None:
     if card.draft.principles and anchor_changes(card.draft, portfolio) != card.preview.anchors:
-        return Fault("그사이 바뀐 목표 비중도 새 원칙에 맞춰야 합니다.", ask_again=True)
+        return Fault(Why.ANCHORS_TO_FIT(), ask_again=True)
     try:
         check_universe(desk, card.draft)
         after, _ = with_terms(desk, card.draft, card.preview.anchors, portfolio)
     except Problem as problem:
-        return Fault(str(problem))
+        return Fault(problem.reason)
     if cut := _short_buy(desk, after, card.legs):
-        return Fault(
-            f"{desk.name(cut.ticker)}: 현금 하한과 종목 한도 안에서 {cut.quantity:,}주를 살 수 없게 됐습니다.",
-            True,
-        )
+        return Fault(Why.NO_LONGER_FITS(name=desk.name(cut.ticker), shares=cut.quantity), ask_again=True)
     return None
 
 
@@ -125,17 +124,17 @@ def _check_together(desk: Desk, passing: Mapping[int, Mapping[int, Leg]], portfo
     cards = [desk.cards[number] for number in passing]
     moved = [change.ticker for card in cards for change in card.preview.anchors]
     if len(moved) > len(set(moved)) or sum(card.draft.principles is not None for card in cards) > 1:
-        return "같은 목표 비중이나 원칙을 서로 다르게 바꾸는 안건입니다."
+        return Why.SAME_TERMS()
     legs = [leg for going in passing.values() for leg in going.values()]
     posted = [ticker for card in cards for ticker in {each.ticker for each in card.draft.postings} - {""}]
     if len(posted) > len(set(posted) - {leg.ticker for leg in legs}):
-        return "장부 기입은 같은 종목의 다른 기입이나 매매와 함께 할 수 없습니다."
+        return Why.SAME_ENTRIES()
     try:
         for card in sorted(cards, key=lambda each: (not each.draft.principles, bool(each.legs))):
             portfolio, _ = with_terms(desk, card.draft, card.preview.anchors, portfolio)
     except Problem as problem:
-        return f"함께 적용할 수 없습니다. {problem}"
-    return "함께 사기에는 현금이 모자랍니다." if _short_buy(desk, portfolio, legs) else None
+        return Why.TERMS_CLASH(cause=problem.reason)
+    return Why.SHORT_TOGETHER() if _short_buy(desk, portfolio, legs) else None
 
 
 def _short_buy(desk: Desk, portfolio: Portfolio, legs: Sequence[Leg]) -> Leg | None:
@@ -156,7 +155,7 @@ def _accept(desk: Desk, card: Card, legs: Mapping[int, Leg], channel: str, batch
     if not card.legs:
         card = desk.change_card(card, Action.APPROVED, channel=channel, note="")
         release.apply_terms(desk, card, status=Status.APPLIED)
-        return Outcome(card.number, True, "승인했습니다.")
+        return Outcome(card.number, True, _APPROVED)
     left = [leg.ticker for index, leg in enumerate(card.legs) if index not in legs]
     card = desk.change_card(card, Action.APPROVED, channel=channel, status=Status.WAITING, note="")
     for index, leg in legs.items():
@@ -176,10 +175,10 @@ def _accept(desk: Desk, card: Card, legs: Mapping[int, Leg], channel: str, batch
             )
         )
     if left:
-        stops.revise(
-            desk, card, left, f"{', '.join(map(desk.name, left))}: 가격을 다시 확인해야 해서 팔지 않았습니다."
-        )
-    return Outcome(card.number, True, "승인했습니다.")
+        why = stops.not_sold(desk, left)
+        stops.revise(desk, card, left, why)
+        return Outcome(card.number, True, Why.APPROVED_IN_PART(cause=why))
+    return Outcome(card.number, True, _APPROVED)
 
 
 def _send_by(desk: Desk, leg: Leg) -> datetime:

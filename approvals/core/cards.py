@@ -169,6 +169,7 @@ class Preview(Struct, frozen=True):
     principles_version: int
     anchors_seen: dict[str, Decimal]
     warnings: tuple[str, ...] = ()
+    warning_codes: tuple[str, ...] = ()  # of the reasons that `warnings` word
 
 
 class Card(Struct, frozen=True):
@@ -186,6 +187,8 @@ class Card(Struct, frozen=True):
     successor: int | None = None
     applied: bool = False  # its anchors, plans, principles and entries are in force
     note_codes: tuple[str, ...] = ()  # of the reasons that `note` words
+    recovered: tuple[str, ...] = ()  # a stop card's tickers that are back above their stops
+    filled_short: dict[str, int] = field(default_factory=dict)  # shares filled, of legs that ended with fewer
 
     @property
     def legs(self) -> tuple[Leg, ...]:
@@ -194,6 +197,10 @@ class Card(Struct, frozen=True):
     @property
     def is_stop(self) -> bool:
         return self.draft.kind is Kind.STOP
+
+    @property
+    def counts_towards_limit(self) -> bool:
+        return not self.predecessor and self.draft.counts_towards_limit
 
     def is_open(self, now: datetime) -> bool:
         return self.status is Status.OPEN and self.expires_at > now

@@ -4,7 +4,8 @@ from decimal import Decimal
 
 from approvals.core.cards import Card
 from approvals.core.desk import Desk
-from installation.wording import signed_percent, won
+from approvals.reasons import Why
+from installation.wording import signed_percent
 from ledger.pricing import moved_beyond
 
 
@@ -20,4 +21,4 @@ def price_moved(desk: Desk, card: Card, ticker: str, reference: int) -> str | No
     if price < reference and band_of(desk, card) is None:
         return None
     change = signed_percent((price - reference) * 100 / reference)
-    return f"{desk.name(ticker)} 가격이 {won(reference)}에서 {won(price)}으로 {change} 움직였습니다."
+    return Why.PRICE_MOVED(name=desk.name(ticker), before=reference, after=price, change=change)

@@ -1,6 +1,6 @@
 """The working set that every rule reads and changes: the ledger, live cards and their orders."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import date, datetime
 from typing import Any
@@ -12,6 +12,7 @@ from approvals.core.cards import Card
 from approvals.core.events import Action, BlockEvent, CardEvent, EntryEvent, Event, OrderEvent
 from approvals.core.orders import Order, OrderKey
 from approvals.preferences import CardPreferences
+from approvals.reasons import Why
 from installation.clock import at, day_of
 from installation.problems import Reason, codes_of
 from ledger import guard
@@ -20,14 +21,16 @@ from ledger.costs import Costs
 from ledger.guard import Block, Standing, Trade
 from ledger.portfolio import Portfolio, Reservation
 from ledger.preferences import TradingPreferences
-from ledger.terms import Plan, Principles, Side
+from ledger.terms import BUY, Mode, Plan, Principles, Side
 from market.calendar import DAY
 from market.conditions import Conditions
+
+_LIVE = Mode.KIS_LIVE
 
 
 @dataclass
 class Today:
-    """What the daily limits remember."""
+    """What the daily limits remember. A desk tells it as things happen, and loading tells it the day's rows."""
 
     day: date
     buy_cards: int = 0
@@ -35,6 +38,15 @@ class Today:
     silenced_stops: set[str] = field(default_factory=set)
     sold: set[str] = field(default_factory=set)
     ordered_won: int = 0  # of buys sent to the broker
+
+    def remember_order(self, order: Order, before: Order | None = None) -> None:
+        """An order sent today, and how it last stood."""
+        if order.side is BUY:
+            self.ordered_won += order.committed - (before.committed if before else 0)
+
+    def remember_entry(self, entry: Entry) -> None:
+        if entry.kind is EntryKind.SELL and not entry.reverses:
+            self.sold.add(entry.ticker)
 
     def remember_declined(self, card: Card) -> None:
         self.declined |= {(leg.ticker, leg.side) for leg in card.legs}
@@ -81,6 +93,9 @@ class Desk:
     def name(self, ticker: str) -> str:
         return self.names.get(ticker, ticker)
 
+    def listed(self, tickers: Iterable[str]) -> str:
+        return ", ".join(map(self.name, tickers))
+
     def active_orders(self) -> list[Order]:
         return [order for order in self.orders.values() if order.state in orders.ACTIVE]
 
@@ -100,6 +115,7 @@ class Desk:
             self.universe,
             reserved,
             self.standing.disputed,
+            self.standing.sellable,
         )
         # If nothing has changed, the last one serves again, with its equity already summed.
         if current != self._last:
@@ -108,6 +124,16 @@ class Desk:
 
     def _reservation(self, order: Order) -> Reservation:
         return order.reservation(self.costs.fee(order.ticker, order.quantity * order.price))
+
+    def buy_caps(self) -> list[tuple[Reason, int]]:
+        """With real money: the won that one buy may spend, then the won left of the day's cap."""
+        if self.standing.mode is not _LIVE:
+            return []
+        order_cap, daily_cap = self.trading.live_order_cap, self.trading.live_daily_cap
+        return [
+            (Why.ORDER_CAP(cap=order_cap), order_cap),
+            (Why.DAILY_CAP(cap=daily_cap), daily_cap - self.today.ordered_won),
+        ]
 
     def open_cards(self) -> list[Card]:
         return [card for card in self.cards.values() if card.is_open(self.now)]
@@ -119,14 +145,15 @@ class Desk:
     def blocked(self, trade: Trade, portfolio: Portfolio) -> Block | None:
         return guard.check(guard.Case(trade, portfolio, self.standing, self.market, self.trading))
 
-    def record_block(self, block: Block, number: int | None = None) -> str:
+    def record_block(self, block: Block, number: int | None = None, stop: bool = False) -> str:
         """Keep the audit trail, and give the sentence for the owner."""
-        self.events.append(BlockEvent(self.now, block, number))
-        return f"{self.name(block.ticker)}: {block.reason}"
+        self.events.append(BlockEvent(self.now, block, number, stop))
+        return Why.ABOUT(name=self.name(block.ticker), cause=block.reason)
 
     def add_card(self, card: Card) -> Card:
         self.cards[card.number] = card
         self.next_number = card.number + 1
+        self.today.buy_cards += card.counts_towards_limit
         self.events.append(CardEvent(self.now, card, Action.RAISED))
         return card
 
@@ -153,7 +180,10 @@ class Desk:
                 del self.orders[key]
 
     def add_order(self, order: Order) -> None:
-        self.orders[order.key] = order
+        key = order.key
+        if order.sent_at and self.is_today(order.sent_at):
+            self.today.remember_order(order, self.orders.get(key))
+        self.orders[key] = order
         self.events.append(OrderEvent(order))
 
     def change_order(self, order: Order, **changes: Any) -> Order:
@@ -168,8 +198,8 @@ class Desk:
 
     def enter(self, entry: Entry, number: int, order: Order | None = None) -> None:
         self.book = self.book.after(entry)
-        if entry.kind is EntryKind.SELL and not entry.reverses and self.is_today(entry.at):
-            self.today.sold.add(entry.ticker)
+        if self.is_today(entry.at):
+            self.today.remember_entry(entry)
         self.events.append(EntryEvent(entry, self.book.version, number, order))
 
     def take_events(self) -> list[Event]:

@@ -25,6 +25,7 @@ class Action(StrEnum):
     REPLACED = "replaced"
     APPLIED = "applied"
     PROGRESSED = "progressed"
+    NOTED = "noted"  # only what the card says has changed
 
     @property
     def label(self) -> str:
@@ -48,6 +49,7 @@ _LABELS = dict(
             "대체",
             "반영",
             "주문 경과",
+            "안내",
         ),
         strict=True,
     )
@@ -77,6 +79,7 @@ class BlockEvent(Struct, frozen=True):
     at: datetime
     block: Block
     number: int | None
+    stop: bool = False  # it kept a stop from becoming a card
 
 
 Event = CardEvent | OrderEvent | EntryEvent | BlockEvent

@@ -6,7 +6,7 @@ from enum import StrEnum
 
 from msgspec import Struct
 
-from approvals.core.cards import Status
+from approvals.core.cards import Card, Status
 from ledger.portfolio import Reservation
 from ledger.terms import BUY, Side
 
@@ -72,10 +72,23 @@ class Order(Struct, frozen=True):
     def key(self) -> OrderKey:
         return self.number, self.revision, self.leg
 
+    @property
+    def committed(self) -> int:
+        """What it has traded, and may still trade at the broker, before costs."""
+        return self.amount + ((self.quantity - self.filled) * self.price if self.state in SENT else 0)
+
     def reservation(self, fee: int) -> Reservation:
         rest = self.quantity - self.filled
         cash = rest * self.price + fee if self.side is BUY else 0
         return Reservation(self.ticker, self.side, rest, cash, self.state is State.UNKNOWN)
+
+
+def filled_short(card: Card, orders: Collection[Order]) -> dict[str, int]:
+    """The shares filled, for each leg that got fewer than the card says. Empty when nothing filled at all."""
+    filled = {order.ticker: order.filled for order in orders if order.revision == card.revision}
+    if not any(filled.values()):
+        return {}
+    return {leg.ticker: shares for leg in card.legs if (shares := filled.get(leg.ticker, 0)) < leg.quantity}
 
 
 def card_status(orders: Collection[Order]) -> Status:

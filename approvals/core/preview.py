@@ -1,18 +1,21 @@
 """Working a draft out on the present book. A draft that cannot be done raises `Problem`."""
 
+from collections.abc import Sequence
 from decimal import Decimal
 
 from msgspec.structs import replace
 
 from approvals.core.cards import AnchorChange, Draft, Kind, Preview
 from approvals.core.desk import Desk
-from installation.problems import Problem
-from installation.wording import percent
+from approvals.reasons import Why
+from installation.problems import Problem, codes_of
+from installation.wording import moment, percent, won
 from ledger.book import Entry
 from ledger.portfolio import Portfolio
 from ledger.postings import entry_for
-from ledger.sizing import Purse, size
-from ledger.terms import BUY, SELL, ZERO, Plan, Principles
+from ledger.pricing import limit_price
+from ledger.sizing import By, Intent, Leg, Purse, size
+from ledger.terms import BUY, PAPER, SELL, ZERO, Plan, Principles
 
 # The book is never edited, so one figure that overflowed its sums would break it for good.
 MOST_WON, MOST_SHARES = 10**15, 10**10
@@ -27,6 +30,14 @@ def preview_of(desk: Desk, draft: Draft, portfolio: Portfolio) -> Preview:
     legs = size(draft.intents, purse, desk.market.quotes, draft.anchors)
     if not (legs or anchors or entries or _changes_principles(draft, portfolio.principles)):
         raise Problem(_why_nothing(draft, portfolio))
+    warnings = _standing_breaches(desk, after) if entries or draft.principles else ()
+    if desk.standing.mode is not PAPER:
+        purse = Purse(after, desk.costs)
+        intents, cuts = _within_order_cap(desk, legs)
+        legs = size(intents, purse, desk.market.quotes)
+        if intents and not legs:
+            raise Problem(Why.NO_ROOM(limit=desk.buy_caps()[0][0]))
+        warnings += (*cuts, *_past_daily_cap(desk, legs), *_part_sellable(desk, legs, after))
     touched = draft.tickers.union([each.ticker for each in anchors])
     return Preview(
         legs=legs,
@@ -38,8 +49,54 @@ def preview_of(desk: Desk, draft: Draft, portfolio: Portfolio) -> Preview:
         book_version=portfolio.book.version,
         principles_version=portfolio.principles.version,
         anchors_seen={ticker: portfolio.anchor(ticker) for ticker in touched},
-        warnings=_standing_breaches(desk, after) if entries or draft.principles else (),
+        warnings=tuple(map(str, warnings)),
+        warning_codes=tuple([code for warning in warnings for code in codes_of(warning)]),
     )
+
+
+def shares_within_order_cap(desk: Desk, ticker: str, wanted: int) -> int:
+    """A buy's shares, once real money's cap on one order has had its say."""
+    caps = desk.buy_caps()
+    return min(wanted, caps[0][1] // _buying_price(desk, ticker)) if caps else wanted
+
+
+def _buying_price(desk: Desk, ticker: str) -> int:
+    quote = desk.market.quotes[ticker]
+    return limit_price(quote, BUY, quote.price, desk.rules.price_band_pct)
+
+
+def _within_order_cap(desk: Desk, legs: Sequence[Leg]) -> tuple[list[Intent], list[str]]:
+    intents, cuts = [], list[str]()
+    for leg in legs:
+        shares = shares_within_order_cap(desk, leg.ticker, leg.quantity) if leg.side is BUY else leg.quantity
+        intents.append(Intent(leg.ticker, leg.side, By.SHARES, Decimal(shares)))
+        if shares < leg.quantity:
+            cut = Why.CUT(limit=desk.buy_caps()[0][0], wanted=leg.quantity, shares=shares)
+            cuts.append(Why.ABOUT(name=desk.name(leg.ticker), cause=cut))
+    return intents, cuts
+
+
+def _past_daily_cap(desk: Desk, legs: Sequence[Leg]) -> list[str]:
+    """Only a warning: the card may be approved on a day with more room."""
+    buys, caps = [leg for leg in legs if leg.side is BUY], desk.buy_caps()
+    if not (buys and caps):
+        return []
+    cap, left = caps[1]
+    if not desk.market.is_trading(buys[0].ticker):  # it would be ordered on a new day
+        left = desk.trading.live_daily_cap
+    waiting = [order for order in desk.active_orders() if order.side is BUY and not order.sent_at]
+    left -= sum(order.quantity * order.price for order in waiting)
+    if sum(leg.quantity * _buying_price(desk, leg.ticker) for leg in buys) <= left:
+        return []
+    return [Why.PAST_DAILY_CAP(cap=cap, left=won(max(0, left)), at=moment(desk.now))]
+
+
+def _part_sellable(desk: Desk, legs: Sequence[Leg], portfolio: Portfolio) -> list[str]:
+    return [
+        Why.PART_SELLABLE(name=desk.name(leg.ticker), held=portfolio.held(leg.ticker), shares=leg.quantity)
+        for leg in legs
+        if leg.side is SELL and leg.quantity == portfolio.sellable(leg.ticker) < portfolio.held(leg.ticker)
+    ]
 
 
 def check_universe(desk: Desk, draft: Draft) -> None:
@@ -51,9 +108,9 @@ def check_universe(desk: Desk, draft: Draft) -> None:
         planned = {plan.ticker for plan in draft.plans}
         wanted = wanted | planned if by_agent else wanted - planned
     if outside := wanted - desk.universe:
-        raise Problem(f"{desk.name(min(outside))}: 유니버스에 없는 종목은 살 수 없습니다.")
+        raise Problem(Why.OUTSIDE_UNIVERSE(name=desk.name(min(outside))))
     if by_agent and (draft.postings or draft.kind in NOT_FOR_AGENTS):
-        raise Problem("에이전트는 장부 기입이나 손절 안건을 올릴 수 없습니다.")
+        raise Problem(Why.NOT_FOR_AGENTS())
 
 
 def anchor_changes(draft: Draft, portfolio: Portfolio) -> tuple[AnchorChange, ...]:
@@ -66,7 +123,7 @@ def anchor_changes(draft: Draft, portfolio: Portfolio) -> tuple[AnchorChange, ..
     if new and (new.cash_floor_pct > old.cash_floor_pct or new.max_weight_pct < old.max_weight_pct):
         wanted = new.fit(portfolio.anchors | wanted)
     if any(not ZERO <= anchor <= 100 for anchor in wanted.values()):
-        raise Problem("목표 비중은 0%에서 100% 사이여야 합니다.")
+        raise Problem(Why.ANCHOR_RANGE())
     changed = ((ticker, portfolio.anchor(ticker), anchor) for ticker, anchor in wanted.items())
     return tuple(AnchorChange(ticker, before, after) for ticker, before, after in changed if before != after)
 
@@ -80,34 +137,34 @@ def with_terms(
     book, entries, prices = portfolio.book, [], dict(portfolio.prices)
     for posting in draft.postings:
         if any(each.ticker == posting.ticker for each in portfolio.reservations):
-            raise Problem(f"{desk.name(posting.ticker)}: 진행 중인 주문이 끝난 뒤에 적을 수 있습니다.")
+            raise Problem(Why.ORDER_UNDER_WAY(name=desk.name(posting.ticker)))
         entries.append(entry_for(posting, book, desk.now))
         book = book.after(entries[-1])
         held = book.position(posting.ticker)
         if held.quantity > MOST_SHARES or max(book.cash, held.cost) > MOST_WON:
-            raise Problem("금액이나 수량이 너무 큽니다. 숫자를 확인해 주세요.")
+            raise Problem(Why.TOO_LARGE())
         if posting.price:
             prices.setdefault(posting.ticker, posting.price)
     plans = {plan.ticker: replace(plan, anchor=ZERO) for plan in draft.plans} | dict(portfolio.plans)
     for change in anchors:
         if portfolio.anchor(change.ticker) != change.before:  # while its approval waited for the open
-            raise Problem(f"승인한 뒤 {desk.name(change.ticker)} 목표 비중이 바뀌었습니다.")
+            raise Problem(Why.ANCHOR_OVERTAKEN(name=desk.name(change.ticker)))
         plans[change.ticker] = replace(plans.get(change.ticker, Plan(change.ticker)), anchor=change.after)
     principles = portfolio.principles
     if draft.principles:
         principles = replace(_checked(draft.principles), version=principles.version + 1)
     after = replace(portfolio, book=book, plans=plans, principles=principles, prices=prices)
     if after.free_cash < min(0, portfolio.free_cash):
-        raise Problem("진행 중인 주문에 묶인 현금은 뺄 수 없습니다.")
+        raise Problem(Why.CASH_RESERVED())
     # Holdings brought in are a fact: what they break is explained on the card instead.
     if draft.kind is not Kind.ENTRY and (breaches := principles.breaches(after.anchors, portfolio.anchors)):
-        raise Problem(breaches[0])
+        raise Problem(Why.BREACH(cause=breaches[0]))
     return after, tuple(entries)
 
 
 def _checked(principles: Principles) -> Principles:
     if not (0 <= principles.cash_floor_pct <= 100 and 0 < principles.max_weight_pct <= 100):
-        raise Problem("현금 하한과 종목 한도는 0%에서 100% 사이여야 합니다.")
+        raise Problem(Why.PRINCIPLES_RANGE())
     return principles
 
 
@@ -117,26 +174,22 @@ def _changes_principles(draft: Draft, current: Principles) -> bool:
 
 def _why_nothing(draft: Draft, portfolio: Portfolio) -> str:
     if not draft.intents:
-        return "지금과 달라지는 것이 없습니다."
+        return Why.NO_CHANGE()
     if all(intent.side is SELL for intent in draft.intents):
-        return "팔 수량이 1주도 되지 않습니다."
-    return (
-        f"목표 비중과 현금 하한 {percent(portfolio.principles.cash_floor_pct)} 안에서는 1주도 살 수 없습니다."
-    )
+        return Why.NOTHING_TO_SELL()
+    return Why.NOTHING_TO_BUY(floor=percent(portfolio.principles.cash_floor_pct))
 
 
 def _standing_breaches(desk: Desk, portfolio: Portfolio) -> tuple[str, ...]:
     principles = portfolio.principles
     found = [
-        f"{desk.name(ticker)} 비중이 {percent(weight)}로 종목 한도 {percent(principles.max_weight_pct)}를 넘습니다. "
-        "그대로 둘 수 있지만 더 사지는 않습니다."
+        Why.OVERWEIGHT(
+            name=desk.name(ticker), weight=percent(weight), most=percent(principles.max_weight_pct)
+        )
         for ticker in portfolio.book.positions
         if (weight := portfolio.weight(ticker)) > principles.max_weight_pct
     ]
     cash_pct = portfolio.share_of_equity(portfolio.book.cash)
     if portfolio.equity and cash_pct < principles.cash_floor_pct:
-        found.append(
-            f"현금이 {percent(cash_pct)}로 하한 {percent(principles.cash_floor_pct)}보다 적습니다. "
-            "하한을 넘을 때까지 새로 사지 않습니다."
-        )
+        found.append(Why.UNDER_FLOOR(cash=percent(cash_pct), floor=percent(principles.cash_floor_pct)))
     return tuple(found)

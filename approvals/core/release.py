@@ -5,22 +5,22 @@ from typing import Any
 from msgspec.structs import replace
 
 from approvals.core import raising, stops, upkeep
-from approvals.core.cards import EXECUTING, Card, Status
+from approvals.core.cards import EXECUTED, EXECUTING, Card, Status
 from approvals.core.checks import band_of, price_moved
 from approvals.core.desk import Desk
 from approvals.core.events import Action
-from approvals.core.orders import SENT, Order, OrderKey, State, card_status
+from approvals.core.orders import SENT, Order, OrderKey, State, card_status, filled_short
 from approvals.core.preview import with_terms
 from approvals.reasons import Why
-from installation.problems import Problem
-from installation.wording import won
+from installation.problems import Problem, codes_of
 from ledger.guard import Trade
 from ledger.portfolio import Portfolio
 from ledger.pricing import limit_price, paper_price
 from ledger.sizing import Purse
-from ledger.terms import BUY, PAPER, SELL, Mode
+from ledger.terms import BUY, PAPER, SELL
 
 UNTIL_THE_OPEN = Why.UNTIL_THE_OPEN()
+_PRINCIPLES, _SELLABLE = Why.PRINCIPLES(), Why.SELLABLE()
 
 
 def advance(desk: Desk, to_broker: bool = False, only: OrderKey | None = None) -> Order | None:
@@ -68,15 +68,13 @@ def _may_go(desk: Desk, order: Order, to_broker: bool) -> bool:
     on_paper = desk.standing.mode is PAPER
     if desk.now > order.send_by:
         cause = "" if order.note_code == Why.UNTIL_THE_OPEN else order.note
-        desk.change_order(
-            order, state=State.DROPPED, note=f"제한 시간 안에 주문하지 못했습니다. {cause}".strip()
-        )
+        desk.change_order(order, state=State.DROPPED, note=Why.LAPSED(cause=cause))
         return False
     if not desk.market.is_trading(order.ticker) and (desk.rules.paper_waits_for_open or not on_paper):
         if order.send_by > desk.market.next_open(order.ticker):
             _wait(desk, order, UNTIL_THE_OPEN)
         else:
-            desk.change_order(order, state=State.DROPPED, note="주문하기 전에 접속 매매 시간이 끝났습니다.")
+            desk.change_order(order, state=State.DROPPED, note=Why.TRADING_ENDED())
         return False
     if order.side is BUY and _funding_sale_pending(desk, order):
         return False
@@ -95,11 +93,12 @@ def _release(desk: Desk, order: Order) -> Order | None:
     active = desk.active_orders()
     place = active.index(order)
     portfolio = desk.portfolio(active[:place] + [each for each in active[place + 1 :] if each.state in SENT])
-    trade = Trade(
-        order.ticker, order.side, order.quantity, card.mode, card.draft.rule_timed, bool(order.sent_at)
-    )
+    quantity = order.quantity
+    if card.is_stop:  # it sells what it can, where another sale would be blocked whole
+        quantity = min(quantity, portfolio.sellable(order.ticker)) or quantity
+    trade = Trade(order.ticker, order.side, quantity, card.mode, card.draft.rule_timed, bool(order.sent_at))
     if block := desk.blocked(trade, portfolio):
-        if block.reason != order.note:
+        if order.note_code not in codes_of(block.reason):
             desk.record_block(block, card.number)
             desk.change_order(
                 order, state=State.WAITING if block.may_clear else State.DROPPED, note=block.reason
@@ -109,42 +108,50 @@ def _release(desk: Desk, order: Order) -> Order | None:
         _ask_again(desk, card, order, moved)
         return None
     try:
-        order = _sized(desk, card, order, portfolio)
+        price, quantity, note = _sized(desk, card, order, portfolio)
         if not card.applied and (card.preview.anchors or card.draft.plans or card.draft.principles):
             apply_terms(desk, card)
     except Problem as problem:
-        desk.change_order(order, state=State.DROPPED, note=str(problem))
+        desk.change_order(order, state=State.DROPPED, note=problem.reason)
         return None
     out_of_hours = desk.now >= desk.market.session_of(order.ticker).closes
-    order = desk.change_order(order, state=State.SENDING, sent_at=desk.now, out_of_hours=out_of_hours)
+    order = desk.change_order(
+        order,
+        state=State.SENDING,
+        price=price,
+        quantity=quantity,
+        note=note,
+        sent_at=desk.now,
+        out_of_hours=out_of_hours,
+    )
     if desk.standing.mode is not PAPER:
         return order
     _book_fill(desk, order, State.FILLED, order.quantity, order.quantity * order.price)
     return None
 
 
-def _sized(desk: Desk, card: Card, order: Order, portfolio: Portfolio) -> Order:
+def _sized(desk: Desk, card: Card, order: Order, portfolio: Portfolio) -> tuple[int, int, str]:
+    """The price and shares to send, and why they are fewer than were approved."""
     quote, standing = desk.market.quotes[order.ticker], desk.standing
     if standing.mode is PAPER:
         price = paper_price(quote, order.side)
     else:
         price = limit_price(quote, order.side, order.reference, band_of(desk, card))
     if order.side is SELL:
-        return replace(order, price=price, note="", note_code="")
-    room = {"현금 하한과 종목 한도": Purse(portfolio, desk.costs).most_shares(quote, price)}
-    if standing.buyable_cash is not None:
-        room["증권사의 주문 가능 금액"] = desk.costs.shares_for(order.ticker, standing.buyable_cash, price)
-    if standing.mode is Mode.KIS_LIVE:
-        order_cap, daily_cap = desk.trading.live_order_cap, desk.trading.live_daily_cap
-        room[f"1회 한도 {won(order_cap)}"] = order_cap // price
-        room[f"하루 한도 {won(daily_cap)}"] = (daily_cap - desk.today.ordered_won) // price
-    limit, most = min(room.items(), key=lambda each: each[1])
+        room = [(_SELLABLE, portfolio.sellable(order.ticker))]
+    else:
+        room = [(_PRINCIPLES, Purse(portfolio, desk.costs).most_shares(quote, price))]
+        if standing.buyable_cash is not None:
+            room.append(
+                (Why.BUYABLE_CASH(), desk.costs.shares_for(order.ticker, standing.buyable_cash, price))
+            )
+        room += [(cap, left // price) for cap, left in desk.buy_caps()]
+    limit, most = min(room, key=lambda each: each[1])
     if most < 1:
-        raise Problem(f"{limit} 때문에 1주도 살 수 없습니다.")
-    note = (
-        f"{limit}에 맞춰 {order.approved:,}주에서 {most:,}주로 줄였습니다." if most < order.approved else ""
-    )
-    return replace(order, price=price, quantity=min(most, order.approved), note=note, note_code="")
+        raise Problem(Why.NO_ROOM(limit=limit))
+    if most < order.approved:
+        return price, most, Why.CUT(limit=limit, wanted=order.approved, shares=most)
+    return price, order.approved, ""
 
 
 def _ask_again(desk: Desk, card: Card, order: Order, moved: str) -> None:
@@ -161,7 +168,7 @@ def _ask_again(desk: Desk, card: Card, order: Order, moved: str) -> None:
 
 
 def _wait(desk: Desk, order: Order, why: str) -> None:
-    if order.note != why:
+    if order.note_code not in codes_of(why):
         desk.change_order(order, note=why)
 
 
@@ -200,6 +207,12 @@ def _update_cards(desk: Desk) -> None:
         orders = desk.orders_of(card.number, card.revision)
         status = card_status(orders)
         note = " ".join(f"{desk.name(order.ticker)}: {order.note}" for order in orders if order.note)
+        codes = tuple([order.note_code for order in orders if order.note_code])
+        if card.is_stop and status in EXECUTED and status is not Status.FILLED:
+            note, codes = f"{Why.STOP_UNFINISHED()} {note}".strip(), (Why.STOP_UNFINISHED.value, *codes)
         if (status, note) != (card.status, card.note):
-            desk.change_card(card, Action.PROGRESSED, status=status, note=note)
+            short = filled_short(card, orders) if status in EXECUTED else {}
+            desk.change_card(
+                card, Action.PROGRESSED, status=status, note=note, note_codes=codes, filled_short=short
+            )
     upkeep.tidy(desk)

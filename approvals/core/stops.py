@@ -6,13 +6,16 @@ from decimal import Decimal
 from msgspec.structs import replace
 
 from approvals.core import raising
-from approvals.core.cards import RULES_LABEL, UNDECIDED, Author, Card, Draft, Kind, Status
+from approvals.core.cards import RULES_LABEL, Author, Card, Draft, Kind, Status
 from approvals.core.desk import Desk
 from approvals.core.events import Action
 from approvals.core.preview import preview_of
+from approvals.reasons import Why
+from installation.problems import codes_of
 from installation.wording import percent, won
 from ledger.guard import Trade
 from ledger.portfolio import Portfolio
+from ledger.reasons import Barred
 from ledger.sizing import By, Intent
 from ledger.terms import SELL
 
@@ -23,8 +26,8 @@ def stop_card(desk: Desk) -> Card | None:
     return next((card for card in desk.open_cards() if card.is_stop), None)
 
 
-def check(desk: Desk) -> None:
-    """Put every holding at or below its stop on the card, and remind the owner of it."""
+def check(desk: Desk, why: str = "") -> None:
+    """Put every holding at or below its stop on the card, with `why` as its note, and remind the owner of it."""
     card, portfolio = stop_card(desk), desk.portfolio()
     listed = [leg.ticker for leg in card.legs] if card else []
     prices = desk.prices
@@ -35,59 +38,91 @@ def check(desk: Desk) -> None:
         and prices[ticker] <= (portfolio.stop_price(ticker) or 0)
     ]
     new = [ticker for ticker in sorted(reached) if ticker not in listed and _may_ask(desk, ticker, portfolio)]
+    if new and desk.standing.paused:
+        why = Why.STOP_IN_PAUSE()
     if new and card:
-        revise(desk, card, listed + new, f"{', '.join(map(desk.name, new))}도 손절가에 닿았습니다.")
+        revise(desk, card, listed + new, why or Why.STOP_ALSO(names=desk.listed(new)))
     elif new:
         draft = _draft(desk, new, portfolio)
-        card = raising.add(desk, draft, preview_of(desk, draft, portfolio))
-    elif card and _reminder_due(desk, card):
-        desk.change_card(card, Action.REMINDED, asked_at=desk.now)
-    if new and card:
-        _replace_others(desk, card.number, new)
+        raising.add(desk, draft, preview_of(desk, draft, portfolio), note=why)
+    elif card:
+        recovered = _recovered(desk, listed, portfolio)
+        if _reminder_due(desk, card):
+            desk.change_card(card, Action.REMINDED, asked_at=desk.now, recovered=recovered)
+        elif recovered != card.recovered:
+            desk.change_card(card, Action.NOTED, recovered=recovered)
 
 
 def revise(desk: Desk, card: Card, tickers: list[str], why: str) -> Card:
     """The same number at the present prices, for those of `tickers` that still have shares to stop."""
     portfolio = desk.portfolio()
-    draft = _draft(desk, [ticker for ticker in tickers if _stoppable(desk, ticker, portfolio)], portfolio)
-    if not draft.intents:
-        return desk.change_card(
-            card, Action.WITHDRAWN, status=Status.WITHDRAWN, note="손절할 주식이 남아 있지 않습니다."
-        )
-    preview = preview_of(desk, draft, portfolio)
-    changed = replace(card, draft=draft, preview=preview, revision=card.revision + 1, asked_at=desk.now)
-    return desk.change_card(changed, Action.REPRICED, status=Status.OPEN, note=why)
+    tickers = [ticker for ticker in tickers if _stoppable(desk, ticker, portfolio)]
+    if not tickers:
+        return desk.change_card(card, Action.WITHDRAWN, status=Status.WITHDRAWN, note=Why.STOP_EMPTY())
+    draft = _draft(desk, tickers, portfolio)
+    changed = replace(
+        card,
+        draft=draft,
+        preview=preview_of(desk, draft, portfolio),
+        revision=card.revision + 1,
+        asked_at=desk.now,
+        recovered=_recovered(desk, tickers, portfolio),
+    )
+    changed = desk.change_card(changed, Action.REPRICED, status=Status.OPEN, note=why)
+    raising.make_way(desk, changed)
+    return changed
+
+
+def not_sold(desk: Desk, tickers: list[str], cause: str = "") -> str:
+    """An owner who has approved a stop believes that it sold, so this is said first."""
+    return Why.STOP_NOT_SOLD(names=desk.listed(tickers), cause=cause)
 
 
 def return_to_card(desk: Desk, card: Card, ticker: str, why: str) -> None:
     """Ask again about an approved stop that could not be sent."""
+    why = not_sold(desk, [ticker], why)
     if shared := stop_card(desk):
         revise(desk, shared, list(dict.fromkeys([*(leg.ticker for leg in shared.legs), ticker])), why)
     elif card.status is Status.WAITING:
         revise(desk, card, [ticker], why)
     else:
-        check(desk)
+        check(desk, why)
 
 
 def is_outdated(desk: Desk, card: Card) -> bool:
     portfolio = desk.portfolio()
-    gone = any(not _stoppable(desk, leg.ticker, portfolio) for leg in card.legs)
-    return gone or card.preview.book_version != desk.book.version
+    return card.preview.book_version != desk.book.version or any(
+        leg.quantity != portfolio.sellable(leg.ticker) or not _stoppable(desk, leg.ticker, portfolio)
+        for leg in card.legs
+    )
 
 
-def _stoppable(desk: Desk, ticker: str, portfolio: Portfolio) -> bool:
+def _recovered(desk: Desk, tickers: list[str], portfolio: Portfolio) -> tuple[str, ...]:
+    return tuple([each for each in tickers if desk.prices.get(each, 0) > (portfolio.stop_price(each) or 0)])
+
+
+def _is_watched(desk: Desk, ticker: str, portfolio: Portfolio) -> bool:
     plan = desk.plans.get(ticker)
     if not plan or not plan.stop_loss_pct or plan.suspended or portfolio.on_order(ticker, SELL):
         return False
-    return portfolio.sellable(ticker) > 0 and ticker in desk.market.quotes
+    return ticker in desk.market.quotes
+
+
+def _stoppable(desk: Desk, ticker: str, portfolio: Portfolio) -> bool:
+    return _is_watched(desk, ticker, portfolio) and portfolio.sellable(ticker) > 0
 
 
 def _may_ask(desk: Desk, ticker: str, portfolio: Portfolio) -> bool:
-    if ticker in desk.today.silenced_stops or not _stoppable(desk, ticker, portfolio):
+    if ticker in desk.today.silenced_stops or not _is_watched(desk, ticker, portfolio):
         return False
-    if block := desk.blocked(Trade(ticker, SELL, portfolio.sellable(ticker), desk.standing.mode), portfolio):
-        desk.record_block(block)
-    return block is None
+    # With nothing sellable one share is asked for, so that the guard's block tells the owner.
+    shares = portfolio.sellable(ticker) or 1
+    block = desk.blocked(Trade(ticker, SELL, shares, desk.standing.mode), portfolio)
+    # A pause holds back orders, not the news. The guard still refuses the card's approval.
+    if block is None or Barred.PAUSED in codes_of(block.reason):
+        return True
+    desk.record_block(block, stop=True)
+    return False
 
 
 def _draft(desk: Desk, tickers: list[str], portfolio: Portfolio) -> Draft:
@@ -104,17 +139,6 @@ def _draft(desk: Desk, tickers: list[str], portfolio: Portfolio) -> Draft:
         tuple(Intent(ticker, SELL, By.RATIO, EVERYTHING) for ticker in tickers),
         model=RULES_LABEL,
     )
-
-
-def _replace_others(desk: Desk, number: int, tickers: list[str]) -> None:
-    for other in list(desk.cards.values()):
-        if (
-            other.number != number
-            and other.status in UNDECIDED
-            and any(leg.ticker in tickers for leg in other.legs)
-        ):
-            note = f"{number}번 손절 안건이 대신합니다."
-            desk.change_card(other, Action.WITHDRAWN, status=Status.WITHDRAWN, note=note, successor=number)
 
 
 def _reminder_due(desk: Desk, card: Card) -> bool:

@@ -1,6 +1,7 @@
 """Writing a desk's events to the database."""
 
 from collections.abc import Iterable
+from datetime import timedelta
 
 from django.db.models import QuerySet
 from django.utils import timezone
@@ -18,6 +19,8 @@ from ledger.models import SellBlock
 from ledger.terms import Plan
 
 NEW_REVISION = (Action.RAISED, Action.REPRICED)
+# Stops are checked each minute, so one that stays blocked would bury the other rows.
+STOP_BLOCK_EVERY = timedelta(minutes=30)
 
 
 def save(events: Iterable[Event], names: Names) -> None:
@@ -35,11 +38,18 @@ def save(events: Iterable[Event], names: Names) -> None:
                 fill = (_rows_of(order).values_list("pk", flat=True).get(), order.filled) if order else ()
                 writers.append(entry, version, number, *fill)
                 topics.add("book")
-            case BlockEvent(at, block, number):
-                SellBlock.objects.create(**asdict(block), at=at, proposal=number)
+            case BlockEvent():
+                _save_block(event)
         announce(event, names)
     if topics:
         changes.announce(*sorted(topics))
+
+
+def _save_block(event: BlockEvent) -> None:
+    block, at = event.block, event.at
+    same = SellBlock.objects.filter(ticker=block.ticker, layer=block.layer, at__gt=at - STOP_BLOCK_EVERY)
+    if not (event.stop and same.exists()):
+        SellBlock.objects.create(**asdict(block), at=at, proposal=event.number)
 
 
 def _save_card(event: CardEvent) -> None:
@@ -53,7 +63,7 @@ def _save_card(event: CardEvent) -> None:
         status=card.status,
         revision=card.revision,
         tickers=f" {' '.join(sorted(card.preview.anchors_seen))} ",
-        counted=card.draft.counts_towards_limit and not card.predecessor,
+        counted=card.counts_towards_limit,
         raised_at=card.raised_at,
         expires_at=card.expires_at,
         shown_at=timezone.now(),

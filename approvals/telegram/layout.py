@@ -77,7 +77,11 @@ def card_foot(card: Card, revision: int, armed: str = "") -> tuple[str, Buttons]
         (f"한 번 더 누르면 {label}" if action == armed else label, f"{action}:{card.number}:{revision}")
         for action, label in labels.items()
     ]
-    return f"{status}\n{card.note[:LONGEST_NOTE]}".strip(), buttons
+    # The message above keeps the shares that were asked for, so the foot says what really filled.
+    short = [leg for leg in card.legs if leg.ticker in card.filled_short]
+    names = listing.names(card.preview.anchors_seen) if short or card.recovered else {}
+    said = "\n".join([*(describe.leg_line(card, leg, names) for leg in short), describe.note(card, names)])
+    return f"{status}\n{said[:LONGEST_NOTE]}".strip(), buttons
 
 
 def parts(text: str) -> Iterator[str]:

@@ -7,9 +7,12 @@ from datetime import date, timedelta
 from functools import cached_property
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from approvals.chat import describe
 from approvals.core.cards import (
     APPROVED,
+    EXECUTED,
     EXECUTING,
     LIVE,
     RULES_LABEL,
@@ -19,7 +22,7 @@ from approvals.core.cards import (
     Kind,
     Status,
 )
-from approvals.core.orders import Order
+from approvals.core.orders import Order, filled_short
 from approvals.models import OrderRow
 from installation import clock
 from ledger.models import PrinciplesVersion
@@ -44,6 +47,8 @@ class ShownLeg(NamedTuple):
     quote: Quote | None
     closes: Sequence[int]
     closes_since: date | None
+    shares: str = ""  # in words
+    fill: Order | None = None  # its order, once that has ended with something filled
 
     @property
     def moved_pct(self) -> float:
@@ -87,6 +92,10 @@ class ShownCard:
     @property
     def headline(self) -> str:
         return describe.headline(self.card, self.names)
+
+    @property
+    def note(self) -> str:
+        return describe.note(self.card, self.names)
 
     @property
     def anchors(self) -> list[tuple[str, object]]:
@@ -139,6 +148,13 @@ def show(cards: Iterable[Card]) -> list[ShownCard]:
     orders = defaultdict(list)
     for row in OrderRow.objects.filter(number__in=[card.number for card in cards]).order_by("pk"):
         orders[row.number].append(row.order)
+    # From the orders, since a stored card may not say.
+    cards = [
+        replace(card, filled_short=filled_short(card, orders[card.number]))
+        if card.status in EXECUTED
+        else card
+        for card in cards
+    ]
     names = listing.names(
         {ticker for card in cards for ticker in (*card.draft.tickers, *card.preview.anchors_seen)}
         | {order.ticker for each in orders.values() for order in each}
@@ -154,7 +170,13 @@ def show(cards: Iterable[Card]) -> list[ShownCard]:
             names,
             [
                 ShownLeg(
-                    leg, names[leg.ticker], quotes.get(leg.ticker), closes[leg.ticker], since.get(leg.ticker)
+                    leg,
+                    names[leg.ticker],
+                    quotes.get(leg.ticker),
+                    closes[leg.ticker],
+                    since.get(leg.ticker),
+                    describe.shares_of(card, leg),
+                    _fill_of(card, leg, orders[card.number]),
                 )
                 for leg in card.legs
             ],
@@ -163,6 +185,11 @@ def show(cards: Iterable[Card]) -> list[ShownCard]:
         )
         for card in cards
     ]
+
+
+def _fill_of(card: Card, leg: Leg, orders: Iterable[Order]) -> Order | None:
+    own = (order for order in orders if (order.revision, order.ticker) == (card.revision, leg.ticker))
+    return next((order for order in own if order.filled), None) if card.status in EXECUTED else None
 
 
 def _recent_closes(
