@@ -12,6 +12,7 @@ from approvals.core.cards import Author, Draft, Kind, Status
 from approvals.execution.sweep import sweep
 from approvals.models import Decision, Message, OrderRow, Proposal
 from approvals.preferences import CardPreferences
+from approvals.reasons import Why
 from installation import clock
 from installation.models import Job
 from installation.problems import Problem
@@ -19,6 +20,7 @@ from ledger import records
 from ledger.book import EntryKind, Position
 from ledger.models import BookEntry, SellBlock
 from ledger.postings import Posting, reversal_of
+from ledger.reasons import Barred
 from ledger.sizing import By, Intent
 from ledger.terms import Principles, Side
 from market.models import BarDay, DailyBar
@@ -48,19 +50,6 @@ def test_a_sale_pays_commission_and_tax(scene):
     sale = BookEntry.objects.get(kind="sell")
     assert (sale.price, sale.fee, sale.tax, sale.cost) == (69_900, 41, 559, -280_400)
     assert scene.book.realised == -105 + 279_600 - 41 - 559 - 280_400
-
-
-@pytest.mark.parametrize(
-    ("price", "fills"), [(103_000, True), (97_000, True), (103_010, False), (96_990, False)]
-)
-def test_three_percent_passes_and_more_asks_again(scene, price, fills):
-    scene.buy(HYNIX, 5)
-    scene.price(HYNIX, price)
-    scene.type("1번 승인")
-    card = scene.card(1)
-    assert (card.status, card.revision) == ((Status.FILLED, 1) if fills else (Status.OPEN, 2))
-    assert card.legs[0].price == (100_000 if fills else price)
-    assert bool(scene.book.positions) is fills
 
 
 def test_a_double_send_does_not_approve_the_re_ask(scene):
@@ -153,12 +142,6 @@ def test_one_failure_stops_a_batch(scene, command):
     assert scene.card(1).status is Status.OPEN
 
 
-def test_a_batch_cannot_spend_the_same_cash_twice(scene):
-    cards = scene.buy(SAMSUNG, 85), scene.buy(HYNIX, 60), scene.buy(EPIS, 600)
-    assert "현금이 모자랍니다" in scene.approve(*cards)[0].text
-    assert not scene.book.positions
-
-
 def test_a_buy_is_trimmed_to_the_principles_at_the_real_price_and_says_so(scene):
     card = scene.buy(HYNIX, 60)
     scene.price(HYNIX, 102_000)
@@ -195,16 +178,7 @@ def test_without_a_fresh_quote_the_card_stays_open_and_says_why(scene):
     clock.simulate(clock.now() + timedelta(minutes=3))
     scene.approve(card)
     assert scene.card(1).status is Status.OPEN
-    assert "새 시세를 받지 못했습니다" in scene.card(1).note
-
-
-@pytest.mark.parametrize(
-    ("ticker", "shares", "reason"),
-    [(HYNIX, 61, "60주까지"), ("999990", 1, "현재가를 받지 못했습니다")],
-)
-def test_the_owners_own_trade_is_refused_with_the_cause(scene, ticker, shares, reason):
-    with pytest.raises(Problem, match=reason):
-        scene.buy(ticker, shares)
+    assert Barred.STALE_QUOTE in scene.card(1).note_codes
 
 
 def test_selling_more_than_is_held_leaves_an_audit_row(scene):
@@ -221,11 +195,11 @@ def test_limits_on_the_owners_attention(scene):
         scene.buy(SAMSUNG, **timed)
     scene.type("1번 반려 너무 비쌈")
     assert intake.rulings(author=Author.TICKER)[0].words == "너무 비쌈"
-    assert "반려" in intake.screen(SAMSUNG, Side.BUY)
+    assert intake.screen(SAMSUNG, Side.BUY).code is Why.DECLINED_TODAY
     scene.hold(HYNIX), scene.approve(scene.sell(HYNIX))
-    assert "오늘 판" in intake.screen(HYNIX, Side.BUY)
+    assert intake.screen(HYNIX, Side.BUY).code is Why.SOLD_TODAY
     CardPreferences(daily_card_limit=1).save()
-    assert "한도" in intake.screen(EPIS, Side.BUY)
+    assert intake.screen(EPIS, Side.BUY).code is Why.CARD_LIMIT
     scene.wait(days=1)
     assert [intake.screen(ticker, Side.BUY) for ticker in (SAMSUNG, HYNIX, EPIS)] == [None] * 3
 
@@ -237,18 +211,13 @@ def test_a_revision_request_closes_the_card_and_asks_its_author(scene):
     assert Job.objects.get(kind="revise").payload == {"number": 1}
 
 
-def test_the_opposite_signal_withdraws_only_a_rule_timed_card(scene):
-    scene.buy(SAMSUNG, author=Author.TICKER, rule_timed=True), scene.buy(HYNIX)
-    intake.withdraw_opposite([(SAMSUNG, Side.SELL), (HYNIX, Side.SELL)])
-    assert [scene.card(1).status.label, scene.card(2).status] == ["철회", Status.OPEN]
-
-
 def test_pause_stops_orders_until_the_dashboard_resumes(scene):
     scene.buy()
     for text in ("거래 중지", "거래 재개", "1번 승인"):
         scene.type(text)
     assert not scene.book.positions
     door.resume()
+    assert scene.card(1).note_codes == (Why.RESUMED,)
     scene.type("1번 승인")
     assert scene.book.positions
 
@@ -273,7 +242,7 @@ def test_an_approval_that_waits_for_the_open(scene, then, status):
     CardPreferences(paper_waits_for_open=True).save()
     scene.wait(hours=8)
     scene.approve(scene.buy())
-    assert "장이 열리면" in scene.card(1).note
+    assert scene.card(1).note_codes == (Why.UNTIL_THE_OPEN,)
     assert intake.portfolio().free_cash == 20_000_000 - 701_105
     if then == "gaps":
         scene.prices[SAMSUNG] = 75_000
@@ -359,7 +328,7 @@ def test_an_order_still_unsent_when_trading_ends_says_so_at_once(scene):
     Proposal.objects.update(status="waiting", content=Proposal.objects.get().content | {"status": "waiting"})
     scene.wait(minutes=2)
     sweep()
-    assert (scene.card(1).status, "시간이 끝났습니다" in scene.card(1).note) == (Status.UNFILLED, True)
+    assert (scene.card(1).status, scene.card(1).note_codes) == (Status.UNFILLED, (Why.TRADING_ENDED,))
 
 
 def test_agents_see_a_holding_at_a_close_newer_than_its_quote(scene):

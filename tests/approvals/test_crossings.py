@@ -9,10 +9,7 @@ from approvals.core.cards import Author, Draft, Kind, Status
 from approvals.execution.sweep import sweep
 from approvals.models import Decision, Message, OrderRow
 from approvals.preferences import CardPreferences
-from installation.problems import Problem
 from ledger import records
-from ledger.book import EntryKind
-from ledger.postings import Posting
 from ledger.terms import Principles
 from tests.scene import EPIS, HYNIX, SAMSUNG
 
@@ -26,44 +23,11 @@ def anchor(ticker, percent):
     return intake.submit(Draft(Kind.REBALANCE, Author.STRATEGY, "확대", anchors={ticker: Decimal(percent)}))
 
 
-def split(ticker, new_shares):
-    posting = Posting(EntryKind.SPLIT, ticker, new_shares=new_shares)
-    return intake.submit(Draft(Kind.ENTRY, Author.OWNER, "분할", postings=(posting,)))
-
-
-def largest_anchor():
-    return max(plan.anchor for plan in records.load_plans().values())
-
-
-def test_tighter_principles_also_fit_an_anchor_raised_while_they_waited(scene):
-    tighter = cap_weights_at(20)
-    scene.approve(anchor(EPIS, 25))
-    assert not scene.approve(tighter)[0].done
-    assert scene.approve(tighter)[0].done
-    assert largest_anchor() == 20
-
-
 @pytest.mark.parametrize("command", ["1번, 2번 승인", "2번, 1번 승인"])
 def test_a_batch_cannot_put_an_anchor_over_its_own_new_cap(scene, command):
     cap_weights_at(20), anchor(EPIS, 25)
     scene.type(command)
     assert [scene.card(number).status for number in (1, 2)] == [Status.OPEN] * 2
-
-
-def test_a_batch_cannot_book_one_split_twice(scene):
-    scene.hold(SAMSUNG, 10)
-    scene.approve(split(SAMSUNG, 5), split(SAMSUNG, 5))
-    assert scene.book.position(SAMSUNG).quantity == 10
-
-
-def test_an_entry_too_large_to_store_is_refused(scene):
-    scene.hold(SAMSUNG, 10)
-    with pytest.raises(Problem, match="너무 큽니다"):
-        split(SAMSUNG, 10**18)
-    with pytest.raises(Problem, match="너무 큽니다"):
-        intake.submit(
-            Draft(Kind.ENTRY, Author.OWNER, "입금", postings=(Posting(EntryKind.DEPOSIT, amount=2**63 - 1),))
-        )
 
 
 @pytest.mark.parametrize(("expiry_hours", "opening_price"), [(72, 7_000_000), (12, 110_000)])

@@ -135,6 +135,8 @@ class Room(RuleBasedStateMachine):
         assert min(self.shares.values()) >= 0
         assert self.desk.portfolio().free_cash >= 0
         assert sum(card.is_stop for card in self.desk.open_cards()) <= 1
+        asked = {(leg.ticker, leg.side) for card in self.desk.open_cards() for leg in card.legs}
+        assert len(asked) == len(dict(asked))  # one side of a stock at a time
 
     def account_for(self, event):
         entry, order = event.entry, event.order
