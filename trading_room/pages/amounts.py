@@ -4,14 +4,15 @@ from typing import Any
 
 from django import forms
 
+from installation.amounts import read_won
+from installation.problems import Problem
 from market.files.holdings import MOST_WON
-from market.files.table import cells
 
 
 class WonField(forms.IntegerField):
-    """Takes an amount as people type it: 20000000, 20,000,000 or 2000만원."""
+    """Takes an amount as people type it: 20,000,000, 2000만원 or 1억 5천만."""
 
-    widget = forms.TextInput({"inputmode": "numeric", "autocomplete": "off"})
+    widget = forms.TextInput({"autocomplete": "off"})  # a phone's number pad has no 만
 
     def __init__(self, label: str, least: int = 0, **options: Any) -> None:
         super().__init__(label=label, min_value=least, max_value=MOST_WON, **options)
@@ -20,10 +21,8 @@ class WonField(forms.IntegerField):
         return f"{value:,}" if isinstance(value, int) else value
 
     def to_python(self, value: Any) -> int | None:
+        text = "" if value is None else str(value).strip()
         try:
-            amount = cells.number(str(value or ""), whole=True)
-        except cells.BadCell as error:
-            raise forms.ValidationError(str(error)) from None
-        if amount is not None and amount % 1:
-            raise forms.ValidationError("1원 단위로 적어 주세요.")
-        return None if amount is None else int(amount)
+            return read_won(text) if text else None
+        except Problem as problem:
+            raise forms.ValidationError(str(problem)) from None
