@@ -9,12 +9,14 @@ from django.db import transaction
 from django.utils import timezone
 from msgspec.structs import replace
 
+from approvals import entries
 from approvals.chat import messages
 from approvals.core import approving, declining, upkeep
 from approvals.core.approving import Outcome
 from approvals.core.cards import UNDECIDED, Status
 from approvals.core.desk import Desk
 from approvals.core.events import Action, CardEvent
+from approvals.execution.broker import reconciling
 from approvals.execution.lock import locked_desk
 from approvals.models import Press, Proposal
 from approvals.reasons import Why
@@ -76,12 +78,14 @@ def _record_press(row: Proposal, revision: int, key: str, channel: str) -> Press
 
 @contextmanager
 def deciding(numbers: Collection[int] = ()) -> Iterator[Desk]:
-    """The locked desk, with fresh quotes for the cards about to be approved."""
+    """The locked desk, with fresh quotes, or the broker's fresh balance, for the cards about to be approved."""
     rows = Proposal.objects.filter(number__in=numbers, status__in=UNDECIDED)
     tickers = {intent.ticker for row in rows for intent in row.card.draft.intents}
     fresh = current_feed().quotes(tickers) if tickers else {}
+    balance = reconciling.reread(row.card for row in rows)
     with locked_desk(tickers, fresh) as desk:
         upkeep.tidy(desk)
+        reconciling.doubt_corrections(desk, balance)
         yield desk
         if desk.standing.mode is not Mode.PAPER:
             jobs.enqueue("orders")
@@ -115,9 +119,13 @@ def approve_typed(
 
 def decline(desk: Desk, numbers: Collection[int], action: Action, words: str, channel: str) -> list[Outcome]:
     words = messages.storable(words)
-    return _reply(
-        [_explained(desk, declining.decline(desk, number, action, words, channel)) for number in numbers]
-    )
+    return _reply([_decline(desk, number, action, words, channel) for number in numbers])
+
+
+def _decline(desk: Desk, number: int, action: Action, words: str, channel: str) -> Outcome:
+    if action is Action.REVISING and (card := desk.cards.get(number)) and entries.is_open_to_choice(card):
+        return entries.answer(desk, card, words, channel)
+    return _explained(desk, declining.decline(desk, number, action, words, channel))
 
 
 def reject(number: int, words: str, channel: str) -> Outcome:

@@ -65,6 +65,7 @@ def load_desk(
             for order in (row.order for row in OrderRow.objects.filter(number__in=live).order_by("pk"))
         },
         next_number=(Proposal.objects.aggregate(last=Max("number"))["last"] or 0) + 1,
+        saved_journal=records.load_journal,
     )
     _recall(desk.today, clock.at(desk.today.day))
     return desk

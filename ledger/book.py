@@ -7,6 +7,7 @@ from enum import StrEnum
 from msgspec import Struct, field
 
 from installation.problems import Problem
+from ledger.reasons import Unbookable
 
 
 class EntryKind(StrEnum):
@@ -17,7 +18,11 @@ class EntryKind(StrEnum):
     DIVIDEND = "dividend"
     SPLIT = "split"
     HOLDING = "holding"  # shares brought in or taken out without cash
-    ADJUSTMENT = "adjustment"  # cash gained or lost otherwise: interest, a fee difference
+    ADJUSTMENT = "adjustment"  # cash gained or lost otherwise, such as a fee difference
+    INTEREST = "interest"
+    FEE = "fee"
+    TAX = "tax"
+    WRITE_OFF = "write_off"  # shares that became worthless: a loss, where taking them out is none
 
     @property
     def label(self) -> str:
@@ -27,7 +32,20 @@ class EntryKind(StrEnum):
 KIND_LABELS = dict(
     zip(
         EntryKind,
-        ("매수", "매도", "입금", "출금", "배당", "분할·병합", "입고·출고", "현금 조정"),
+        (
+            "매수",
+            "매도",
+            "입금",
+            "출금",
+            "배당",
+            "분할·병합",
+            "입고·출고",
+            "현금 조정",
+            "이자",
+            "수수료",
+            "세금",
+            "상각",
+        ),
         strict=True,
     )
 )
@@ -64,6 +82,9 @@ class Position(Struct, frozen=True):
     def cost_of(self, quantity: int) -> int:
         return self.cost * quantity // self.quantity if self.quantity else 0
 
+    def after(self, entry: Entry) -> "Position":
+        return Position(self.quantity + entry.quantity, self.cost + entry.cost)
+
 
 NO_POSITION = Position()
 
@@ -80,16 +101,15 @@ class Book(Struct, frozen=True):
 
     def after(self, entry: Entry) -> "Book":
         """The book with one more entry. One that would leave it impossible is refused."""
-        held = self.position(entry.ticker)
-        position = Position(held.quantity + entry.quantity, held.cost + entry.cost)
+        position = self.position(entry.ticker).after(entry)
         if self.cash + entry.cash < 0:
-            raise Problem("현금이 모자라 장부에 적을 수 없습니다.")
+            raise Problem(Unbookable.NO_CASH())
         if position.quantity < 0:
-            raise Problem("보유 수량보다 많이 줄일 수 없습니다.")
+            raise Problem(Unbookable.NO_SHARES())
         if position.cost < 0 or (position.cost and not position.quantity):
-            raise Problem("뒤에 이어진 거래가 있어 매입 금액이 맞지 않습니다. 나중 기록부터 취소해 주세요.")
+            raise Problem(Unbookable.COST_LEFT())
         if entry.reverses in self.undone:
-            raise Problem("이미 취소한 기록입니다.")
+            raise Problem(Unbookable.REVERSED_TWICE())
         positions = {**self.positions, entry.ticker: position}
         if not position.quantity:
             del positions[entry.ticker]

@@ -1,4 +1,4 @@
-"""The wording of the guard's blocks."""
+"""The wording of the guard's blocks and the book's refusals."""
 
 from installation.problems import Code
 
@@ -22,3 +22,26 @@ class Barred(Code):
     US_ON_PAPER_ONLY = "us_on_paper_only", "미국 주식은 가상 계좌에서만 거래합니다."
     PAUSED = "paused", "거래 중지 상태입니다. 대시보드에서 재개할 수 있습니다."
     DISPUTED = "disputed", "장부와 증권사 잔고가 달라, 바로잡을 때까지 사지 않습니다."
+
+
+class Unbookable(Code):
+    NO_CASH = "no_cash", "현금이 모자라 장부에 적을 수 없습니다."
+    NO_SHARES = "no_shares", "보유 수량보다 많이 줄일 수 없습니다."
+    COST_LEFT = "cost_left", "뒤에 이어진 거래가 있어 매입 금액이 맞지 않습니다. 나중 기록부터 취소해 주세요."
+    REVERSED_TWICE = "reversed_twice", "이미 취소한 기록입니다."
+    BUILT_ON = (
+        "built_on",
+        "뒤의 기록이 이 기록을 바탕으로 계산됐습니다. 이 종목의 나중 기록({day} {kind})부터 취소해 주세요.",
+    )
+    SPENT_SINCE = (
+        "spent_since",
+        "이 기록을 취소하면 {day}의 현금이 모자랍니다. 맞는 입금을 그 날짜로 먼저 적고 취소해 주세요.",
+    )
+    NOT_THERE_THEN = (
+        "not_there_then",
+        "{day}부터 {until} 사이에는 장부에 그만큼이 없었습니다. 날짜를 확인하거나 빠진 입금부터 적어 주세요.",
+    )
+    IN_THE_FUTURE = "in_the_future", "아직 오지 않은 날짜는 장부에 적을 수 없습니다."
+    NEGATIVE = "negative", "금액은 0보다 작을 수 없습니다."
+    BAD_RATIO = "bad_ratio", "분할 비율은 1 이상의 정수 둘로 적어 주세요."
+    NO_QUANTITY = "no_quantity", "수량은 1주 이상이어야 합니다."

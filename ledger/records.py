@@ -1,8 +1,10 @@
 """Reading the ledger's tables into its pure values."""
 
-from django.db.models import Max, Q, Sum
+from datetime import datetime
 
-from ledger.book import CAPITAL, Book, Position
+from django.db.models import Max, Min, Q, Sum
+
+from ledger.book import CAPITAL, Book, Entry, Position
 from ledger.models import Account, BookEntry, PlanRow, PrinciplesVersion, UniverseMember
 from ledger.portfolio import Portfolio
 from ledger.terms import Plan, Principles, Strategy
@@ -44,6 +46,12 @@ def load_book() -> Book:
             filter(None, BookEntry.objects.filter(reverses__gt=0).values_list("reverses", flat=True))
         ),
     )
+
+
+def load_journal(since: datetime) -> dict[int, Entry]:
+    """By version: every entry dated since then, and all that were written after one of those."""
+    first = BookEntry.objects.filter(at__gte=since).aggregate(first=Min("version"))["first"]
+    return {row.version: row.entry for row in BookEntry.objects.filter(version__gte=first)} if first else {}
 
 
 def load_principles() -> Principles:

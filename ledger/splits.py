@@ -3,23 +3,45 @@
 from collections.abc import Collection
 from fractions import Fraction
 
-from installation import changes
+from installation import changes, clock
+from ledger.book import Entry, EntryKind
 from ledger.models import PlanRow
+from ledger.performance.scales import simplest_ratio, standing_entries
 from ledger.postings import Posting
+from ledger.records import load_book
+from market.sources.models import PriceBreak
 from market.sources.splits import rescaling
 
 
 def rescale(posting: Posting) -> None:
-    """Move the ticker's stored prices and its target to the new scale; a reversing entry moves them back."""
+    """Move the ticker's stored prices and its target to the new scale; a reversing entry moves them back.
+
+    Call it once the entry is in the book.
+    """
+    ratio = Fraction(posting.new_shares, posting.old_shares)
     if posting.undo:
-        ratio = rescaling.undo(posting.ticker)
+        ratio = _undo(posting.undo, ratio)
     else:
-        ratio = Fraction(posting.new_shares, posting.old_shares)
         rescaling.apply(posting.ticker, ratio)
     for row in PlanRow.objects.filter(ticker=posting.ticker):
         row.target_price = row.target_price and max(1, round(row.target_price / ratio))
         row.save(update_fields=["target_price"])
     suspend_only(rescaling.unresolved())
+
+
+def _undo(undo: Entry, booked: Fraction) -> Fraction:
+    """The ratio that takes the split back. Prices move back only if it was this split that moved them."""
+    held = load_book().position(undo.ticker).quantity
+    rescaled = PriceBreak.objects.filter(ticker=undo.ticker, state=PriceBreak.State.RESCALED)
+    if found := rescaled.order_by("last_day").last():
+        since = clock.at(found.last_day)
+        others = standing_entries().filter(ticker=undo.ticker, kind=EntryKind.SPLIT, at__gte=since)
+        is_its_ratio = int(held * Fraction(found.ratio)) == held - undo.quantity
+        if undo.at >= since and is_its_ratio and not others.exists():
+            return rescaling.undo(undo.ticker)
+    if booked == 1 and held:  # the reversal does not state its ratio
+        booked = Fraction(simplest_ratio(held, held - undo.quantity)).limit_denominator()
+    return 1 / booked
 
 
 def suspend_only(tickers: Collection[str]) -> None:

@@ -64,6 +64,8 @@ def approve(desk: Desk, seen: Mapping[int, int], channel: str) -> list[Outcome]:
 
 def _check_alone(desk: Desk, number: int, revision: int, portfolio: Portfolio) -> dict[int, Leg]:
     """The legs that may go, by their place on the card. Only a stop card's can go without the others."""
+    if number in desk.doubts:
+        raise Problem(desk.doubts[number])
     card = desk.cards.get(number)
     if card is None or card.status not in (Status.OPEN, Status.VOID):
         raise Problem(NOT_OPEN)

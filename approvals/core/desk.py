@@ -1,6 +1,6 @@
 """The working set that every rule reads and changes: the ledger, live cards and their orders."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import date, datetime
 from typing import Any
@@ -19,6 +19,7 @@ from ledger import guard
 from ledger.book import Book, Entry, EntryKind
 from ledger.costs import Costs
 from ledger.guard import Block, Standing, Trade
+from ledger.journal import Journal
 from ledger.portfolio import Portfolio, Reservation
 from ledger.preferences import TradingPreferences
 from ledger.terms import BUY, Mode, Plan, Principles, Side
@@ -70,6 +71,8 @@ class Desk:
     orders: dict[OrderKey, Order] = field(default_factory=dict)  # of approvals that have not ended
     next_number: int = 1
     events: list[Event] = field(default_factory=list)
+    saved_journal: Callable[[datetime], Journal] = lambda since: {}
+    doubts: dict[int, str] = field(default_factory=dict)  # why a card may not be approved at this moment
 
     def __post_init__(self) -> None:
         self.now = self.market.now
@@ -201,6 +204,10 @@ class Desk:
         if self.is_today(entry.at):
             self.today.remember_entry(entry)
         self.events.append(EntryEvent(entry, self.book.version, number, order))
+
+    def journal(self, since: datetime) -> Journal:
+        unsaved = {event.version: event.entry for event in self.events if isinstance(event, EntryEvent)}
+        return {**self.saved_journal(since), **unsaved}
 
     def take_events(self) -> list[Event]:
         events, self.events = self.events, []

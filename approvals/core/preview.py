@@ -12,7 +12,7 @@ from installation.problems import Problem, codes_of
 from installation.wording import moment, percent, won
 from ledger.book import Entry
 from ledger.portfolio import Portfolio
-from ledger.postings import entry_for
+from ledger.postings import entries_for
 from ledger.pricing import limit_price
 from ledger.sizing import By, Intent, Leg, Purse, size
 from ledger.terms import BUY, PAPER, SELL, ZERO, Plan, Principles
@@ -138,13 +138,13 @@ def with_terms(
     for posting in draft.postings:
         if any(each.ticker == posting.ticker for each in portfolio.reservations):
             raise Problem(Why.ORDER_UNDER_WAY(name=desk.name(posting.ticker)))
-        entries.append(entry_for(posting, book, desk.now))
-        book = book.after(entries[-1])
-        held = book.position(posting.ticker)
-        if held.quantity > MOST_SHARES or max(book.cash, held.cost) > MOST_WON:
-            raise Problem(Why.TOO_LARGE())
         if posting.price:
             prices.setdefault(posting.ticker, posting.price)
+    for entry, book in entries_for(draft.postings, portfolio.book, desk.now, desk.journal):
+        entries.append(entry)
+        held = book.position(entry.ticker)
+        if held.quantity > MOST_SHARES or max(book.cash, held.cost) > MOST_WON:
+            raise Problem(Why.TOO_LARGE())
     plans = {plan.ticker: replace(plan, anchor=ZERO) for plan in draft.plans} | dict(portfolio.plans)
     for change in anchors:
         if portfolio.anchor(change.ticker) != change.before:  # while its approval waited for the open

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from html import escape
 
+from approvals import entries
 from approvals.chat import describe
 from approvals.core.cards import Card, Status
 from approvals.models import Message
@@ -50,6 +51,8 @@ def card_text(card: Card) -> tuple[str, str]:
         for each in preview.anchors
     ]
     lines += [describe.entry_line(entry, names) for entry in preview.entries]
+    if hint := entries.hint(card):
+        lines.append(hint)
     if principles := draft.principles:
         lines += [
             f"현금 {percent(principles.cash_floor_pct)} 이상, 한 종목 {percent(principles.max_weight_pct)} 이하",

@@ -74,7 +74,8 @@ def profits_of(period: Period) -> Profits:
         else:
             line.income += cash
             total.dividends += cash if kind == EntryKind.DIVIDEND else 0
-            total.dividend_tax += tax
+            total.dividend_tax += tax if kind == EntryKind.DIVIDEND else 0
+            total.sale_tax += tax if kind == EntryKind.TAX else 0
 
     for ticker, name in listing.names(lines).items():
         lines[ticker].ticker, lines[ticker].name = ticker, name or "이자·현금 조정"

@@ -73,7 +73,7 @@ class Walk:
 
     def _is_flow(self, entry: Entry) -> bool:
         # A dividend that reaches an account emptied meanwhile is profit, but no return on the coins left there.
-        late_income = entry.kind in (EntryKind.DIVIDEND, EntryKind.ADJUSTMENT)
+        late_income = entry.kind in (EntryKind.DIVIDEND, EntryKind.INTEREST, EntryKind.ADJUSTMENT)
         return entry.kind in CAPITAL or (late_income and entry.cash > self.account.worth(self.marks))
 
     def _book_flow(self, entry: Entry) -> Flow:

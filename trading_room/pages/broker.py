@@ -167,6 +167,8 @@ def forget_keys(request: HttpRequest, mode: str) -> HttpResponse:
 
 @require_POST
 def reconcile(request: HttpRequest) -> HttpResponse:
+    if load_account():
+        reconciling.ask_again()
     _reconcile_soon()
     messages.info(request, "증권사 잔고를 다시 읽습니다.")
     return redirect("broker_settings")

@@ -4,10 +4,14 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from approvals.core.events import Action
+from approvals.entries import booked_ratio
 from approvals.models import Decision, OrderRow
 from installation.problems import Problem
-from ledger.book import Book, EntryKind
+from installation.wording import won
+from ledger import journal
+from ledger.book import Book, EntryKind, Position
 from ledger.models import AnchorOverride, BookEntry, PrinciplesVersion
+from ledger.postings import reversal_of
 from ledger.records import load_book
 from ledger.terms import Side
 from trading_room.upkeep.snapshot import one_moment
@@ -20,6 +24,7 @@ def verify() -> list[str]:
         approvals = {each.pk: each for each in Decision.objects.filter(action=Action.APPROVED)}
         return [
             *_arithmetic_faults(entries),
+            *_history_faults({row.version: row for row in entries}),
             *_fill_faults(entries, approvals),
             *_other_entry_faults(entries, approvals),
             *_policy_faults({approval.proposal_id for approval in approvals.values()}),
@@ -39,6 +44,29 @@ def _arithmetic_faults(entries: list[BookEntry]) -> Iterator[str]:
             return
     if book != load_book():
         yield "처음부터 다시 계산한 장부가 화면에 보이는 잔고와 다릅니다."
+
+
+def _history_faults(rows: dict[int, BookEntry]) -> Iterator[str]:
+    """Without its reversed entries, the book must still add up: on every day, and for every stock."""
+    entries = {version: row.entry for version, row in rows.items()}
+    for version, entry in entries.items():
+        undone = entries.get(entry.reverses) if entry.reverses else None
+        if entry.reverses and not (undone and reversal_of(undone, entry.reverses, entry.memo).undo == entry):
+            yield f"장부 {version}번: {entry.reverses}번 기록을 그대로 되돌리지 않는 취소입니다."
+    positions: dict[str, Position] = defaultdict(Position)
+    faulty = set()
+    for version, entry in journal.standing(entries).items():
+        held, ratio = positions[entry.ticker], booked_ratio(rows[version])
+        is_split_right = ratio == 1 or int(held.quantity * ratio) == held.quantity + entry.quantity
+        if not (is_split_right and journal.follows_from(held, entry)) and entry.ticker not in faulty:
+            faulty.add(entry.ticker)
+            yield (
+                f"장부 {version}번: {entry.ticker}의 수량이나 매입 금액이 앞의 기록과 맞지 않습니다. "
+                "이 종목의 기록을 나중 것부터 여기까지 취소하고 다시 적어 주세요."
+            )
+        positions[entry.ticker] = held.after(entry)
+    for version, cash in journal.overdrawn_days(entries):
+        yield f"장부 {version}번: 그날의 현금이 {won(cash)}입니다. 입출금 날짜를 확인해 주세요."
 
 
 def _fill_faults(entries: list[BookEntry], approvals: dict[int, Decision]) -> Iterator[str]:

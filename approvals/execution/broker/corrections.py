@@ -1,38 +1,83 @@
 """The card that brings the book into line with the broker."""
 
 from collections.abc import Sequence
+from datetime import datetime, timedelta
 from decimal import Decimal
+from typing import NamedTuple
 
+from django.db.models import Max, Sum
+from django.db.models.functions import Abs
+from msgspec.structs import replace
+
+from approvals import entries
 from approvals.chat import messages
 from approvals.core import raising
 from approvals.core.cards import UNDECIDED, Author, Card, Draft, Evidence, Kind, Status
 from approvals.core.desk import Desk
 from approvals.core.events import Action
+from approvals.models import Proposal
 from installation.problems import Problem
 from installation.wording import won
-from ledger.book import EntryKind
+from ledger.book import Book, EntryKind
 from ledger.brokers import differences
 from ledger.brokers.differences import Difference, Explanation
 from ledger.brokers.preferences import ReconciliationPreferences
 from ledger.brokers.reading import Balance, BrokerOrder
-from ledger.postings import Posting
-from ledger.terms import Plan, Strategy
+from ledger.brokers.snapshot import Snapshot
+from ledger.models import BookEntry
+from ledger.performance.scales import standing_entries
+from ledger.postings import Basis, Posting
+from ledger.terms import ZERO, Plan, Strategy
 from market.models import Instrument
 from market.sources.splits.rescaling import unresolved
 
 SOURCE = Evidence("reconciliation", "증권사 잔고")
+CHANGED = "장부와 증권사 잔고의 차이가 없어졌거나 달라졌습니다."
+RECENT = timedelta(days=7)  # how long after a fill its fees and tax may show in the cash
+
+
+class Fees(NamedTuple):
+    """Of our own recent fills."""
+
+    allowance: int  # how much more cash another fee schedule could explain
+    card: int  # of the newest
+    unsettled_turnover: int  # since a difference was last booked
+
+
+def recent_fees(now: datetime) -> Fees:
+    fills = BookEntry.objects.filter(order__isnull=False, at__gte=now - RECENT)
+    turnover = Sum(Abs("cash"), default=0)
+    totals = fills.aggregate(turnover=turnover, card=Max("proposal", default=0))
+    booked = standing_entries().filter(kind=EntryKind.ADJUSTMENT)
+    used = booked.filter(proposal__in=fills.values("proposal")).aggregate(won=turnover)["won"]
+    settled = booked.aggregate(last=Max("version", default=0))["last"]
+    unsettled = fills.filter(version__gt=settled).aggregate(won=turnover)["won"]
+    allowed = differences.fee_allowance(
+        totals["turnover"], ReconciliationPreferences.load().fee_tolerance_pct
+    )
+    return Fees(max(0, allowed - used), totals["card"], unsettled)
+
+
+def difference(book: Book, balance: Balance) -> Difference:
+    written_off = BookEntry.objects.filter(kind=EntryKind.WRITE_OFF).values_list("ticker")
+    return differences.between(book, balance, dict(written_off.annotate(shares=-Sum("quantity"))))
+
+
+def is_correction(card: Card) -> bool:
+    return SOURCE in card.draft.evidence
 
 
 def pending(desk: Desk) -> list[Card]:
-    return [
-        card for card in desk.cards.values() if card.status in UNDECIDED and SOURCE in card.draft.evidence
-    ]
+    return [card for card in desk.cards.values() if card.status in UNDECIDED and is_correction(card)]
 
 
 def withdraw(desk: Desk) -> None:
     for card in pending(desk):
-        note = "장부와 증권사 잔고의 차이가 없어졌거나 달라졌습니다."
-        desk.change_card(card, Action.WITHDRAWN, status=Status.WITHDRAWN, note=note)
+        desk.change_card(card, Action.WITHDRAWN, status=Status.WITHDRAWN, note=CHANGED)
+
+
+def still_holds(desk: Desk, card: Card, balance: Balance) -> bool:
+    return differences.settled_by(card.draft.postings) == _without_splits(desk, balance)
 
 
 def name_unlisted(balance: Balance) -> None:
@@ -44,19 +89,28 @@ def name_unlisted(balance: Balance) -> None:
 def is_covered(desk: Desk, gap: Difference) -> bool:
     """Whether a card that the owner has yet to decide (ours, an import, a dividend) may settle the gap."""
     undecided = [card for card in desk.cards.values() if card.status in UNDECIDED]
-    entries = [entry for card in undecided for entry in card.preview.entries]
+    booking = [entry for card in undecided for entry in card.preview.entries]
     return bool(pending(desk)) or any(
-        each.ticker in gap.shares or (each.cash and gap.cash) for each in entries
+        each.ticker in gap.shares or (each.cash and gap.cash) for each in booking
     )
 
 
-def ask(desk: Desk, balance: Balance, outside: Sequence[BrokerOrder], allowance: int) -> None:
-    gap = _without_splits(desk, balance)
-    if not gap:
+def ask(
+    desk: Desk, balance: Balance, outside: Sequence[BrokerOrder], allowance: int, seen: Snapshot | None = None
+) -> None:
+    whole, gap = difference(desk.book, balance), _without_splits(desk, balance)
+    splitting = whole.shares.keys() - gap.shares.keys()
+    for ticker in sorted(splitting - _suspected(desk)):
+        (figures,) = _figures(desk, balance, Difference({ticker: whole.shares[ticker]}, 0))
+        text = (
+            f"{figures}\n매입 금액이 그대로여서 분할이나 병합으로 보입니다. 장부에 분할·병합으로 적어 주세요."
+        )
+        messages.fault(text, link="/book/")
+    # Until the split is booked, the cash of that stock's trades would pass for a deposit or withdrawal.
+    if not gap or any(fill.ticker in splitting for fill in outside):
         return
-    etfs = set(Instrument.objects.filter(code__in=gap.shares, is_etf=True).values_list("code", flat=True))
-    explanation = Explanation(desk.portfolio(), balance, outside, desk.costs, etfs)
-    postings = explanation.postings(gap, ReconciliationPreferences.load().fee_tolerance_pct, allowance)
+    tolerance = ReconciliationPreferences.load().fee_tolerance_pct
+    postings = explanation(desk, balance, outside, seen).postings(gap, tolerance, allowance)
     try:
         raising.submit(desk, _draft(desk, balance, gap, postings))
     except Problem as problem:
@@ -64,18 +118,71 @@ def ask(desk: Desk, balance: Balance, outside: Sequence[BrokerOrder], allowance:
         messages.fault("\n".join(lines + _figures(desk, balance, gap)), link="/book/")
 
 
+def explanation(
+    desk: Desk, balance: Balance, outside: Sequence[BrokerOrder], seen: Snapshot | None
+) -> Explanation:
+    seen_at, agreed_at = (seen.first_seen_at, seen.agreed_at) if seen else (None, None)
+    recent = standing_entries().filter(at__gte=desk.now - RECENT)
+    sales = list(recent.filter(kind=EntryKind.SELL, order__isnull=False))
+    tickers = {*(fill.ticker for fill in outside), *(sale.ticker for sale in sales)}
+    etfs = set(Instrument.objects.filter(code__in=tickers, is_etf=True).values_list("code", flat=True))
+    taxed = recent.filter(kind=EntryKind.TAX).aggregate(last=Max("version", default=0))["last"]
+    gains: dict[str, int] = {}
+    for sale in sales:
+        if sale.ticker in etfs and sale.version > taxed:
+            gains[sale.ticker] = gains.get(sale.ticker, 0) + max(0, sale.entry.realised + sale.fee)
+    splits = (
+        standing_entries().filter(kind=EntryKind.SPLIT, at__gte=agreed_at or desk.now).order_by("version")
+    )
+    return Explanation(
+        desk.portfolio(),
+        balance,
+        outside,
+        desk.costs,
+        etfs,
+        seen_at or desk.now,
+        agreed_at,
+        _earlier_postings(agreed_at),
+        {row.ticker: (row.at, entries.booked_ratio(row)) for row in splits},
+        gains,
+        recent_fees(desk.now).unsettled_turnover,
+    )
+
+
+def _earlier_postings(agreed_at: datetime | None) -> list[Posting]:
+    """What the last card about this difference found. The next one keeps its dates and the owner's choices."""
+    rows = Proposal.objects.filter(kind=Kind.ENTRY, author=Author.SYSTEM).order_by("-number")
+    rows = rows.filter(raised_at__gt=agreed_at) if agreed_at else rows
+    last = next((card for row in rows.iterator() if is_correction(card := row.card)), None)
+    if last is None or last.applied:
+        return []
+    postings = list(last.draft.postings)
+    since = BookEntry.objects.filter(version__gt=last.preview.book_version, order=None).exclude(cash=0)
+    for cash in since.values_list("cash", flat=True):  # booked by hand meanwhile
+        guessed = [each for each in postings if each.basis is not Basis.LISTED and each.cash]
+        same = [each for each in guessed if each.cash == cash][:1]
+        larger = [each for each in guessed if not each.quantity and each.cash / cash > 1][:1]
+        if larger and not same and larger[0].basis is Basis.UNEXPLAINED:
+            postings[postings.index(larger[0])] = replace(larger[0], amount=larger[0].amount - abs(cash))
+        else:
+            for posting in same or guessed:
+                postings.remove(posting)
+    return postings
+
+
+def _suspected(desk: Desk) -> set[str]:
+    return {*unresolved(), *(ticker for ticker, plan in desk.plans.items() if plan.suspended)}
+
+
 def _without_splits(desk: Desk, balance: Balance) -> Difference:
     """A split has its own card, which also rescales prices. Booked as a transfer it would count twice."""
-    gap = differences.between(desk.book, balance)
-    shares = dict(gap.shares)
-    splitting = {*unresolved(), *(ticker for ticker, plan in desk.plans.items() if plan.suspended)}
-    for ticker in gap.shares:
-        if ticker in splitting:
-            del shares[ticker]
-        elif differences.looks_like_split(desk.book.position(ticker), balance.holdings.get(ticker)):
-            (figures,) = _figures(desk, balance, Difference({ticker: shares.pop(ticker)}, 0))
-            text = f"{figures}\n매입 금액이 그대로여서 분할이나 병합으로 보입니다. 장부에 분할·병합으로 적어 주세요."
-            messages.fault(text, link="/book/")
+    gap, suspected = difference(desk.book, balance), _suspected(desk)
+    shares = {
+        ticker: more
+        for ticker, more in gap.shares.items()
+        if ticker not in suspected
+        and not differences.looks_like_split(desk.book.position(ticker), balance.holdings.get(ticker))
+    }
     return Difference(shares, gap.cash)
 
 
@@ -84,18 +191,22 @@ def _draft(desk: Desk, balance: Balance, gap: Difference, postings: list[Posting
     newcomers = [
         holding
         for ticker, holding in balance.holdings.items()
-        if not desk.book.position(ticker).quantity and not desk.portfolio().anchor(ticker)
+        if ticker in gap.shares
+        and not desk.book.position(ticker).quantity
+        and not desk.portfolio().anchor(ticker)
     ]
+    gone = [each.ticker for each in postings if each.kind is EntryKind.WRITE_OFF]
     lines = ["장부와 증권사 잔고가 다릅니다. 승인하면 장부만 고치고, 주문은 나가지 않습니다."]
     lines += _figures(desk, balance, gap)
-    if any(posting.kind is EntryKind.DEPOSIT for posting in postings):
-        lines.append("늘어난 현금이 배당이라면, 반려하고 장부에서 배당으로 적어 주세요.")
+    if any(posting.basis is Basis.UNEXPLAINED and posting.cash for posting in postings):
+        lines.append("입출금은 수익률에 들어가지 않고, 배당·이자·수수료·세금은 들어갑니다.")
     return Draft(
         Kind.ENTRY,
         Author.SYSTEM,
         "\n".join(lines),
         "증권사 앱의 잔고나 D+2 예수금이 이와 다르다면 승인하지 마세요.",
-        anchors={each.ticker: _weight(each.quantity * each.price, equity) for each in newcomers},
+        anchors={each.ticker: _weight(each.quantity * each.price, equity) for each in newcomers}
+        | {ticker: ZERO for ticker in gone if ticker not in balance.holdings},
         plans=tuple(Plan(each.ticker, strategy=Strategy.THESIS, stop_loss_pct=None) for each in newcomers),
         postings=tuple(postings),
         evidence=(SOURCE,),

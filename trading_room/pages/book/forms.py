@@ -1,11 +1,13 @@
 """What the owner can write in the book by hand. Each form becomes one card."""
 
 from datetime import date, datetime
+from decimal import Decimal
 from typing import Any, ClassVar
 
 from django import forms
+from msgspec.structs import replace
 
-from approvals import intake
+from approvals import entries, intake
 from approvals.core.cards import Author, Card, Draft, Kind
 from installation import clock
 from installation.problems import Problem
@@ -13,6 +15,7 @@ from ledger.book import EntryKind
 from ledger.models import Account
 from ledger.postings import Posting
 from ledger.records import load_book
+from ledger.terms import ZERO
 from market import listing
 from market.files.holdings import MOST_SHARES, MOST_WON, Holding
 from trading_room.imports import holdings
@@ -20,9 +23,9 @@ from trading_room.pages.amounts import WonField
 from trading_room.pages.fields import CompanyField
 
 
-def raise_entry(posting: Posting, title: str = "") -> Card:
-    reason = posting.memo or "장부 화면에서 직접 적었습니다."
-    return intake.submit(Draft(Kind.ENTRY, Author.OWNER, reason, postings=(posting,), title=title))
+def raise_entry(posting: Posting, title: str = "", anchors: dict[str, Decimal] | None = None) -> Card:
+    draft = Draft(Kind.ENTRY, Author.OWNER, posting.memo or entries.BY_HAND, postings=(posting,), title=title)
+    return intake.submit(replace(draft, anchors=anchors or {}))
 
 
 def shares_field(label: str, **options: Any) -> forms.IntegerField:
@@ -98,6 +101,14 @@ class DividendForm(DatedForm):
     tax = WonField("떼인 세금(원)", required=False)
     field_order = ("company", "amount", "tax")
 
+    def clean_tax(self) -> int | None:
+        tax, amount = self.cleaned_data["tax"], self.cleaned_data.get("amount")
+        if tax and amount and tax > amount:
+            raise forms.ValidationError(
+                "떼인 세금이 받은 금액보다 큽니다. 두 칸이 바뀌지 않았는지 확인해 주세요."
+            )
+        return tax
+
     def raise_card(self) -> Card:
         given = self.cleaned_data
         return self.post(EntryKind.DIVIDEND, ticker=given["company"].code, tax=given["tax"] or 0)
@@ -167,6 +178,19 @@ class SharesOutForm(HeldForm):
         )
 
 
+class WriteOffForm(HeldForm):
+    title = "상각"
+    explanation = "상장 폐지 등으로 값이 없어진 주식을 모두 뺍니다. 출고와 달리 손실로 칩니다."
+    amount = WonField("돌려받은 금액(원)", required=False, help_text="청산금을 받았을 때만 적습니다.")
+
+    def raise_card(self) -> Card:
+        given = self.cleaned_data
+        ticker = given["ticker"]
+        held = load_book().position(ticker).quantity
+        posting = Posting(EntryKind.WRITE_OFF, ticker, held, given["amount"] or 0, memo=given["memo"])
+        return raise_entry(posting, anchors={ticker: ZERO})
+
+
 ENTRY_FORMS: dict[str, type[EntryForm]] = {
     "deposit": DepositForm,
     "withdrawal": WithdrawalForm,
@@ -174,4 +198,5 @@ ENTRY_FORMS: dict[str, type[EntryForm]] = {
     "split": SplitForm,
     "shares-in": SharesInForm,
     "shares-out": SharesOutForm,
+    "write-off": WriteOffForm,
 }

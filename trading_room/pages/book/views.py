@@ -6,23 +6,27 @@ from django.db.models import Sum
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
+from approvals import intake
 from approvals.chat.describe import entry_line
 from approvals.core.cards import Card
+from approvals.entries import reversal
 from installation.problems import Problem
 from ledger.book import EntryKind
 from ledger.models import BookEntry
-from ledger.postings import reversal_of
 from ledger.records import load_book
 from market import listing
-from trading_room.pages.book.forms import ENTRY_FORMS, MemoForm, raise_entry
+from trading_room.pages.book.forms import ENTRY_FORMS, MemoForm
 
 PAGE_SIZE = 50
 FILTERS = {
     "": ("전체", tuple(EntryKind)),
     "trades": ("매매", (EntryKind.BUY, EntryKind.SELL)),
-    "cash": ("입출금", (EntryKind.DEPOSIT, EntryKind.WITHDRAWAL, EntryKind.ADJUSTMENT)),
-    "dividends": ("배당", (EntryKind.DIVIDEND,)),
-    "shares": ("입출고·분할", (EntryKind.HOLDING, EntryKind.SPLIT)),
+    "cash": (
+        "입출금",
+        (EntryKind.DEPOSIT, EntryKind.WITHDRAWAL, EntryKind.ADJUSTMENT, EntryKind.FEE, EntryKind.TAX),
+    ),
+    "dividends": ("배당·이자", (EntryKind.DIVIDEND, EntryKind.INTEREST)),
+    "shares": ("입출고·분할", (EntryKind.HOLDING, EntryKind.SPLIT, EntryKind.WRITE_OFF)),
 }
 FORM_TITLES = {kind: form.title for kind, form in ENTRY_FORMS.items()}
 
@@ -53,7 +57,8 @@ def new_entry(request: HttpRequest, kind: str) -> HttpResponse:
 
 
 def reverse_entry(request: HttpRequest, version: int) -> HttpResponse:
-    entry = get_object_or_404(BookEntry, version=version, reverses=None).entry
+    row = get_object_or_404(BookEntry, version=version, reverses=None)
+    entry = row.entry
     form = MemoForm(request.POST or None)
     context = {
         "title": "기록 취소",
@@ -63,7 +68,7 @@ def reverse_entry(request: HttpRequest, version: int) -> HttpResponse:
     }
 
     def raise_card() -> Card:
-        return raise_entry(reversal_of(entry, version, form.cleaned_data["memo"]))
+        return intake.submit(reversal(row, form.cleaned_data["memo"]))
 
     return _raise_or_ask(request, form, raise_card, context)
 

@@ -23,6 +23,7 @@ from approvals.core.cards import (
     Status,
 )
 from approvals.core.orders import Order, filled_short
+from approvals.entries import Question, questions
 from approvals.models import OrderRow
 from installation import clock
 from ledger.models import PrinciplesVersion
@@ -80,6 +81,10 @@ class ShownCard:
     @property
     def undecided(self) -> bool:
         return self.status in UNDECIDED
+
+    @property
+    def questions(self) -> list[Question]:
+        return questions(self.card) if self.status is Status.OPEN else []
 
     @property
     def executing(self) -> bool:
