@@ -79,7 +79,10 @@ def finish(job: Job, error: str = "") -> None:
 
 def sweep(abandoned_after: timedelta) -> None:
     """Wake every pending job, and those whose worker died. One that keeps killing its worker is given up."""
-    abandoned = Job.objects.filter(state=Job.State.RUNNING, started_at__lte=timezone.now() - abandoned_after)
+    now = timezone.now()  # a start in the future was stamped before the clock was set back
+    abandoned = Job.objects.filter(state=Job.State.RUNNING).exclude(
+        started_at__gt=now - abandoned_after, started_at__lte=now + abandoned_after
+    )
     abandoned.filter(attempts__gte=MOST_ATTEMPTS).update(
         state=Job.State.FAILED, error="작업 도중 프로그램이 여러 번 종료됐습니다."
     )

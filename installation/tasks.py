@@ -32,6 +32,7 @@ SCOUT_CALIBRATE: Task[[]] = Task("scout_calibrate")
 SCOUT_DIGEST: Task[[]] = Task("scout_digest")
 BACKUP: Task[[]] = Task("backup")
 DAILY_BACKUP: Task[[]] = Task("daily_backup")
+ALARMS: Task[[]] = Task("alarms")
 WATCHDOG: Task[[]] = Task("watchdog")
 
 # With a payload, whose keywords the stub declares.

@@ -1,9 +1,12 @@
+from collections.abc import Callable, Hashable
+from functools import cache
 from typing import Any
 
 from django.apps import AppConfig
 from django.conf import settings
 
 from installation.changes import changed
+from trading_room.running.courier import Courier
 
 
 class SiteConfig(AppConfig):
@@ -20,10 +23,20 @@ class SiteConfig(AppConfig):
 def _tell_open_pages(topics: tuple[str, ...], **_: Any) -> None:
     from trading_room.running.broadcast import tell_open_pages
 
-    tell_open_pages(topics)
+    _hint(tell_open_pages, topics)
 
 
 def wake_worker(job_id: int, kind: str, **_: Any) -> None:
     from trading_room.celery import wake
 
-    wake(job_id, kind)
+    _hint(wake, job_id, kind)
+
+
+def _hint(deliver: Callable[..., None], *hint: Hashable) -> None:
+    if settings.REDIS_URL:
+        _courier(deliver).send(*hint)
+    else:
+        deliver(*hint)
+
+
+_courier = cache(Courier)

@@ -1,8 +1,11 @@
 """Celery only wakes things: the work itself is a database row, so a lost message loses nothing."""
 
 import os
+from datetime import datetime, timedelta
+from typing import Any
 
 from celery import Celery
+from celery.beat import Scheduler
 from celery.schedules import crontab
 from django.conf import settings
 
@@ -57,6 +60,21 @@ def start_routine(kind: str) -> None:
 
 def wake(job_id: int, kind: str) -> None:
     run_job.apply_async((job_id,), queue=queue_of(kind))
+
+
+class Beat(Scheduler):
+    """When the clock is set back, the stock scheduler runs nothing until it has caught up."""
+
+    _ticked_at: datetime | None = None
+
+    def tick(self, *args: Any, **kwargs: Any) -> float:
+        now = self.app.now()
+        if self._ticked_at and now < self._ticked_at - timedelta(seconds=10):
+            for entry in self.schedule.values():
+                entry.last_run_at = now - timedelta(days=1)  # due at once, as at start-up
+            self.populate_heap()
+        self._ticked_at = now
+        return super().tick(*args, **kwargs)
 
 
 def on_multiples_of(minutes: int) -> crontab:

@@ -7,6 +7,7 @@ from pathlib import Path
 from django.conf import settings
 from django.db import connection
 
+from installation import secrets
 from installation.checks import Check
 from installation.models import Job
 from ledger.records import load_account
@@ -15,7 +16,7 @@ LOW_DISK_BYTES = 500_000_000
 
 
 def checks() -> list[Check]:
-    return [_folder(), _account(), *_redis(), *_failed_jobs()]
+    return [_folder(), *filter(None, [secrets.damage()]), _account(), *_redis(), *_failed_jobs()]
 
 
 def _folder() -> Check:

@@ -94,7 +94,9 @@ SERVESTATIC_USE_FINDERS = True
 # The demo never touches the owner's real database, whatever the environment says.
 DATABASE_URL = "" if DEMO else env.str("DATABASE_URL", default="")
 REDIS_URL = "" if DEMO else env.str("REDIS_URL", default="")
-if (DATABASE_URL.startswith("postgres") or REDIS_URL) and not (find_spec("psycopg") and find_spec("redis")):
+if (DATABASE_URL.startswith("postgres") or REDIS_URL) and not all(
+    map(find_spec, ("psycopg", "psycopg_pool", "redis"))
+):
     raise ImproperlyConfigured("서버 모드용 패키지가 없습니다: pip install '.[server]'")
 
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"

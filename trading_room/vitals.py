@@ -4,26 +4,72 @@ from datetime import datetime, timedelta
 
 from django.utils import timezone
 
-from installation import clock, state
+from agents.scan import stops
+from approvals.telegram import pairing
+from installation import clock, secrets, state
 from installation.checks import Check
 from installation.wording import moment, span
 from ledger.brokers.status import summary
 from ledger.records import load_account
+from market import listing
 from market.calendar import Calendar, load_calendar
-from trading_room.work.heartbeat import is_beating, last_heartbeat
+from trading_room.work.heartbeat import is_beating, last_heartbeat, set_back, set_back_text
 
 SCAN_OVERDUE_AFTER = timedelta(minutes=12)
+MOST_NAMES = 3
 
 
 def running() -> list[Check]:
     calendar = load_calendar()
-    return [_market(calendar), _scheduler(), _scan(calendar)]
+    return [_market(calendar), _scheduler(), _stops(), _scan(calendar)]
 
 
 def broker() -> list[Check]:
     account = load_account()
     paused = Check("주문", "warning", "거래 중지 중입니다.", "화면 위쪽의 버튼으로 재개할 수 있습니다.")
     return [*summary(), paused] if account and account.paused else summary()
+
+
+def upkeep() -> list[Check]:
+    """The clock and the key file when something is wrong with them, and the bot when there is one."""
+    back = set_back()
+    lines = (Check("시계", "warning", set_back_text(back)) if back else None, secrets.damage(), _telegram())
+    return [line for line in lines if line]
+
+
+def unchecked_stops(lapse: stops.Lapse) -> Check:
+    names = ", ".join(listing.names(lapse.tickers[:MOST_NAMES]).values())
+    if (more := len(lapse.tickers) - MOST_NAMES) > 0:
+        names += f" 외 {more}종목"
+    return Check(
+        "손절 감시",
+        "failed",
+        f"{names}의 손절가를 {span(clock.now() - lapse.since)}째 확인하지 못했습니다.",
+        "그동안은 증권사 앱에서 가격을 직접 봐 주세요. 자료 출처가 정상인데도 계속되면 프로그램을 다시 시작하세요.",
+    )
+
+
+def _stops() -> Check:
+    if clock.is_simulated():
+        return Check("손절 감시", "ok", "데모에서는 스캔할 때마다 확인합니다.")
+    if lapse := stops.lapse():
+        return unchecked_stops(lapse)
+    return Check("손절 감시", "ok", "장중에 1분마다 현재가로 확인합니다.")
+
+
+def _telegram() -> Check | None:
+    if not pairing.token():
+        return None
+    if problem := state.get("telegram", {}).get("problem"):
+        return Check("텔레그램", "failed", problem)
+    if owner := pairing.owner():
+        return Check("텔레그램", "ok", f"{owner.name} 님과 연결됐습니다.")
+    return Check(
+        "텔레그램",
+        "skipped",
+        "아직 연결한 사람이 없습니다.",
+        "설정 > 텔레그램의 연결 코드를 봇에게 보내세요.",
+    )
 
 
 def _market(calendar: Calendar) -> Check:
@@ -41,8 +87,10 @@ def _scheduler() -> Check:
     if is_beating():
         return Check("스케줄러", "ok", "돌고 있습니다.")
     last = last_heartbeat()
-    detail = f"{span(timezone.now() - last)}째 응답이 없습니다." if last else "아직 응답한 적이 없습니다."
-    return Check("스케줄러", "failed", detail, "이대로면 스캔과 손절이 멈춥니다. 프로그램을 다시 시작하세요.")
+    detail = (
+        f"{span(abs(timezone.now() - last))}째 응답이 없습니다." if last else "아직 응답한 적이 없습니다."
+    )
+    return Check("스케줄러", "failed", detail, "이대로면 스캔과 알림이 멈춥니다. 프로그램을 다시 시작하세요.")
 
 
 def _scan(calendar: Calendar) -> Check:
@@ -53,5 +101,5 @@ def _scan(calendar: Calendar) -> Check:
         since = datetime.fromisoformat(last["at"])
         detail = f"{moment(since)} · 종목 {last['plans']:,}개, 신호 {last['signals']:,}개"
     if calendar.trading_time(since, clock.now()) > SCAN_OVERDUE_AFTER:
-        return Check("마지막 스캔", "warning", detail, "그 뒤의 장중에는 신호와 손절을 보지 못했습니다.")
+        return Check("마지막 스캔", "warning", detail, "그 뒤의 장중에는 신호를 보지 못했습니다.")
     return Check("마지막 스캔", "ok" if last else "skipped", detail)

@@ -6,7 +6,7 @@ from datetime import datetime
 from django.db import transaction
 
 from agents.preferences import RulePreferences
-from agents.scan import log, schedule
+from agents.scan import log, schedule, stops
 from agents.scan.rule import Signal, latest_signal
 from approvals import intake
 from installation import clock, state, tasks, wording
@@ -17,6 +17,7 @@ from market.calendar import Calendar, load_calendar
 from market.codes import is_krx
 from market.feed import current_feed
 from market.indicators import Chart
+from market.venues import VENUES
 from market.view import MarketView
 
 LONGEST_SCAN_SECONDS = 280
@@ -36,10 +37,10 @@ def scan() -> None:
 
 def _scan(slot: datetime) -> None:
     feed = current_feed()
-    # Holdings first: their stops must not wait for the bars of hundreds of watched tickers.
-    held = feed.quotes(records.load_book().positions)
-    intake.check_splits(held)
-    intake.check_stops(held)
+    # The stop watch does this each minute too, but the demo has no watch, and it sleeps after the close.
+    for venue in VENUES:
+        stops.check(venue)
+    held = records.load_book().positions
     planned = [ticker for ticker in records.load_plans() if is_krx(ticker)]
     intake.check_splits(feed.quotes(set(planned) - set(held)))
     plans = records.load_plans()

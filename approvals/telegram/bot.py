@@ -1,20 +1,21 @@
-"""The bot at work: one loop reads the owner, and one writes to them."""
+"""The bot at work: one loop reads the owner, one writes to them, and one sends pictures and files."""
 
 import asyncio
+import logging
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from functools import partial
 
 from channels.db import database_sync_to_async
-from telegram import Bot
-from telegram.error import BadRequest, Conflict, Forbidden, TelegramError
+from telegram import Bot, Update
+from telegram.error import BadRequest, Conflict, Forbidden, NetworkError, RetryAfter, TelegramError
 
 from approvals.telegram import chart, client, inbox, outbox, pairing
 from installation import jobs
 from installation.changes import changed
 
-POLL_SECONDS = 25
+POLL_SECONDS = client.POLL_SECONDS
 # Between polls, a press waits unseen. Longer than this and its time is no longer known.
 PROMPT_SECONDS = 3
 # Other processes' changes send no signal here, so the outbox is also read on a timer.
@@ -23,6 +24,7 @@ FIRST_RETRY_SECONDS, LAST_RETRY_SECONDS = 1.0, 30.0
 LONGEST_POP_UP = 200
 TYPING_SECONDS = 4  # Telegram shows it for five
 
+log = logging.getLogger(__name__)
 stored = partial(database_sync_to_async, thread_sensitive=False)
 
 
@@ -37,6 +39,7 @@ async def run(token: str, attachment: outbox.Attachment, should_end: Callable[[]
     try:
         async with asyncio.TaskGroup() as group:
             tasks = [group.create_task(_persist(step)) for step in (session.read, session.write)]
+            tasks.append(group.create_task(_keep_attaching(session)))
             while not should_end():
                 await asyncio.sleep(0.5)
             for task in tasks:
@@ -58,11 +61,20 @@ async def _persist(step: Callable[[], Awaitable[None]]) -> None:
             delay = min(delay * 2, LAST_RETRY_SECONDS)
 
 
+async def _keep_attaching(session: "Session") -> None:
+    while True:
+        session.written.clear()
+        done = await session.attach()
+        with suppress(TimeoutError):
+            await asyncio.wait_for(session.written.wait(), None if done else LAST_RETRY_SECONDS)
+
+
 class Session:
     def __init__(self, bot: Bot, attachment: outbox.Attachment) -> None:
         self.bot = bot
         self.attachment = attachment
         self.news = asyncio.Event()
+        self.written = asyncio.Event()
         self._offset: int | None = None
         self._heard_at: float | None = None
         self._typing_until = 0.0
@@ -99,6 +111,7 @@ class Session:
         if updates:
             slept = time.time() - asked_at > wait + PROMPT_SECONDS
             await stored(inbox.store)(updates, prompt and not slept)
+            await stored(_note_unblocked)(updates)
         # An offset is dropped once it has done its work: after a quiet week, ids start again at random.
         self._offset = updates[-1].update_id + 1 if updates else None
         return bool(updates)
@@ -110,9 +123,14 @@ class Session:
         for letter in letters:
             assert owner
             try:
-                await stored(outbox.sent)(letter, await self._send(owner.user_id, letter))
+                await stored(outbox.sent)(letter, await client.post(self.bot, owner.user_id, letter))
+                self.written.set()
                 await stored(pairing.note_health)(problem="")
-            except (BadRequest, Forbidden) as error:
+            except Forbidden:
+                await stored(outbox.keep_only_open_cards)()
+                raise
+            except BadRequest as error:
+                self.written.set()
                 await stored(outbox.give_up)(letter)
                 await stored(pairing.note_health)(problem=client.explain(error))
         if not letters:
@@ -127,12 +145,35 @@ class Session:
             with suppress(TelegramError):
                 await self.bot.send_chat_action(chat_id, "typing")
 
-    async def _send(self, chat_id: int, letter: outbox.Letter) -> int | None:
+    async def attach(self) -> bool:
+        """Send the pictures and files whose words have gone. False if a file is left to try again."""
+        owner, done = await stored(pairing.owner)(), True
+        for letter in await stored(outbox.attachments_due)() if owner else []:
+            assert owner
+            try:
+                await self._upload(owner.user_id, letter)
+            except Exception as error:
+                # A picture is soon out of date, so it gets one try. The library's words can hold the token.
+                log.warning("an attachment was not sent: %s", type(error).__name__)
+                passing = isinstance(error, NetworkError | RetryAfter) and not isinstance(error, BadRequest)
+                if passing and letter.row.file_at:
+                    done = False
+                else:
+                    await stored(outbox.give_up)(letter)
+            else:
+                await stored(outbox.sent)(letter, None)
+        return done
+
+    async def _upload(self, chat_id: int, letter: outbox.Letter) -> None:
         row = letter.row
-        if not (row.chart_of or row.file_at):
-            return await client.post(self.bot, chat_id, letter)
         if row.chart_of and (picture := await stored(chart.picture)(row.chart_of)):
-            await self.bot.send_photo(chat_id, picture, disable_notification=True)
+            await self.bot.send_photo(chat_id, picture, row.title, disable_notification=True)
         if row.file_at and (file := await stored(self.attachment)(row.file_at)):
             await self.bot.send_document(chat_id, file[1], filename=file[0], disable_notification=True)
-        return None
+
+
+def _note_unblocked(updates: Sequence[Update]) -> None:
+    """Nobody can write to a bot that they have blocked."""
+    owner = pairing.owner()
+    if owner and any(each.effective_user and each.effective_user.id == owner.user_id for each in updates):
+        pairing.note_health(problem="")

@@ -1,4 +1,4 @@
-"""The small picture above a card."""
+"""The small picture that follows a card."""
 
 from io import BytesIO
 

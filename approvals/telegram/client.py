@@ -1,11 +1,13 @@
 """The Bot API calls, and what their failures mean."""
 
+import asyncio
 import logging
 import os
 from datetime import timedelta
+from typing import Any
 
 from telegram import Bot, InlineKeyboardButton, InlineKeyboardMarkup, LinkPreviewOptions
-from telegram.error import BadRequest, Conflict, Forbidden, InvalidToken, RetryAfter, TelegramError
+from telegram.error import BadRequest, Conflict, Forbidden, InvalidToken, RetryAfter, TelegramError, TimedOut
 from telegram.request import HTTPXRequest
 
 from approvals.telegram import layout
@@ -13,11 +15,12 @@ from approvals.telegram.outbox import Letter
 from installation.addresses import base_url
 
 TIMEOUT = 15
+POLL_SECONDS = 25
 NO_PREVIEW = LinkPreviewOptions(is_disabled=True)
 PROBLEMS = {
     InvalidToken: "텔레그램이 토큰을 거절했습니다. BotFather에서 토큰을 다시 받아 넣어 주세요.",
     Conflict: "같은 봇을 다른 곳에서도 읽고 있습니다. 다른 프로그램을 끄거나 새 봇을 만들어 주세요.",
-    Forbidden: "봇이 차단되어 보내지 못했습니다. 텔레그램에서 차단을 풀어 주세요.",
+    Forbidden: "봇이 차단되어 보내지 못했습니다. 텔레그램에서 차단을 풀면 기다리는 안건을 보냅니다.",
     RetryAfter: "텔레그램이 잠시 기다리라고 해서 메시지가 늦어집니다.",
     BadRequest: "텔레그램이 메시지 하나를 받지 않았습니다. 대시보드에는 그대로 있습니다.",
 }
@@ -28,9 +31,24 @@ for noisy in ("httpx", "httpcore", "telegram"):
 os.environ.setdefault("PTB_TIMEDELTA", "1")
 
 
+class _Request(HTTPXRequest):
+    """httpx's timeouts start again with every byte, so the whole call has one too."""
+
+    def __init__(self, seconds: float) -> None:
+        super().__init__(4, TIMEOUT, TIMEOUT, TIMEOUT, TIMEOUT)
+        self._seconds = seconds
+
+    async def do_request(self, *args: Any, **kwargs: Any) -> tuple[int, bytes]:
+        try:
+            async with asyncio.timeout(self._seconds):
+                return await super().do_request(*args, **kwargs)
+        except TimeoutError:
+            raise TimedOut from None
+
+
 def connect(token: str) -> Bot:
     address = base_url("TRADING_ROOM_TELEGRAM_BOT_URL", "https://api.telegram.org")
-    calls, polls = (HTTPXRequest(4, TIMEOUT, TIMEOUT, TIMEOUT, TIMEOUT) for _ in range(2))
+    calls, polls = _Request(TIMEOUT), _Request(POLL_SECONDS + TIMEOUT)
     return Bot(token, base_url=f"{address}/bot", request=calls, get_updates_request=polls)
 
 

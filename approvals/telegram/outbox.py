@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 
 from django.conf import settings
 from django.db import transaction
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists, OuterRef, Q
 from django.utils import timezone
 
 from approvals.core.cards import LIVE, Status
@@ -19,6 +19,7 @@ CHANNEL = "telegram"
 # A message can commit a while after it was stamped, so each pass looks this far behind the last.
 COMMIT_LAG = timedelta(minutes=5)
 BATCH = 20
+WORDS = Q(chart_of="", file_at="")
 
 # The name and content of the file behind a link, if there is one.
 Attachment = Callable[[str], tuple[str, bytes] | None]
@@ -42,11 +43,27 @@ def due(owner: Pairing) -> list[Letter]:
     """Edits first, since a button waits on them, then new messages in order."""
     _mirror(owner)
     live = Outgoing.objects.filter(state=Outgoing.State.LIVE)
-    pending = Outgoing.objects.filter(state=Outgoing.State.PENDING).order_by("pk")[:BATCH]
+    pending = Outgoing.objects.filter(WORDS, state=Outgoing.State.PENDING).order_by("pk")[:BATCH]
     rows = [*live, *pending]
     proposals = Proposal.objects.in_bulk({row.number for row in rows if row.number})
     letters = (_letter(row, proposals.get(row.number)) for row in rows)
     return [letter for letter in letters if letter.shown != letter.row.shown]
+
+
+def attachments_due() -> list[Letter]:
+    pending = Outgoing.objects.filter(state=Outgoing.State.PENDING)
+    unwritten = pending.filter(WORDS).values("message")
+    return [Letter(row) for row in pending.exclude(message__in=unwritten).order_by("pk")]
+
+
+def keep_only_open_cards() -> None:
+    """The bot is blocked. What still needs a decision waits for the owner; the rest is on the dashboard."""
+    pending = Outgoing.objects.filter(state=Outgoing.State.PENDING)
+    waiting = Proposal.objects.filter(
+        status=Status.OPEN, number=OuterRef("number"), revision=OuterRef("revision")
+    )
+    cards = pending.filter(Exists(waiting)).values("message")
+    pending.exclude(message__in=cards).update(state=Outgoing.State.FAILED)
 
 
 def sent(letter: Letter, telegram_id: int | None) -> None:
@@ -76,7 +93,10 @@ def send_waiting_cards() -> None:
 
 def _mirror(owner: Pairing) -> None:
     started = timezone.now()
-    recent = Message.objects.filter(created_at__gte=max(owner.paired_at, owner.mirrored_at - COMMIT_LAG))
+    since = max(owner.paired_at, owner.mirrored_at - COMMIT_LAG)
+    if since > started:  # the clock was set back
+        since = started - COMMIT_LAG
+    recent = Message.objects.filter(created_at__gte=since)
     new = recent.exclude(channel=CHANNEL).exclude(Exists(Outgoing.objects.filter(message=OuterRef("pk"))))
     if messages := list(new.select_related("proposal").order_by("pk")):
         with transaction.atomic():
@@ -106,14 +126,14 @@ def _rows(message: Message) -> list[Outgoing]:
     if card:
         rows[-1].number, rows[-1].revision = card.number, card.revision
     if card and card.legs and card.status is Status.OPEN:
-        rows.insert(0, Outgoing(message=message.pk, title=title, chart_of=card.legs[-1].ticker))
+        rows.append(Outgoing(message=message.pk, title=title, chart_of=card.legs[-1].ticker))
     if message.kind == Message.Kind.REPORT:
         rows.append(Outgoing(message=message.pk, file_at=message.link))
     return rows
 
 
 def is_armed(row: Outgoing) -> bool:
-    return row.armed_at is not None and timezone.now() - row.armed_at <= ARMED_FOR
+    return row.armed_at is not None and abs(timezone.now() - row.armed_at) <= ARMED_FOR
 
 
 def _letter(row: Outgoing, proposal: Proposal | None) -> Letter:

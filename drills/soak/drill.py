@@ -15,6 +15,7 @@ from typing import Any
 import time_machine
 from django.db import connection
 
+from agents.scan import stops
 from agents.scout import channels
 from agents.scout.steps import polling
 from approvals.execution.broker import driver, reconciling
@@ -161,6 +162,7 @@ class Drill:
 
     def _beat(self) -> None:
         """Like beat after a sleep, it asks once for a routine however many of its periods have passed."""
+        stops.check_open_venues()
         for work in routines():
             period = int(time.time()) // 60 // work.minutes
             if self._periods.get(work.kind) != period:

@@ -64,8 +64,9 @@ class Phone:
         with suppress(TelegramError):  # the real loop waits and tries again, as the next step does
             for _ in range(MOST_WRITES):
                 if not outbox.due(pairing.owner()):
-                    return
+                    break
                 self.loop.run(self.session.write())
+            self.loop.run(self.session.attach())
 
     def _read(self) -> None:
         with suppress(TelegramError):

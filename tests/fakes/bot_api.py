@@ -35,15 +35,23 @@ class FakeBotApi:
         self.chat = {}  # the owner's chat: message id -> what it now shows
         self.photos, self.documents, self.pop_ups = [], [], {}
         self.updates = []
-        self.faults = {"sendMessage": deque(), "getUpdates": deque()}
+        self.faults = {
+            "sendMessage": deque(),
+            "getUpdates": deque(),
+            "sendPhoto": deque(),
+            "sendDocument": deque(),
+        }
         self.actions = []
-        self.webhook = self.down = False
+        self.webhook = self.down = self.blocked = False
+        self.uploads_flow = threading.Event()
+        self.uploads_flow.set()
         self._ids, self._changed = count(100), threading.Condition()
         self._server = Server(_Handler, self)
         self.url = self._server.url
         self._server.start()
 
     def close(self):
+        self.uploads_flow.set()
         self._server.stop()
 
     def deliver(self, *updates):
@@ -81,6 +89,8 @@ class FakeBotApi:
             raise Refusal(502, "Bad Gateway")
         if self.faults.get(method):
             raise self.faults[method].popleft()
+        if self.blocked and method.startswith(("send", "edit")):
+            raise Refusal(403, "Forbidden: bot was blocked by the user")
         match method:
             case "getMe":
                 return BOT
@@ -91,6 +101,7 @@ class FakeBotApi:
             case "sendMessage" | "editMessageText":
                 return self._show(method, fields)
             case "sendPhoto" | "sendDocument":
+                self.uploads_flow.wait(services.PATIENCE_SECONDS)
                 (self.photos if method == "sendPhoto" else self.documents).append(body)
                 return self._message(next(self._ids), OWNER)
             case "sendChatAction":

@@ -4,6 +4,7 @@ import threading
 import pytest
 
 from installation import network
+from market.sources import http
 from tests.fakes.dripping import OPENINGS, dripping
 from tests.isolation import CLOSED_PORT
 
@@ -15,6 +16,11 @@ def test_a_dripped_reply_is_cut_at_the_deadline(part):
             network.request("GET", server.url, seconds=0.3)
         assert raised.value.sent
         assert server.hung_up.wait(5)
+
+
+def test_a_market_source_that_drips_is_an_outage():
+    with dripping("headers") as server, pytest.raises(http.Unreachable, match=r"0\.2초"):
+        http.fetch(server.url, timeout=0.2)
 
 
 def test_a_request_whose_lookup_outlasts_the_deadline_is_never_sent(monkeypatch):

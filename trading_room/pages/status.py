@@ -47,7 +47,7 @@ def status(request: HttpRequest, form: DartKeyForm | None = None) -> HttpRespons
     names = listing.names(row.ticker for row in missing)
     context: dict[str, Any] = {
         "demo": clock.is_simulated(),
-        "vitals": [*vitals.running(), *vitals.broker()],
+        "vitals": [*vitals.running(), *vitals.broker(), *vitals.upkeep()],
         "sources": sources,
         "missing": [(names[row.ticker], row) for row in missing],
         "rechecking": tasks.RECHECK_SOURCES.is_waiting(),

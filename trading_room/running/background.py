@@ -8,14 +8,16 @@ from collections.abc import Callable, Iterable
 from functools import partial
 
 from celery.beat import EmbeddedService
+from django.conf import settings
 
 from installation import jobs
-from trading_room.celery import app, beat_schedule, new_app
+from trading_room.celery import Beat, app, beat_schedule, new_app
 from trading_room.work import runner
 from trading_room.work.registry import Queue, routines, services
 
 THREADS: dict[Queue, int] = {"orders": 2, "market": 3, "data": 3, "models": 4}
 SWEEP_SECONDS = 10
+ORDER_POLL_SECONDS = 2
 RESTART_SECONDS = 5
 GRACE_SECONDS = 5
 
@@ -31,6 +33,8 @@ class Background:
         app.finalize()  # or the first threads race to bind its lazy tasks, and a wake-up is lost
         for queue in queues:
             self._start_worker(queue)
+            if queue == "orders" and settings.REDIS_URL:  # a cancel or an alarm must not need Redis
+                self._keep_running("order_poll", partial(runner.drain, [queue]), pause=ORDER_POLL_SECONDS)
         self._keep_running("sweep", runner.sweep, pause=SWEEP_SECONDS)
 
     def start_beat(self) -> None:
@@ -38,7 +42,7 @@ class Background:
             jobs.enqueue(work.kind)
         app.conf.beat_schedule = beat_schedule()
         # Its sleep does not count the time a laptop was shut, so it must be short.
-        EmbeddedService(app, thread=True, scheduler_cls="celery.beat:Scheduler", max_interval=5).start()
+        EmbeddedService(app, thread=True, scheduler_cls=Beat, max_interval=5).start()
 
     def start_services(self) -> None:
         for name, run in services().items():
@@ -74,7 +78,7 @@ class Background:
             log.critical("the %s worker ended; stopping", threading.current_thread().name)
             os._exit(1)
 
-    def _keep_running(self, name: str, run: Callable[[], None], pause: float) -> None:
+    def _keep_running(self, name: str, run: Callable[[], object], pause: float) -> None:
         def loop() -> None:
             while not self.stopping.is_set():
                 try:

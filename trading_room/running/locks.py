@@ -20,6 +20,8 @@ def lock(name: str, *, wait: bool = False, shared: bool = False) -> Iterator[Non
     with ExitStack() as held:
         if connection.vendor == "postgresql":
             own = held.enter_context(closing(connections.create_connection(DEFAULT_DB_ALIAS)))
+            # Closing must end the session, and so the lock; a pooled connection would be kept.
+            own.settings_dict = own.settings_dict | {"OPTIONS": own.settings_dict["OPTIONS"] | {"pool": None}}
             function = f"pg_{'' if wait else 'try_'}advisory_lock{'_shared' if shared else ''}"
             with own.cursor() as cursor:
                 cursor.execute(f"SELECT {function}(%s)", [zlib.crc32(name.encode())])

@@ -68,6 +68,7 @@ WORK = [
     _work(tasks.SCOUT_DIGEST, scout.send_digest, "data", minutes=10, demo=True),
     _work(tasks.BACKUP, upkeep.back_up_now, "data"),
     _work(tasks.DAILY_BACKUP, upkeep.back_up_daily, "data", minutes=60),
+    _work(tasks.ALARMS, watchdog.sound_alarms, "orders", minutes=1),
     _work(tasks.WATCHDOG, watchdog.watch, "data", minutes=5, demo=True),
     *(
         Work(f"heartbeat.{queue}", partial(heartbeat.record_heartbeat, queue), queue, 1, False)
@@ -76,4 +77,8 @@ WORK = [
 ]
 
 # Each has a thread of its own, outside the demo, until its event is set.
-SERVICES: dict[str, Service] = {"order_watch": orders.watch_orders, "telegram": telegram.telegram}
+SERVICES: dict[str, Service] = {
+    "stop_watch": scan.watch_stops,
+    "order_watch": orders.watch_orders,
+    "telegram": telegram.telegram,
+}

@@ -1,9 +1,10 @@
-"""Telling the owner that all is running before the open, and that prices have stopped during the session."""
+"""Telling the owner that all is running before the open, and of what has stopped during the session."""
 
 from datetime import timedelta
 
+from agents.scan import stops
 from approvals import intake
-from installation import clock
+from installation import clock, secrets
 from installation.models import Job
 from installation.wording import span
 from ledger.following import followed
@@ -28,6 +29,17 @@ def watch() -> None:
         _report_outages(session)
 
 
+def sound_alarms() -> None:
+    """What cannot wait for the data queue. Each rings once for an incident."""
+    if lapse := stops.lapse():
+        check = vitals.unchecked_stops(lapse)
+        intake.fault(
+            f"{check.detail} {check.fix}", key=f"stops:{lapse.since.timestamp():.0f}", link="/status/"
+        )
+    if damage := secrets.damage():
+        intake.fault(f"{damage.detail} {damage.fix}", key=f"secrets:{clock.today()}", link="/status/")
+
+
 def _greet(session: Session) -> None:
     if not DataPreferences.load().morning_message:
         return
@@ -46,7 +58,9 @@ def _greet(session: Session) -> None:
 def _troubles() -> list[str]:
     troubles = [f"{row.name}: {row.error}" for row in health.failing().values()]
     troubles += [
-        f"{each.name}: {each.detail}" for each in vitals.broker() if each.result in ("warning", "failed")
+        f"{each.name}: {each.detail}"
+        for each in (*vitals.broker(), *vitals.upkeep())
+        if each.result in ("warning", "failed")
     ]
     if failed := Job.objects.filter(state=Job.State.FAILED).count():
         troubles.append(f"실패한 작업 {failed}건")

@@ -1,19 +1,24 @@
+import asyncio
 import logging
 import time
+from datetime import timedelta
 from decimal import Decimal
 
 import pytest
+from django.utils import timezone
+from telegram.error import TimedOut
 
 from approvals import intake
 from approvals.core.cards import Author, Draft, Kind, Status
 from approvals.models import Message
-from approvals.telegram import checks, layout, pairing
-from approvals.telegram.models import Incoming
+from approvals.telegram import checks, client, layout, pairing
+from approvals.telegram.models import Incoming, Outgoing, Pairing
 from installation import state
 from installation.models import Job, Record
 from ledger.sizing import By, Intent
 from ledger.terms import Side
 from tests.fakes.bot_api import OWNER, STRANGER, TOKEN, Refusal, wait_for
+from tests.fakes.dripping import dripping
 from tests.scene import HYNIX, SAMSUNG
 
 pytestmark = pytest.mark.django_db(transaction=True)
@@ -57,7 +62,7 @@ def test_two_presses_fill_once_and_edit_the_card(scene, start_bot):
     assert "이미" in api.tap(card, approve)
     assert (scene.book.position(SAMSUNG).quantity, api.buttons(card)) == (10, {})
     assert (api.chat[card]["rang"], api.chat[api.shown("10주 매수 체결")]["rang"]) == (True, False)
-    assert b"\x89PNG" in api.photos[0]
+    assert b"\x89PNG" in wait_for(lambda: api.photos)[0]
 
 
 def test_a_decision_on_the_dashboard_edits_the_card_here(scene, start_bot):
@@ -229,3 +234,70 @@ def test_the_bot_is_typing_while_the_manager_thinks(scene, start_bot):
     assert api.actions == []
     api.deliver(api.typed("반도체 어때?"))
     assert wait_for(lambda: api.actions)[0] == (OWNER, "typing")
+
+
+def test_words_and_buttons_never_wait_for_a_picture(scene, start_bot):
+    scene.wait(minutes=5)
+    api = start_bot()
+    api.faults["sendPhoto"].append(Refusal(502, "Bad Gateway"))
+    api.uploads_flow.clear()
+    for number, ticker in enumerate((SAMSUNG, HYNIX), 1):
+        scene.buy(ticker, 1)
+        assert list(api.buttons(api.shown(f"{number}번 · "))) == ["승인", "반려"]
+    intake.fault("그다음 소식")
+    assert api.shown("그다음 소식") and not api.photos
+    api.uploads_flow.set()
+    wait_for(lambda: not Outgoing.objects.filter(state="pending").exists())
+    assert (len(api.photos), state.get("telegram")["problem"]) == (1, "")
+
+
+def test_a_file_that_met_an_outage_is_sent_later(scene, start_bot):
+    api = start_bot()
+    api.faults["sendDocument"].append(Refusal(502, "Bad Gateway"))
+    intake.report("주간 보고서", link="/reports/1/")
+    wait_for(lambda: not api.faults["sendDocument"])
+    intake.fault("그다음 소식")
+    assert wait_for(lambda: api.documents)
+
+
+def test_open_cards_arrive_once_the_bot_is_unblocked(scene, start_bot, owner_client):
+    api = start_bot()
+    api.blocked = True
+    scene.buy(SAMSUNG), scene.buy(HYNIX)
+    scene.type("2번 반려")
+    wait_for(lambda: Outgoing.objects.filter(number=2, state="failed").exists())
+    wait_for(lambda: "차단" in state.get("telegram")["problem"])
+    assert "봇이 차단되어" in owner_client.get("/status/").text
+    api.blocked = False
+    assert list(api.buttons(api.shown("1번 · 삼성전자"))) == ["승인", "반려"]
+    wait_for(lambda: not state.get("telegram")["problem"])
+    assert not any("2번 · SK하이닉스" in each["text"] for each in api.chat.values())
+
+
+def test_a_token_refused_after_pairing_is_not_shown_as_connected(scene, start_bot, owner_client):
+    start_bot()
+    pairing.set_token(TOKEN[:-1] + "x")
+    wait_for(lambda: state.get("telegram").get("problem"))
+    for path in ("/status/", "/settings/telegram/"):
+        page = owner_client.get(path).text
+        assert "토큰을 거절했습니다" in page and "연결됨" not in page and "연결됐습니다" not in page
+
+
+def test_messages_still_go_after_the_clock_is_set_back(scene, start_bot):
+    api = start_bot()
+    ahead = timezone.now() + timedelta(hours=1)
+    Pairing.objects.update(paired_at=ahead, mirrored_at=ahead)
+    intake.fault("시계 소식")
+    assert api.shown("시계 소식")
+
+
+@pytest.mark.parametrize("part", ["headers", "body"])
+def test_a_dripped_reply_ends_at_the_deadline(part, monkeypatch):
+    monkeypatch.setattr(client, "TIMEOUT", 0.3)
+
+    async def send():
+        await client.connect(TOKEN).send_message(OWNER, "안녕")
+
+    with dripping(part) as server, pytest.raises(TimedOut):
+        monkeypatch.setenv("TRADING_ROOM_TELEGRAM_BOT_URL", server.url)
+        asyncio.run(send())

@@ -2,6 +2,7 @@
 
 import json
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from datetime import date
 
@@ -69,3 +70,5 @@ def test_in_separate_processes_after_postgresql_and_redis_restart(tmp_path, post
             service.start()
         cross()
         approve_the_card(owner)
+        with ThreadPoolExecutor(200) as browsers:
+            assert set(browsers.map(lambda _: owner.page("/cards/").status_code, range(200))) == {200}

@@ -4,7 +4,7 @@ from django.core.management import BaseCommand
 
 
 class Command(BaseCommand):
-    help = "서버 모드: 텔레그램 봇과 주문 감시만 실행합니다."
+    help = "서버 모드: 텔레그램 봇, 손절 감시, 주문 감시만 실행합니다."
     needs_database = False
 
     def handle(self, *args: Any, **options: Any) -> None:

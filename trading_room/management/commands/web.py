@@ -17,4 +17,7 @@ class Command(BaseCommand):
         from trading_room.running import parts, server
 
         with parts.one_part():
+            from trading_room.running import pool  # only now is psycopg known to be installed
+
+            pool.share_connections()
             server.serve_pages(port, host)
