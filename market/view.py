@@ -68,17 +68,20 @@ class MarketView:
             ticker: Price(ticker, quote.price, quote.at, quote)
             for ticker, quote in self.quotes(tickers).items()
         }
-        today = day_of(self.at)
-        if behind := [each for each in tickers if each not in prices or day_of(prices[each].at) < today]:
+        if behind := [each for each in tickers if each not in prices or self._may_be_behind(prices[each])]:
             # A halted day only repeats a close, which may be from before a split.
             traded = self.daily_rows().filter(ticker=OuterRef("code"), volume__gt=0).order_by("-day")
             newest = Instrument.objects.filter(code__in=behind).values(bar=Subquery(traded.values("pk")[:1]))
             closes = DailyBar.objects.filter(pk__in=newest, close__gt=0).values_list("ticker", "day", "close")
             for ticker, day, close in closes:
                 at = venue_of(ticker).calendar(self.calendar).close_of(day)
-                if ticker not in prices or prices[ticker].at < at:
+                if ticker not in prices or prices[ticker].at < at <= self.at:
                     prices[ticker] = Price(ticker, close, at)
         return prices
+
+    def _may_be_behind(self, price: Price) -> bool:
+        """Today's quote stands, whatever the close: it may follow the after-market."""
+        return venue_of(price.ticker).calendar(self.calendar).day_of(price.at) < day_of(self.at)
 
     def is_old(self, price: Price) -> bool:
         """Whether its venue has traded for a while since it was last heard of. A night or a weekend ages nothing."""
@@ -86,8 +89,10 @@ class MarketView:
         calendar = venue_of(price.ticker).calendar(self.calendar)
         return self.at - heard > LONGEST_CLOSURE or calendar.trading_time(heard, self.at) > OLD_AFTER
 
-    def old_prices(self, tickers: Collection[str]) -> dict[str, Price]:
-        return {ticker: price for ticker, price in self.dated_prices(tickers).items() if self.is_old(price)}
+    def old_price_note(self, tickers: Collection[str]) -> str:
+        """Words to follow a total that is built on an old price, such as " (3월 4일 종가 포함)"."""
+        old = [price for price in self.dated_prices(tickers).values() if self.is_old(price)]
+        return f" ({min(old, key=lambda price: price.at).dated(self.at)} 포함)" if old else ""
 
     def levels(self, symbol: str, since: date = date.min, until: date = date.max) -> list[tuple[date, float]]:
         """Oldest first."""

@@ -25,7 +25,7 @@ def briefing(
     tickers = list(tickers)
     rulings, live = intake.rulings(count=REJECTIONS), intake.cards(statuses=intake.LIVE)
     past = list(Review.objects.filter(failure="").order_by("-pk").prefetch_related("verdicts")[:reviews])
-    quotes, names = view.quotes(tickers), listing.names(tickers)
+    names, standings = listing.names(tickers), standings_of(portfolio, view, tickers)
     account, rate = records.load_account(), view.level("USDKRW")
     return {
         "name": ManagerPreferences.load().name,
@@ -33,6 +33,7 @@ def briefing(
         "market_open": view.calendar.is_open(view.at),
         "account": account,
         "portfolio": portfolio,
+        "equity_note": view.old_price_note(portfolio.book.positions),
         "cash_pct": percent(portfolio.share_of_equity(portfolio.book.cash)),
         "targets_pct": percent(sum(portfolio.anchors.values())),
         "usd_krw": rate.value if rate else None,
@@ -40,7 +41,7 @@ def briefing(
             {
                 "ticker": ticker,
                 "name": names[ticker],
-                "standing": standing(portfolio, ticker, quotes.get(ticker)),
+                "standing": standings[ticker],
                 "plan": portfolio.plans.get(ticker),
                 "in_universe": ticker in portfolio.universe,
                 "philosophy": plans.philosophy(ticker),
@@ -67,13 +68,26 @@ def held_or_targeted(portfolio: Portfolio) -> list[str]:
     return list(dict.fromkeys([*holdings(portfolio), *targeted]))
 
 
-def standing(portfolio: Portfolio, ticker: str, quote: Quote | None) -> str:
+def standings_of(portfolio: Portfolio, view: MarketView, tickers: list[str]) -> dict[str, str]:
+    prices, worded = view.dated_prices(tickers), {}
+    for ticker in tickers:
+        price = prices.get(ticker)
+        if price and (view.is_old(price) or not price.quote):
+            worded[ticker] = standing(portfolio, ticker, None, f"{price.dated(view.at)} {won(price.won)}")
+        else:
+            worded[ticker] = standing(portfolio, ticker, price.quote if price else None)
+    return worded
+
+
+def standing(portfolio: Portfolio, ticker: str, quote: Quote | None, last_known: str = "") -> str:
     quantity, cost = portfolio.held(ticker), portfolio.book.position(ticker).cost
     if quote:
         change = "" if quote.change_pct is None else f", 전일 대비 {signed_percent(quote.change_pct)}"
         parts = [
             f"현재가 {won(quote.price)}({moment(quote.at)}{change})" + (" 거래 정지" if quote.halted else "")
         ]
+    elif last_known:
+        parts = [last_known]
     else:
         parts = [f"종가 {won(portfolio.prices[ticker])}" if ticker in portfolio.prices else "가격 자료 없음"]
     if quantity:

@@ -96,6 +96,7 @@ class Pick(models.Model):
     sources = models.JSONField(default=list)
     card = models.PositiveIntegerField(null=True)
     refusal = models.TextField(default="")  # why a backed pick has no card
+    price_day = models.DateField(null=True)  # the day that `price` closed
 
     class Meta:
         ordering = ["rank"]

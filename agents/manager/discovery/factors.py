@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from datetime import date
 from typing import NamedTuple
 
 import numpy as np
@@ -22,6 +23,7 @@ class Company:
     ratio: Ratio | None
     results: Results | None
     net_buying: Sequence[int]  # by foreigners and institutions, in shares, for each recent day known
+    last_day: date | None = None  # of the last close
 
     @property
     def above_trend_pct(self) -> float:

@@ -82,6 +82,7 @@ def examine(
             rank=rank,
             ticker=each.company.ticker,
             price=int(each.company.closes[-1]),
+            price_day=each.company.last_day,
             score=each.score,
             factors=each.factors,
         )

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import date, timedelta
 from typing import Any
 
 import numpy as np
@@ -51,9 +51,10 @@ def screen(universe: Collection[str], view: MarketView, excluded: Mapping[str, s
         if ticker not in histories:
             reasons[ticker] = NO_HISTORY
             continue
-        closes, volumes = histories[ticker].T
+        last_day, history = histories[ticker]
+        closes, volumes = history.T
         company = Company(
-            ticker, closes, volumes, ratios.get(ticker), results.get(ticker), flows.get(ticker, ())
+            ticker, closes, volumes, ratios.get(ticker), results.get(ticker), flows.get(ticker, ()), last_day
         )
         if company.turnover < LEAST_TURNOVER:
             reasons[ticker] = "거래 대금 부족"
@@ -96,13 +97,16 @@ def _percentiles(measures: list[Measure | None]) -> list[float | None]:
     ]
 
 
-def _histories(tickers: list[str], view: MarketView) -> dict[str, np.ndarray]:
-    """Close and volume of each traded day since the last break in the price, where there are enough."""
+def _histories(tickers: list[str], view: MarketView) -> dict[str, tuple[date, np.ndarray]]:
+    """The last day, and the close and volume of each traded day since the last break in the price, if enough."""
     traded = view.daily_rows().filter(volume__gt=0, close__gt=0)
     current = set(traded.filter(day__gt=view.last_closed_day - STALE_PRICE).values_list("ticker", flat=True))
     rows = traded.filter(ticker__in=current & set(tickers), day__gt=view.last_closed_day - HISTORY)
-    days = defaultdict(list)
-    for ticker, close, volume in rows.order_by("ticker", "day").values_list("ticker", "close", "volume"):
+    days, last_days = defaultdict(list), {}
+    for ticker, day, close, volume in rows.order_by("ticker", "day").values_list(
+        "ticker", "day", "close", "volume"
+    ):
+        last_days[ticker] = day
         days[ticker].append((close, volume))
     histories = {}
     for ticker, listed in days.items():
@@ -111,7 +115,7 @@ def _histories(tickers: list[str], view: MarketView) -> dict[str, np.ndarray]:
         if len(breaks) and venue_of(ticker).has_price_limits:
             history = history[breaks[-1] + 1 :]
         if len(history) >= TREND_DAYS:
-            histories[ticker] = history
+            histories[ticker] = last_days[ticker], history
     return histories
 
 

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from datetime import timedelta
 from decimal import Decimal
 
@@ -23,22 +23,33 @@ from installation import changes, clock
 from ledger import records
 from ledger.portfolio import Portfolio
 from market import listing
+from market.feed import current_feed
+from market.sources import health
 from market.view import MarketView
 
 LONGEST_GAP = timedelta(days=4)
 NOT_ASKED_AGAIN_FOR = timedelta(days=90)
+NO_PRICES = "새 시세를 받지 못해 요청하신 리뷰를 하지 않았습니다. 상태 화면에서 시세가 돌아온 것을 보고 다시 요청해 주세요."
 
 
 def attend() -> Review | None:
     """Review if the owner asked for it or the schedule says so."""
     with requests.serving("review") as asked:
-        preferences, view = ManagerPreferences.load(), MarketView(clock.now())
-        earlier = Review.objects.filter(at__gt=view.at - LONGEST_GAP).values_list("at", "automatic")
-        if not (asked or schedule.may_review(view.at, list(earlier), preferences)):
+        preferences, now = ManagerPreferences.load(), clock.now()
+        earlier = Review.objects.filter(at__gt=now - LONGEST_GAP).values_list("at", "automatic")
+        if not (asked or schedule.may_review(now, list(earlier), preferences)):
             return None
-        if not (portfolio := records.load_portfolio(view)).book.positions:
+        if not (held := records.load_book().positions):
             return None
-        sitting = Sitting(portfolio, view, preferences)
+        if unpriced := _unpriced(held, MarketView(now)):
+            intake.check_splits(current_feed().quotes(unpriced))
+        view = MarketView(clock.now())
+        unpriced = _unpriced(held, view)
+        if _must_wait(unpriced, held):
+            if asked:
+                intake.note(NO_PRICES, link="/status/")
+            return None
+        sitting = Sitting(records.load_portfolio(view), view, preferences, unpriced)
         if not (triggers := ["직접 요청"] if asked else sitting.triggers()):
             return None
         review = sitting.judge(triggers, automatic=not asked)
@@ -49,10 +60,28 @@ def attend() -> Review | None:
         return review
 
 
-class Sitting:
-    """One portfolio and its evidence at one moment."""
+def _unpriced(held: Collection[str], view: MarketView) -> set[str]:
+    current = {ticker for ticker, price in view.dated_prices(held).items() if not view.is_old(price)}
+    return set(held) - current
 
-    def __init__(self, portfolio: Portfolio, view: MarketView, preferences: ManagerPreferences) -> None:
+
+def _must_wait(unpriced: Collection[str], held: Collection[str]) -> bool:
+    """An outage is waited out. One share that nobody quotes any more must not end all reviews."""
+    outage = health.failing().keys() & {health.QUOTES.key, health.YAHOO.key}
+    return len(unpriced) == len(held) or bool(unpriced and outage)
+
+
+class Sitting:
+    """One portfolio and its evidence at one moment. The `unpriced` have no current price, and get no verdict."""
+
+    def __init__(
+        self,
+        portfolio: Portfolio,
+        view: MarketView,
+        preferences: ManagerPreferences,
+        unpriced: Collection[str] = (),
+    ) -> None:
+        self.unpriced = unpriced
         self.portfolio, self.view, self.preferences = portfolio, view, preferences
         self.names = listing.names(briefing.holdings(portfolio))
         self.sources = evidence.gather(self.names, view) + vetting.account_facts(portfolio)
@@ -82,6 +111,10 @@ class Sitting:
             review.save()
             return review
         verdicts, review.notes = vetting.vet(answer, self.portfolio, self.names, self.sources, fetched)
+        if self.unpriced:
+            verdicts = [each for each in verdicts if each.ticker not in self.unpriced]
+            left_out = ", ".join(name for ticker, name in self.names.items() if ticker in self.unpriced)
+            review.notes.append(f"{left_out}: 새 시세가 없어 판단하지 않았습니다.")
         review.summary, self.suggested = answer.summary, answer.principles
         review.questions = [each.replace("\0", "")[:400] for each in answer.questions]
         with transaction.atomic():

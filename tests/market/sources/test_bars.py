@@ -1,13 +1,15 @@
 from datetime import date
+from types import SimpleNamespace
 
 from installation import clock
 from market.feed import current_feed
 from market.models import DailyBar
 from market.sources import health
-from market.sources.collect import daily, warm_up
+from market.sources.collect import batch, daily, minutes, warm_up
 from market.sources.models import Collected, PriceBreak
 from market.view import MarketView, stored_bars
 from tests.fakes.naver import at
+from trading_room import vitals
 
 FRIDAY, MONDAY, TUESDAY = date(2026, 12, 18), date(2026, 12, 21), date(2026, 12, 22)
 
@@ -152,3 +154,21 @@ def test_warm_up_shows_progress_survives_an_outage_and_ends(naver, monkeypatch):
     view = MarketView(clock.now())
     assert all(len(view.bars(code)) > 400 and len(view.daily(code)) > 100 for code in codes)
     assert naver.count(f"{codes[0]}/day") == 1
+
+
+def test_when_time_runs_out_those_left_out_go_first_next_time(naver, monkeypatch):
+    codes = [naver.add(f"{number:05}0", "회사", 1_000).code for number in range(1, 21)]
+    # Each request takes a second of the batch's clock, so that eight fit into a scan.
+    asked = []
+    monkeypatch.setattr(batch, "time", SimpleNamespace(monotonic=lambda: len(asked), sleep=asked.append))
+    left = []
+    for _ in range(3):
+        minutes.refresh_in_turn(codes, 8)
+        left.append(minutes.backlog().tickers)
+    assert left[0] == codes[8:] and left[1] == codes[16:] + codes[:8]
+    assert set(MarketView(clock.now()).bars_of(codes)) == set(codes)
+    (check,) = [each for each in vitals.running() if each.name == "분봉"]
+    assert check.result == "warning" and "20종목 중" in check.detail and "12종목" in check.detail
+
+    minutes.refresh_in_turn(codes, 100)
+    assert "분봉" not in [each.name for each in vitals.running()]

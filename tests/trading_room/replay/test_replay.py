@@ -18,6 +18,7 @@ from ledger.models import BookEntry
 from market import store
 from market.bars import BAR, Bars, moment_of
 from market.files.intraday import read_bars
+from market.models import Instrument
 from trading_room.demo.invented import invent
 from trading_room.replay import result, setup
 from trading_room.replay.engine import INSTANT, Replay
@@ -137,7 +138,7 @@ def test_a_bad_setting_is_named(values, cause):
 
 
 @pytest.mark.parametrize("name", ["minute_1m_2025_panel.csv.gz", "minute_5m_2020.csv.gz"])
-def test_real_bars_run_through_and_every_won_adds_up(shared, capsys, name):
+def test_real_bars_run_through_and_every_won_adds_up(shared, db, capsys, name):
     call_command("replay", "--bars", shared / "data" / name, "--json")
     printed = json.loads(capsys.readouterr().out)
     signs = {"BUY": -1, "SELL": 1}
@@ -146,6 +147,24 @@ def test_real_bars_run_through_and_every_won_adds_up(shared, capsys, name):
     assert len(printed["fills"]) > 20
     sale = next(fill for fill in printed["fills"] if fill["side"] == "SELL")
     assert sale["tax"] == sale["quantity"] * sale["price"] * (25 if "2020" in name else 15) // 10_000
+
+
+@pytest.mark.parametrize("known_by", ["listing", "flag"])
+def test_an_etfs_sales_are_not_taxed(bars, db, home, tmp_path, capsys, known_by):
+    etf = min(bars)
+    rows = (
+        f"{ticker},{moment_of(start):%Y-%m-%d %H:%M},{','.join(map(str, rest))}"
+        for ticker, run in bars.items()
+        for start, *rest in run.rows.tolist()
+    )
+    (path := tmp_path / "bars.csv").write_text("\n".join(["ticker,time,open,high,low,close,volume", *rows]))
+    if known_by == "listing":
+        (home / "trading-room.sqlite3").touch()
+        Instrument.objects.create(code=etf, name="어느 ETF", is_etf=True)
+    flag = [f"--etf={etf}"] * (known_by == "flag")
+    call_command("replay", "--bars", path, "--set=ema_fast=5", "--set=ema_slow=12", "--json", *flag)
+    sales = [fill for fill in json.loads(capsys.readouterr().out)["fills"] if fill["side"] == "SELL"]
+    assert {(fill["ticker"] == etf, fill["tax"] > 0) for fill in sales} == {(True, False), (False, True)}
 
 
 def test_no_fill_on_a_bar_without_volume(shared):

@@ -1,14 +1,19 @@
 import gc
 from argparse import ArgumentParser
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from django.conf import settings
 from django.core.management.base import BaseCommand
+from django.db import DatabaseError
 from msgspec import json
+from msgspec.structs import replace
 
 from installation.problems import Problem
 from installation.wording import signed_percent, won
 from ledger.terms import DEFAULT_CASH
+from market import listing
 
 if TYPE_CHECKING:
     from trading_room.replay.result import Result
@@ -19,6 +24,16 @@ WARNINGS_SHOWN = 5
 
 def amount(text: str) -> int:
     return int(text.replace(",", "").removesuffix("원"))
+
+
+def _listed_etfs(tickers: Iterable[str]) -> set[str]:
+    """Replay needs no installation, and makes no database. The result says which ETFs it knew of."""
+    if not (settings.DATABASE_URL or any(settings.HOME.glob("*.sqlite3"))):
+        return set()
+    try:
+        return listing.etfs(tickers)
+    except DatabaseError:
+        return set()
 
 
 class Command(BaseCommand):
@@ -33,6 +48,14 @@ class Command(BaseCommand):
         parser.add_argument("--cash", type=amount, default=DEFAULT_CASH, help="시작 현금(원)")
         parser.add_argument(
             "--set", action="append", default=[], metavar="KEY=VALUE", dest="pairs", help="예: ema_fast=9"
+        )
+        parser.add_argument(
+            "--etf",
+            action="append",
+            default=[],
+            metavar="CODE",
+            dest="etfs",
+            help="저장된 종목 목록에 없는 ETF",
         )
         parser.add_argument("--json", action="store_true", help="결과를 JSON으로만 출력")
 
@@ -54,7 +77,9 @@ class Command(BaseCommand):
             # A replay makes millions of values and hardly a cycle, so collect rarely.
             gc.set_threshold(100_000)
             known = read_bars(bars)
-            replay = Replay(known, setup.build(known, read_plans(plans) if plans else None, cash, values))
+            built = setup.build(known, read_plans(plans) if plans else None, cash, values)
+            etfs = {*options.get("etfs", ()), *_listed_etfs(known)} & set(known)
+            replay = Replay(known, replace(built, etfs=frozenset(etfs)))
             gc.freeze()
             outcome = result.run(
                 replay,
