@@ -94,7 +94,8 @@ def _without_model(portfolio: Portfolio, view: MarketView, mentioned: list[str],
         return f"모델이 없어 {parent.number}번 안건을 말씀대로 고치지 못했습니다. 결재함의 직접 제안으로 올려 주세요."
     names, standings = listing.names(mentioned), briefing.standings_of(portfolio, view, mentioned)
     facts = [f"{names[each]}: {standings[each]}" for each in mentioned]
-    account = f"총자산 {won(portfolio.equity)}{view.old_price_note(portfolio.book.positions)} · 현금 {won(portfolio.book.cash)} · 보유 {len(portfolio.book.positions)}종목"
+    equity = won(portfolio.equity) + view.old_price_note(portfolio.book.positions)
+    account = f"총자산 {equity} · 현금 {won(portfolio.book.cash)} · 보유 {len(portfolio.book.positions)}종목"
     return "\n\n".join([*(facts or [account]), NO_MODEL, intake.HELP])
 
 

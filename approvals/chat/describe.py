@@ -9,6 +9,7 @@ from approvals.reasons import Why
 from installation.wording import percent, signed_percent, signed_won, span, won
 from ledger.book import Entry, EntryKind
 from ledger.sizing import Leg
+from market.view import MarketView
 
 Names = Mapping[str, str]
 
@@ -80,17 +81,22 @@ def fill_report(entry: Entry, order: Order, names: Names) -> str:
 
 
 def status(desk: Desk) -> str:
-    portfolio = desk.portfolio()
+    portfolio, view = desk.portfolio(), MarketView(desk.now)
+    prices = view.dated_prices(desk.book.positions)
     lines = [
         desk.standing.mode.label + (" · 거래 중지 중" if desk.standing.paused else ""),
-        f"총자산 {won(portfolio.equity)}",
+        f"총자산 {won(portfolio.equity)}{view.old_price_note(desk.book.positions)}",
         f"현금 {won(desk.book.cash)} ({percent(portfolio.share_of_equity(desk.book.cash))})",
     ]
     for ticker in sorted(desk.book.positions, key=portfolio.value, reverse=True):
         quantity, cost = portfolio.held(ticker), desk.book.position(ticker).cost
         gain = f" · {signed_percent((portfolio.value(ticker) - cost) * 100 / cost)}" if cost else ""
-        quote = desk.market.quotes.get(ticker)
-        age = f"{span(desk.now - quote.at)} 전 가격" if quote else "현재가 없음"
+        if not (price := prices.get(ticker)):
+            age = "현재가 없음"
+        elif price.quote and not view.is_old(price):
+            age = f"{span(desk.now - price.at)} 전 가격"
+        else:
+            age = price.dated(desk.now)
         lines.append(
             f"· {desk.name(ticker)} {quantity:,}주 · 비중 {percent(portfolio.weight(ticker))}{gain} ({age})"
         )

@@ -3,10 +3,9 @@
 from typing import NamedTuple
 
 from installation.addresses import base_url
-from market.codes import is_krx
 from market.models import Instrument
 from market.sources.http import ChangedReply, expecting, fetch, unzipped
-from market.venues import US
+from market.venues import KRX, US
 
 HUNDRED_MILLION = 100_000_000
 SHARE_GROUPS = {"ST", "RT", "IF", "MF", "SC", "DR", "FS"}  # shares, REITs, listed funds, foreign issuers
@@ -69,7 +68,7 @@ def _lines(name: str) -> list[str]:
 def _instrument(line: str, market: str, sectors: dict[str, str]) -> Instrument | None:
     layout = LAYOUTS[market]
     code, name, tail = line[:9].strip(), line[21 : -layout.tail].strip(), line[-layout.tail :]
-    if not is_krx(code):
+    if not KRX.is_code(code):
         return None
     if not (tail[:2].isalpha() and tail[:2].isupper() and name):
         raise ValueError("the record's length has changed")

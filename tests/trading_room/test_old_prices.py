@@ -45,7 +45,9 @@ def trades_unseen(ticker, price):
 def test_after_a_month_off_the_review_and_its_score_start_from_todays_price(held):
     clock.simulate(A_MONTH_ON)
     trades_unseen(SAMSUNG, 64_000)
-    assert review_now().verdicts.get().price == 64_000
+    verdicts = review_now().verdicts
+    assert verdicts.get().price == 64_000
+    verdicts.update(stance="유지")  # 보류 is not scored
     start, week = A_MONTH_ON.date(), A_MONTH_ON.date() + timedelta(days=7)
     Level.objects.bulk_create(Level(symbol="KOSPI", day=day, value=4_000) for day in (start, week))
     opinion = Score.objects.filter(fate=Score.Fate.OPINION)
@@ -91,7 +93,7 @@ def test_a_close_of_years_ago_is_dated_wherever_it_sets_the_total(held, owner_cl
     close(date(2022, 3, 4), 71_500)
     assert '<span class="warn">2022년 3월 4일 종가</span> 포함' in owner_client.get("/").text
     assert "2022년 3월 4일 종가" in owner_client.get(f"/stocks/{SAMSUNG}/").text
-    held.type("상태")
+    held.type("/status")
     assert "(2022년 3월 4일 종가 포함)" in held.said[-1]
 
 

@@ -46,6 +46,8 @@ def test_a_month_keeps_to_the_limits_and_is_silent_when_nothing_changed(scene, m
     quiet_days = range(12, 19)
     for hour in range(30 * 24):
         clock.simulate(clock.at(MONDAY, 10) + timedelta(hours=hour))
+        if hour % 24 == 0:
+            scene.wait()  # the market goes on trading, at the same prices
         if hour // 24 not in quiet_days and random.random() < 0.3:
             changed = True
             random.choice([news, lambda: Memo.objects.create(text=f"메모 {random.random()}")])()
