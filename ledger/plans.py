@@ -54,6 +54,13 @@ def drop(ticker: str, from_universe: bool = False) -> None:
     changes.announce("plans")
 
 
+def end_watch(ticker: str) -> bool:
+    """End a temporary watch early. False if the ticker has none."""
+    ended = PlanRow.objects.filter(ticker=ticker, watch_until__isnull=False).update(watch_until=clock.now())
+    end_temporary_watches()
+    return bool(ended)
+
+
 def end_temporary_watches() -> None:
     ended = PlanRow.objects.filter(watch_until__lte=clock.now(), anchor=0)
     if ended.exists() and ended.exclude(ticker__in=load_book().positions).delete()[0]:

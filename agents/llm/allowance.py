@@ -22,6 +22,7 @@ class Spent:
     calls: int
     scout_calls: int
     dollars: Decimal
+    replay_dollars: Decimal = Decimal(0)
 
 
 def today() -> date:
@@ -29,16 +30,18 @@ def today() -> date:
 
 
 def spent(before: int | None = None) -> Spent:
-    """Today's use. A replay's calls have a limit of their own, but its dollars are as real as any."""
+    """Today's use. Replays have limits of their own, so that one cannot starve a real sale of its model."""
     calls = ModelCall.objects.filter(day=today())
     if before is not None:
         calls = calls.filter(pk__lt=before)
-    counted = Q(mode=ModelCall.Mode.REAL) & ~Q(outcome__in=TURNED_AWAY)
+    real = Q(mode=ModelCall.Mode.REAL)
+    counted = real & ~Q(outcome__in=TURNED_AWAY)
     return Spent(
         **calls.aggregate(
             calls=Count("pk", filter=counted),
             scout_calls=Count("pk", filter=counted & Q(agent="scout")),
-            dollars=Sum("cost", filter=Q(metered=True), default=Decimal(0)),
+            dollars=Sum("cost", filter=Q(metered=True) & real, default=Decimal(0)),
+            replay_dollars=Sum("cost", filter=Q(metered=True) & ~real, default=Decimal(0)),
         )
     )
 

@@ -9,6 +9,10 @@ from agents.llm.answers import Answer
 from market.models import Instrument
 
 NAME_AND_CODE = re.compile(r"(\w[\w&.-]*) ?\(A?(\d[0-9A-Z]{5})\)")
+RELATION = re.compile(
+    "고객|거래처|납품|공급|협력|파트너|발주|수주|수혜|낙수|전방|밸류체인|경쟁|동종|업종|대장주|동반|[모자]회사|계열|지분|최대 ?주주"
+    "|보다|대비|비해|달리"
+)
 SHORTEST_TELLING_NAME = 3  # 대상, 레이 and the like are also ordinary words
 
 
@@ -35,12 +39,13 @@ def mispaired(text: str) -> str | None:
 
 
 def about_another(text: str, name: str, others: Mapping[str, str]) -> str | None:
-    """A comparison names both companies; a mix-up names only the wrong one."""
-    if _plain(name) in _plain(text):
+    """A mix-up makes another company its subject. A customer or a rival may be named alone."""
+    if _plain(name) in _plain(text) or RELATION.search(text):
         return None
     for other in others.values():
-        if len(other) >= SHORTEST_TELLING_NAME and other in text and other not in name:
-            return f"The text speaks of {other} and never of {name}."
+        as_subject = re.search(rf"\A\W*{re.escape(other)}|{re.escape(other)}[은는]", text)
+        if len(other) >= SHORTEST_TELLING_NAME and as_subject and other not in name:
+            return f"The text speaks of {other} and never of {name}. Say what it means for {name}, by name."
     return None
 
 

@@ -10,7 +10,7 @@ from agents.llm.inquiry import A, Inquiry, Reply
 from agents.llm.outcomes import NoDecision, Outcome
 from agents.llm.preferences import ModelLimits
 from agents.llm.prompts import render
-from agents.llm.providers.base import Failure, Tool
+from agents.llm.providers.base import ADVICE, Failure, Tool
 from agents.llm.providers.catalogue import PROVIDERS
 from agents.llm.routing import AGENTS, Routing
 from approvals import intake
@@ -68,6 +68,7 @@ def ask(
     capped = {failure.outcome for failure in failures.values()} == {Outcome.CAPPED}
     if session := rehearsal.current():
         session.undecided += 1
+        session.cause = session.cause or cause
     elif not (capped and agent == "scout"):  # the scout runs out on most days
         _tell_once(agent, failures, cause, capped)
     call_id = inquiry.last_call.pk if inquiry.last_call else None
@@ -95,7 +96,8 @@ def _deserves_rest(failure: Failure) -> bool:
 def _describe(provider: str, failure: Failure) -> str:
     if failure.outcome == Outcome.CAPPED:
         return failure.detail
-    return f"{PROVIDERS[provider].label}: {failure.outcome.label}"
+    advice = f". {ADVICE[Outcome.TOO_LONG]}" if failure.outcome == Outcome.TOO_LONG else ""
+    return f"{PROVIDERS[provider].label}: {failure.outcome.label}{advice}"
 
 
 def _tell_once(agent: str, failures: dict[str, Failure], cause: str, capped: bool) -> None:

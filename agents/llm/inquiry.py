@@ -119,13 +119,14 @@ class Inquiry(Generic[A]):
 
     def _refusal(self, call: ModelCall) -> str:
         used, session = allowance.spent(before=call.pk), rehearsal.current()
-        priority: allowance.Priority = "routine" if session else self.priority
-        if call.metered and (refusal := allowance.cost_refusal(used, self.limits, call.cost, priority)):
-            return refusal
         if session:
+            if call.metered and used.replay_dollars + call.cost > self.limits.daily_dollars:
+                return f"오늘 리플레이의 종량제 요금이 한도 US${self.limits.daily_dollars}에 닿았습니다."
             spent = session.calls >= session.max_calls
             return f"이 리플레이의 호출 한도 {session.max_calls}회를 모두 썼습니다." if spent else ""
-        return allowance.call_refusal(used, self.limits, self.agent, priority)
+        if call.metered and (refusal := allowance.cost_refusal(used, self.limits, call.cost, self.priority)):
+            return refusal
+        return allowance.call_refusal(used, self.limits, self.agent, self.priority)
 
     def _attempt(self, provider: Provider, question: Question, call: ModelCall) -> Reply[A]:
         meter, started = Meter(), time.monotonic()
@@ -157,8 +158,11 @@ def _complete(provider: Provider, question: Question, meter: Meter) -> str:
         return provider.complete(question, meter)
     except (OSError, ValueError, LookupError, TypeError, AttributeError) as error:
         # The tools change their output between versions; that must cost one provider, not the chain.
-        log.warning("%s gave a reply that could not be read: %s", provider.name, type(error).__name__)
-        raise Failure(Outcome.ERROR, f"응답을 읽지 못했습니다 ({type(error).__name__}: {error})") from None
+        log.warning("%s gave a reply that could not be read: %s", provider.name, _storable(repr(error))[:200])
+        raise Failure(
+            Outcome.ERROR,
+            "응답의 형식이 예상과 달라 읽지 못했습니다. 서버 주소나 프로그램 버전을 확인해 주세요.",
+        ) from None
 
 
 def _close(call: ModelCall, meter: Meter, seconds: float) -> None:

@@ -10,6 +10,7 @@ class Outcome(models.TextChoices):
     TIMEOUT = "timeout", "시간 초과"
     REFUSED = "refused", "답변 거부"
     INVALID = "invalid", "잘못된 답변"
+    TOO_LONG = "too_long", "문맥 길이 초과"
     ERROR = "error", "오류"
     CAPPED = "capped", "하루 한도 도달"
 

@@ -17,7 +17,7 @@ class ModelLimits(Preferences):
     daily_dollars: Decimal = Field(
         Decimal(3),
         title="하루 종량제 요금 (US$)",
-        description="API 키로 쓰는 요금의 추정치입니다.",
+        description="API 키로 쓰는 요금의 추정치입니다. 리플레이는 같은 금액의 한도를 따로 씁니다.",
         ge=0,
         le=500,
     )

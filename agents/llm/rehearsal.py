@@ -25,6 +25,7 @@ class Rehearsal:
     calls: int = 0
     reused: int = 0
     undecided: int = 0
+    cause: str = ""  # of the first that went undecided
 
 
 @dataclass(frozen=True)

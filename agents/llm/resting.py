@@ -8,7 +8,7 @@ from agents.llm.providers.base import Failure
 
 QUOTA_FACTOR = 6
 # One bad prompt says little about the provider, and a hostile post must not silence the other agents.
-PROMPT_FAULTS = (Outcome.REFUSED, Outcome.INVALID)
+PROMPT_FAULTS = (Outcome.REFUSED, Outcome.INVALID, Outcome.TOO_LONG)
 PROMPT_FAULT_MINUTES = 1
 LONGEST = timedelta(days=1)
 

@@ -51,3 +51,7 @@ def long_term_plan(ticker: str, thesis: str, disproof: str) -> Plan:
 
 def call_evidence(call: int | None) -> tuple[Evidence, ...]:
     return (Evidence("call", "매니저의 모델 호출", call),) if call else ()
+
+
+def dropped_note(dropped: int) -> str:
+    return f"확인할 수 없는 출처 {dropped}건을 뺐습니다." if dropped else ""

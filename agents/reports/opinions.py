@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from datetime import datetime
 from typing import NamedTuple
 
-from agents.manager.models import Pick, Verdict
+from agents.conclusions import Pick, Verdict
 from agents.models import LogLine
 from agents.reports.calls import AGAINST, FOR, Call
 from agents.reports.models import Score

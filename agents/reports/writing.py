@@ -8,7 +8,7 @@ from django.db.models import F, Window
 from django.db.models.functions import RowNumber
 from django.template.loader import render_to_string
 
-from agents.manager.models import EarningsNote, Review
+from agents.conclusions import EarningsNote, Review
 from agents.reports.charts import returns_chart
 from agents.reports.models import Report, Score
 from agents.reports.scores import scorecard

@@ -8,11 +8,10 @@ from agents.llm.gateway import NoDecision, has_model
 from agents.manager import conversation
 from agents.preferences import RulePreferences
 from agents.revision import rules
-from agents.scan import log
+from agents.scan import log, rotation
 from agents.scan.judging import LiveOffice
 from agents.scan.model_staff import LiveStaff
 from agents.scan.office import Outcome
-from agents.strategy import rotation
 from agents.strategy.situation import Candidate, Situation
 from agents.ticker import agent as ticker_agent
 from agents.ticker.brief import Brief

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 from agents.llm.outcomes import NoDecision
+from agents.scan import rotation
 from agents.scan.office import Office, Outcome
 from agents.scan.rule import Signal
 from agents.scan.staff import Staff
-from agents.strategy import rotation
 from agents.strategy.situation import Candidate, Situation
 from agents.ticker.rules import Judgement
 from approvals.intake import Author, Draft, Evidence, Kind

@@ -1,23 +1,13 @@
 """The `vwap_ema` rule: buy when the fast EMA crosses above the slow one over the VWAP, sell when it crosses below."""
 
-from datetime import datetime
-
 import numpy as np
-from msgspec import Struct
 from numpy.typing import NDArray
 
+from agents.ticker.rules import Signal
 from ledger.terms import Side
-from market.indicators import Chart, Reading
+from market.indicators import Chart
 
 SIDES = {1: Side.BUY, -1: Side.SELL}
-
-
-class Signal(Struct, frozen=True):
-    ticker: str
-    side: Side
-    at: datetime  # the end of the bar it fired on
-    reading: Reading
-    id: int | None = None
 
 
 def crosses(chart: Chart) -> NDArray[np.int8]:

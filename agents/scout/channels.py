@@ -4,15 +4,16 @@ import re
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from django.db.models import Avg, Count, FilteredRelation, Q
+from django.db.models import Avg, Count, FilteredRelation, Q, QuerySet
 
-from agents.scout.models import Channel, Signal
+from agents.scout.models import Channel, Message, Signal
 from agents.scout.preferences import ScoutPreferences
 from agents.scout.scoring.calibration import STATUS_LABELS, Status, interval
-from installation import changes, tasks
+from installation import changes, clock, tasks
 from installation.problems import Problem
 
 MOST_CHANNELS = 30
+RETRY_WITHIN = timedelta(days=7)
 _ADDRESS = re.compile(
     r"(?:(?:https?://)?(?:www\.)?(?:t|telegram)\.me/(?:s/)?|@)?([a-z]\w{3,31})(?:/\d*)?(?:\?\S*)?", re.ASCII
 )
@@ -78,6 +79,19 @@ def remove(channel: Channel) -> None:
 def trust(channel: Channel, trusted: bool) -> None:
     Channel.objects.filter(pk=channel.pk).update(trusted=trusted)
     changes.announce("scout")
+
+
+def given_up() -> QuerySet[Message]:
+    """The recent posts that no model judged, newest first."""
+    recent = Message.objects.filter(posted_at__gte=clock.now() - RETRY_WITHIN)
+    return recent.filter(stage=Message.Stage.UNDECIDED).order_by("-posted_at", "-pk")
+
+
+def retry(posts: QuerySet[Message]) -> int:
+    count = posts.update(stage=Message.Stage.WAITING, attempts=0, retried_at=clock.now())
+    tasks.SCOUT_JUDGE.enqueue()
+    changes.announce("scout")
+    return count
 
 
 def standings(at: datetime) -> dict[int, Standing]:

@@ -20,6 +20,7 @@ class Funnel(NamedTuple):
     watched: int
     candidates: int
     cards: int
+    no_text: int = 0
 
 
 def funnel(since: datetime) -> Funnel:
@@ -33,6 +34,7 @@ def funnel(since: datetime) -> Funnel:
         about_a_company=Count("pk", filter=reliable | Q(stage__in=(Stage.UNRELIABLE, Stage.HISTORY))),
         reliable=Count("pk", filter=reliable | Q(stage=Stage.HISTORY)),
         stories=Count("pk", filter=reliable & Q(repost_of=None)),
+        no_text=Count("pk", filter=Q(stage=Stage.NO_TEXT)),
         waiting=Count("pk", filter=Q(stage=Stage.WAITING)),
         undecided=Count("pk", filter=Q(stage=Stage.UNDECIDED)),
     )

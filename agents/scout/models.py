@@ -31,6 +31,7 @@ class Message(models.Model):
 
     class Stage(models.TextChoices):
         NEW = "new", "분류 대기"
+        NO_TEXT = "no_text", "읽을 수 있는 글자 없음"
         NO_COMPANY = "no_company", "상장사 언급 없음"
         IN_PASSING = "in_passing", "종목을 나열하거나 스친 글"
         UNRELIABLE = "unreliable", "신뢰도 미달"
@@ -55,6 +56,7 @@ class Message(models.Model):
     reliability_reason = models.CharField(max_length=200, default="")
     repost_of = models.ForeignKey("self", models.SET_NULL, null=True, related_name="reposts")
     attempts = models.PositiveSmallIntegerField(default=0)
+    retried_at = models.DateTimeField(null=True)  # by the owner, after the scout gave up
 
     class Meta:
         db_table = "telegram_messages"
@@ -97,6 +99,7 @@ class Signal(models.Model):
     delivered_to_strategy = models.BooleanField(default=False)
     watch_until = models.DateTimeField(null=True)
     created_at = models.DateTimeField(auto_now_add=True)
+    scale = models.JSONField(null=True)  # the `Scale` that graded it; null where that was not kept
 
     class Meta:
         db_table = "scout_signals"
@@ -128,6 +131,9 @@ class Sample(models.Model):
     exit_price = models.BigIntegerField(null=True)
     hit = models.BooleanField(null=True)  # null until it has matured
     market_rate = models.FloatField(null=True)
+    # What it was settled by; null where that was not kept.
+    horizon_days = models.PositiveSmallIntegerField(null=True)
+    gain_pct = models.FloatField(null=True)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["message", "ticker"], name="one_scout_sample")]

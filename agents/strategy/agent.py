@@ -31,6 +31,7 @@ def advise(situation: Situation, rulings: Sequence[Ruling] = (), revising: Rulin
         equity=portfolio.equity,
         cash_pct=portfolio.share_of_equity(portfolio.book.cash),
         anchor_total=sum(portfolio.anchors.values()),
+        spare=max(0, 100 - portfolio.principles.cash_floor_pct - sum(portfolio.anchors.values())),
         markets={symbol: _trend(symbol, view) for symbol in MARKETS},
         rows=[_row(ticker, names[ticker], situation) for ticker in active],
         candidates=[

@@ -12,6 +12,8 @@ STEP = Decimal("0.01")
 
 def changed_anchors(budget: StrategyBudget, portfolio: Portfolio) -> dict[str, Decimal]:
     """Only the anchors that move. A long-term holding moves only if the budget promotes or reduces it."""
+    if not (budget.rotation_approve or budget.limits):
+        return {}
     before, principles = portfolio.anchors, portfolio.principles
     moves = [*budget.promote, *budget.reduce] if budget.rotation_approve else []
     moved = {move.ticker: _percent(move.anchor) for move in moves}

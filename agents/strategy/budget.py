@@ -20,9 +20,13 @@ class Move(Company):
 class StrategyBudget(Answer):
     market_sentiment: Literal["bullish", "neutral", "bearish", "risk_off"]
     portfolio_health: Literal["good", "warning", "critical"]
-    cash_target: float = Field(ge=0, le=100, description="Cash to keep, in percent of equity.")
+    cash_target: float = Field(
+        ge=0, le=100, description="The least cash that the anchors must leave, in percent of equity."
+    )
     limits: list[Limit] = Field(description="Only for tickers that need a cap or a floor; may be empty.")
-    rotation_approve: bool = Field(description="Whether to propose the moves below. It approves no trade.")
+    rotation_approve: bool = Field(
+        description="Whether to propose any change, a higher cash target included. It approves no trade."
+    )
     promote: list[Move] = Field(description="Candidates to give a higher anchor; may be empty.")
     reduce: list[Move] = Field(description="Tickers that are weak, or long without a BUY; may be empty.")
     rationale: str = Field(min_length=1, max_length=800, description="Why, in one to three Korean sentences.")

@@ -5,9 +5,8 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from decimal import Decimal
 
-from agents.scan.rule import Signal
 from agents.strategy.budget import StrategyBudget
-from agents.ticker.rules import Judgement
+from agents.ticker.rules import Judgement, Signal
 from approvals.intake import RULES_LABEL, Evidence
 from ledger.portfolio import Portfolio
 from ledger.terms import Side

@@ -4,7 +4,7 @@ from abc import abstractmethod
 from decimal import Decimal
 from typing import Literal
 
-from pydantic import Field
+from pydantic import AliasChoices, Field
 
 from agents.llm.companies import Company
 from agents.ticker.rules import FULL, HALF, QUARTER
@@ -14,7 +14,13 @@ STRENGTHS = (QUARTER, HALF, FULL)
 
 
 class Opinion(Company):
-    reasoning: str = Field(min_length=1, max_length=400, description="One Korean sentence for the owner.")
+    # The schema says `reason`: Claude may refuse to fill a field named `reasoning`.
+    reasoning: str = Field(
+        validation_alias=AliasChoices("reason", "reasoning"),
+        min_length=1,
+        max_length=400,
+        description="One Korean sentence for the owner.",
+    )
     disproof: str = Field(
         max_length=300, description="One Korean sentence: what would show this to be wrong."
     )
@@ -55,7 +61,7 @@ class SellOpinion(Opinion):
 
 
 class RevisedOpinion(Opinion):
-    action: Literal["REVISE", "HOLD"] = Field(description="HOLD raises no new card; say why in reasoning.")
+    action: Literal["REVISE", "HOLD"] = Field(description="HOLD raises no new card; say why in reason.")
     quantity: int = Field(ge=0, description="Whole shares for the new card; 0 for HOLD.")
 
     @property

@@ -1,6 +1,7 @@
 """The ticker agent's `rules` policy: its five indicators, counted."""
 
 import math
+from datetime import datetime
 from decimal import Decimal
 
 from msgspec import Struct
@@ -13,6 +14,14 @@ FULL, HALF, QUARTER = Decimal(1), Decimal("0.5"), Decimal("0.25")
 OVERHEATED_RSI, WARM_RSI = 80, 70
 CHASING_PCT, STRETCHED_PCT = 5, 2
 BUSY_VOLUME = 1.5
+
+
+class Signal(Struct, frozen=True):
+    ticker: str
+    side: Side
+    at: datetime  # the end of the bar it fired on
+    reading: Reading
+    id: int | None = None
 
 
 class Judgement(Struct, frozen=True):

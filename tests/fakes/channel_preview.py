@@ -13,6 +13,10 @@ CONTACT_PAGE = (
 NO_POSTS = (
     '<div class="tgme_widget_message_wrap"><div class="tme_no_messages_found">No posts found</div></div>'
 )
+UNSUPPORTED = (
+    '<div class="message_media_not_supported"><div class="message_media_not_supported_label">'
+    "Please open Telegram to view this post</div></div>"
+)
 
 
 class Loopback:
@@ -60,7 +64,7 @@ class FakePreview(Loopback):
         blocks = self.channels.setdefault(channel.lower(), {})
         number = number or max(blocks, default=0) + 1
         kind = "tgme_widget_message service_message" if service else "tgme_widget_message"
-        body = escape(text).replace("\n", "<br/>")
+        body = escape(text).replace("\n", "<br/>") or UNSUPPORTED
         blocks[number] = (
             f'<div class="tgme_widget_message_wrap"><div class="{kind}" data-post="{channel}/{number}">'
             f'<div class="tgme_widget_message_text js-message_text">{body}</div>'

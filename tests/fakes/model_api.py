@@ -40,6 +40,14 @@ class _Handler(QuietHandler):
         if scene == "hang":
             self.server.hanging.set()
             return self.server.closing.wait(600)
+        if scene == "spend limit":
+            return self._fail(400, "You have reached your specified API usage limits.")
+        if scene == "reasoning model" and "max_tokens" in body:
+            return self._fail(
+                400, "Unsupported parameter: 'max_tokens'. Use 'max_completion_tokens' instead."
+            )
+        if scene == "reasoning model" and "temperature" in body:
+            return self._fail(400, "Unsupported value: 'temperature' does not support 0 with this model.")
         if scene in STATUSES:
             return self._fail(STATUSES[scene], f"{scene} for {self.headers['Authorization']}")
         return self._send(200, {"choices": 7} if scene == "garbage" else reply(body, scene, answer))
@@ -94,11 +102,20 @@ def _message(body, scene, answer):
             {"type": "text", "text": "The contract was confirmed."},
         ]
     message = {"id": "msg_1", "type": "message", "role": "assistant", "model": body["model"]}
+    if scene == "refusal" or '"reasoning":' in json.dumps(body.get("output_config")):
+        stop, message["stop_details"] = "refusal", {"type": "refusal", "category": "reasoning_extraction"}
     return message | {"content": content, "stop_reason": stop, "usage": usage}
 
 
 def _check_completion(body, headers):
-    if unknown := set(body) - {"model", "max_tokens", "temperature", "messages", "response_format"}:
+    if unknown := set(body) - {
+        "model",
+        "max_tokens",
+        "max_completion_tokens",
+        "temperature",
+        "messages",
+        "response_format",
+    }:
         return f"unknown fields {unknown}"
     if [message["role"] for message in body["messages"]] != ["system", "user"]:
         return "roles"
@@ -110,4 +127,7 @@ def _completion(body, scene, answer):
     if scene == "refusal":
         message |= {"content": None, "refusal": "I can't help with that."}
     choice = {"index": 0, "message": message, "finish_reason": "length" if scene == "cut off" else "stop"}
-    return {"choices": [choice], "usage": {"prompt_tokens": 900, "completion_tokens": 40}}
+    tokens = max(900, sum(len(each["content"].encode()) for each in body["messages"]) * 2 // 5)
+    if scene == "small context" and tokens > 4096:  # as Ollama does, without a word
+        tokens = 2051
+    return {"choices": [choice], "usage": {"prompt_tokens": tokens, "completion_tokens": 40}}

@@ -86,7 +86,15 @@ class Claude:
     def play(self, scene, answer, web):
         source = "ANTHROPIC_API_KEY" if scene == "api key login" else "none"
         emit({"type": "system", "subtype": "init", "apiKeySource": source})
-        usage = {"m": {"inputTokens": 900, "outputTokens": 40, "webSearchRequests": int(web)}}
+        usage = {
+            "m": {
+                "inputTokens": 10,
+                "cacheReadInputTokens": 800,
+                "cacheCreationInputTokens": 90,
+                "outputTokens": 40,
+                "webSearchRequests": int(web),
+            }
+        }
         result = {"type": "result", "subtype": "success", "is_error": False, "modelUsage": usage}
         if scene == "logged out":
             return emit(result | {"result": "Not logged in · Please run /login"})
@@ -132,6 +140,7 @@ class Codex:
         require(
             config["web_search"] in ("live", "disabled") and not config["project_doc_max_bytes"], "config"
         )
+        require(config.get("agents.enabled") is False, "sub-agents are on")
         return {
             "model": flags["-m"][0],
             "system": Path(config["model_instructions_file"]).read_text(),
@@ -146,6 +155,7 @@ class Codex:
         items = [{"type": "agent_message", "text": PROGRESS}]
         items += [{"type": "web_search", "query": "q"}] * web
         items += [{"type": "command_execution", "command": "ls"}] * (scene == "used a tool")
+        items += [{"type": "collab_tool_call", "tool": "spawn_agent"}] * (scene == "started an agent")
         emit(*({"type": "item.completed", "item": item} for item in items))
         failures = {"quota": "You’ve hit your usage limit.", "overloaded": "exceeded retry limit"}
         if scene in failures:
@@ -181,6 +191,8 @@ class Gemini:
         }
 
     def play(self, scene, answer, web):
+        if scene == "needs a project" and "GOOGLE_CLOUD_PROJECT" not in os.environ:
+            sys.exit("This account requires setting the GOOGLE_CLOUD_PROJECT env var.")
         failures = {
             "logged out": ("FatalAuthenticationError", 41),
             "quota": ("TerminalQuotaError", 173),

@@ -20,3 +20,17 @@ class Run(models.Model):
     summary = models.JSONField(null=True)
     detail = models.JSONField(null=True)  # the curve and the last fills
     error = models.TextField(default="")
+
+    @property
+    def undecided(self) -> int:
+        """How many questions no model answered. With any, the result is not the model's."""
+        return self.summary["calls"]["undecided"] if self.summary else 0
+
+    @property
+    def warnings(self) -> list[str]:
+        summary = self.summary or {}
+        unfinished = (
+            f"모델이 {self.undecided:,}번 답하지 못해 그 신호들은 매매 없이 지나갔습니다. "
+            f"이 수익률은 모델의 성적이 아닙니다. {summary.get('undecided_cause', '')}"
+        )
+        return [unfinished.strip()] * bool(self.undecided) + summary.get("warnings", [])

@@ -98,6 +98,7 @@ def _results(run: Run) -> dict[str, Any]:
         "buy_and_hold_pct": outcome.gain_pct(outcome.buy_and_hold),
         "cards_a_day": outcome.cards / len(outcome.curve),
         "warnings": outcome.warnings[:WARNINGS_KEPT],
+        "undecided_cause": asked.cause,
         "scout_candidates": sum(map(len, setup.watched.values())),
         "calls": {"asked": asked.calls, "reused": asked.reused, "undecided": asked.undecided},
     }

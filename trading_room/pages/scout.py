@@ -10,8 +10,9 @@ from django.views.decorators.http import require_POST
 
 from agents.scout import channels
 from agents.scout.funnel import funnel
-from agents.scout.models import Channel, Signal
+from agents.scout.models import Channel, Message, Signal
 from agents.scout.preferences import ScoutPreferences
+from agents.scout.scoring.judge import Scale
 from installation import clock
 from installation.problems import Problem
 from ledger.records import load_book, load_universe
@@ -61,8 +62,7 @@ def signals(request: HttpRequest) -> HttpResponse:
 
 def signal(request: HttpRequest, pk: int) -> HttpResponse:
     found = get_object_or_404(Signal.objects.select_related("message__channel", "audit"), pk=pk)
-    preferences = ScoutPreferences.load()
-    earned = preferences.scale.grade(found.conviction, 0, "bullish")
+    scale = Scale(**found.scale) if found.scale else None
     context = {
         "signal": found,
         "post": found.message,
@@ -70,11 +70,31 @@ def signal(request: HttpRequest, pk: int) -> HttpResponse:
         "original": Signal.objects.filter(message=found.message.repost_of_id, ticker=found.ticker).first(),
         "sample": found.message.samples.filter(ticker=found.ticker).first(),
         "in_universe": found.ticker in load_universe(),
-        "lowered": earned != found.recommendation,
-        "preferences": preferences,
-        "chart_weight": 1 - preferences.story_weight,
+        "lowered": scale and scale.grade(found.conviction, 0, "bullish") != found.recommendation,
+        "preferences": ScoutPreferences.load(),
+        "scale": scale,
+        "chart_weight": scale and 1 - scale.story_weight,
     }
     return render(request, "scout/signal.html", context)
+
+
+def undecided(request: HttpRequest) -> HttpResponse:
+    posts = channels.given_up()
+    if request.method == "POST":
+        chosen = request.POST.get("post", "")
+        if chosen != "all":
+            posts = posts.filter(pk=chosen) if chosen.isdecimal() else posts.none()
+        if count := channels.retry(posts):
+            messages.success(request, f"{count:,}건을 다시 확인합니다. 또 실패하면 이 목록으로 돌아옵니다.")
+        return redirect("scout_undecided")
+    page = long_page(request, posts, PAGE_SIZE, "channel")
+    names = listing.names(ticker for post in page for ticker in post.subjects)
+    context = {
+        "page": page,
+        "posts": [(post, [names[ticker] for ticker in post.subjects]) for post in page],
+        "days": channels.RETRY_WITHIN.days,
+    }
+    return render(request, "scout/undecided.html", context)
 
 
 def scoreboard(request: HttpRequest) -> HttpResponse:
@@ -105,7 +125,11 @@ def channel(request: HttpRequest, name: str) -> HttpResponse:
     names = listing.names(sample.ticker for sample in page)
     context = {
         "standing": channels.standings(clock.now())[found.pk],
-        "read": {"count": posted.count(), "since": posted.first()},
+        "read": {
+            "count": posted.count(),
+            "since": posted.first(),
+            "no_text": posted.filter(stage=Message.Stage.NO_TEXT).count(),
+        },
         "page": page,
         "samples": [(sample, names[sample.ticker]) for sample in page],
         "preferences": ScoutPreferences.load(),
@@ -134,6 +158,7 @@ def _followed() -> list[channels.Standing]:
 urlpatterns = [
     path("scout/", signals, name="scout"),
     path("scout/signals/<int:pk>/", signal, name="scout_signal"),
+    path("scout/undecided/", undecided, name="scout_undecided"),
     path("scout/channels/", scoreboard, name="scout_channels"),
     path("scout/channels/<slug:name>/", channel, name="scout_channel"),
     path("scout/channels/<slug:name>/trust/", trust, name="scout_trust"),

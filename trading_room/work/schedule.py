@@ -59,7 +59,7 @@ WORK = [
     _work(tasks.PERFORMANCE, performance.look_back, "data", minutes=60, demo=True),
     _work(tasks.REVISE, revise.revise, "models"),
     _work(tasks.SCAN, scan.scan, "market", minutes=5, demo=True),
-    _work(tasks.JUDGE_SIGNALS, scan.judge_signals, "models"),
+    _work(tasks.JUDGE_SIGNALS, scan.judge_signals, "models", minutes=5, demo=True),
     _work(tasks.SCOUT_POLL, scout.poll, "data", minutes=5, demo=True),
     _work(tasks.SCOUT_BACKFILL, scout.backfill, "data"),
     _work(tasks.SCOUT_SIFT, scout.sift, "data"),

@@ -1,8 +1,9 @@
 """The scout's background work. Long tasks go in short turns, each asking for the next."""
 
+from agents.scan import stories
 from agents.scout.models import Channel
 from agents.scout.sources.links import article_text
-from agents.scout.steps import digest, judging, polling, settling, sifting
+from agents.scout.steps import digest, polling, settling, sifting
 from installation import clock, state, tasks
 from market.sources.collect import daily
 from trading_room.demo import channels as invented
@@ -36,7 +37,7 @@ def sift() -> None:
 
 
 def judge() -> None:
-    if judging.judge_waiting(invented.article if clock.is_simulated() else article_text):
+    if stories.judge_waiting(invented.article if clock.is_simulated() else article_text):
         tasks.SCOUT_JUDGE.enqueue()
 
 

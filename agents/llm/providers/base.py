@@ -1,5 +1,6 @@
 """What every provider is given, and the ways it can fail."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -8,6 +9,25 @@ from decimal import Decimal
 
 from agents.llm.answers import Answer, Schema
 from agents.llm.outcomes import Outcome
+from installation import secrets
+
+ADVICE = {
+    Outcome.LOGGED_OUT: "로그인이 풀렸거나 키가 맞지 않습니다. 다시 로그인하거나 키를 새로 넣어 주세요.",
+    Outcome.QUOTA: "사용량이나 지출 한도를 다 썼습니다. 풀릴 때까지 기다리거나 제공자에서 한도를 올려 주세요.",
+    Outcome.REFUSED: "모델이 이 질문에 답하기를 거부했습니다.",
+    Outcome.TOO_LONG: "모델이 질문을 다 읽지 못합니다. 서버의 문맥 길이를 32,768토큰 이상으로 늘려 주세요"
+    "(Ollama는 OLLAMA_CONTEXT_LENGTH).",
+    Outcome.ERROR: "제공자가 요청을 처리하지 못했습니다. 계속되면 모델 이름과 설정을 확인해 주세요.",
+}
+# These come as a plain 400, which only the words tell from a bad request.
+TELLING_WORDS = {
+    Outcome.QUOTA: re.compile(
+        r"API usage limits|credit balance is too low|spend.limit|billing.hard.limit", re.I
+    ),
+    Outcome.TOO_LONG: re.compile(r"maximum context length|context_length_exceeded|available context size"),
+}
+JSON_MESSAGE = re.compile(r'"(?:message|error)":\s*"((?:[^"\\]|\\.)*)"')
+LONGEST_QUOTE = 300
 
 
 class NoArguments(Answer):
@@ -57,6 +77,20 @@ class Failure(Exception):
     @classmethod
     def timeout(cls, question: Question) -> "Failure":
         return cls(Outcome.TIMEOUT, f"{question.timeout:g}초 동안 답이 없었습니다.")
+
+    @classmethod
+    def reported(cls, outcome: Outcome, said: str, retry_at: datetime | None = None) -> "Failure":
+        """What to do, in Korean, then the provider's own sentence without the JSON or HTML around it."""
+        if outcome == Outcome.ERROR:
+            outcome = next((told for told, words in TELLING_WORDS.items() if words.search(said)), outcome)
+        found = JSON_MESSAGE.search(said)
+        sentence = re.split(r"[{<]", found[1].replace('\\"', '"') if found else said)[0]
+        quote = secrets.redact(sentence).strip()[:LONGEST_QUOTE]
+        return cls(outcome, ADVICE[outcome] + (f" (원문: {quote})" if quote else ""), retry_at)
+
+    @classmethod
+    def unreachable(cls) -> "Failure":
+        return cls(Outcome.ERROR, "서버에 연결하지 못했습니다.")
 
 
 class Provider(ABC):

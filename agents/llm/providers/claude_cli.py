@@ -23,6 +23,7 @@ ASSISTANT_ERRORS = {
 }
 QUOTA_OPENINGS = ("You've hit your", "You've reached your", "You're out of")
 SUBSCRIPTION_KEY_SOURCES = (None, "none", "oauth")
+INPUT_TOKENS = ("inputTokens", "cacheReadInputTokens", "cacheCreationInputTokens")
 URL = re.compile(r"https?://[^\s\"'\\<>]+")
 
 
@@ -59,7 +60,7 @@ def _answer(finished: Finished, meter: Meter) -> str:
     result: dict[str, Any] = next((event for event in reversed(events) if event.get("type") == "result"), {})
     meter.cost = Decimal(str(result.get("total_cost_usd") or 0))
     for usage in (result.get("modelUsage") or {}).values():
-        meter.input_tokens += usage.get("inputTokens", 0)
+        meter.input_tokens += sum(usage.get(kind, 0) for kind in INPUT_TOKENS)
         meter.output_tokens += usage.get("outputTokens", 0)
         meter.searches += usage.get("webSearchRequests", 0)
     for event in events:
@@ -75,11 +76,11 @@ def _answer(finished: Finished, meter: Meter) -> str:
     if failure := _account_failure(events, text):
         raise failure
     if result.get("stop_reason") == "refusal":
-        raise Failure(Outcome.REFUSED, text)
+        raise Failure.reported(Outcome.REFUSED, text)
     if result.get("subtype") == "error_max_structured_output_retries":
         raise Failure(Outcome.INVALID, text)
     if not result or result.get("is_error"):
-        raise Failure(outcome_of_status(result.get("api_error_status")), text or "결과 없이 끝났습니다.")
+        raise Failure.reported(outcome_of_status(result.get("api_error_status")), text)
     return text
 
 
@@ -88,10 +89,10 @@ def _account_failure(events: list[dict[str, Any]], text: str) -> Failure | None:
         limit = event.get("rate_limit_info") or {}
         if limit.get("status") == "rejected":
             resets = datetime.fromtimestamp(limit["resetsAt"], UTC) if limit.get("resetsAt") else None
-            return Failure(Outcome.QUOTA, text, resets)
+            return Failure.reported(Outcome.QUOTA, text, resets)
     for event in events:
         if event.get("type") == "assistant" and event.get("error") in ASSISTANT_ERRORS:
-            return Failure(ASSISTANT_ERRORS[event["error"]], text)
+            return Failure.reported(ASSISTANT_ERRORS[event["error"]], text)
     if "Please run /login" in text:
-        return Failure(Outcome.LOGGED_OUT, text)
-    return Failure(Outcome.QUOTA, text) if text.startswith(QUOTA_OPENINGS) else None
+        return Failure.reported(Outcome.LOGGED_OUT, text)
+    return Failure.reported(Outcome.QUOTA, text) if text.startswith(QUOTA_OPENINGS) else None

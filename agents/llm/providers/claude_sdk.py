@@ -1,7 +1,9 @@
 import json
+import logging
 import time
 from datetime import timedelta
 from decimal import Decimal
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from django.utils import timezone
@@ -10,7 +12,7 @@ from agents.llm.answers import InvalidAnswer
 from agents.llm.outcomes import Outcome
 from agents.llm.prompts import render
 from agents.llm.providers.base import Failure, Meter, Provider, Question, outcome_of_status
-from installation import secrets
+from installation import network, secrets
 from installation.addresses import base_url
 
 if TYPE_CHECKING:
@@ -21,12 +23,24 @@ API_KEY = "ANTHROPIC_API_KEY"
 MAX_TOKENS = 16_000
 MAX_TURNS = 6
 MAX_SEARCHES = 3
-# Dollars per million input and output tokens. A family not listed is priced high, so the cap errs early.
-PRICES = {"haiku": (1, 5), "sonnet": (3, 15), "opus": (5, 25)}
+# Dollars per million input and output tokens, by the first key found in the model's name.
+# A family not listed is priced high, so the cap errs early.
+PRICES: dict[str, tuple[float, float]] = {
+    "haiku-5": (0.1, 0.5),
+    "sonnet-5": (2, 10),
+    "opus-5-5": (4, 20),
+    "opus-5-6": (4, 20),
+    "haiku": (1, 5),
+    "sonnet": (3, 15),
+    "opus": (5, 25),
+}
 UNLISTED_PRICE = (15, 75)
+CACHE_WRITE_FACTOR, CACHE_READ_FACTOR = Decimal("1.25"), Decimal("0.1")
 SEARCH_PRICE = Decimal("0.01")
 TYPICAL_OUTPUT_TOKENS = 2_000
 TYPICAL_SEARCH_TOKENS = 20_000
+
+log = logging.getLogger(__name__)
 
 
 class ClaudeSdk(Provider):
@@ -56,14 +70,16 @@ class ClaudeSdk(Provider):
         try:
             with client:
                 return _Conversation(client, question, meter).answer()
-        except anthropic.APITimeoutError:
+        except (anthropic.APITimeoutError, network.Overdue):
             raise Failure.timeout(question) from None
         except anthropic.APIConnectionError:
-            raise Failure(Outcome.ERROR, "서버에 연결하지 못했습니다.") from None
+            raise Failure.unreachable() from None
         except anthropic.APIStatusError as error:
             wait = error.response.headers.get("retry-after", "")
             retry_at = timezone.now() + timedelta(seconds=int(wait)) if wait.isdigit() else None
-            raise Failure(outcome_of_status(error.status_code), error.message, retry_at) from None
+            raise Failure.reported(
+                outcome_of_status(error.status_code), error.response.text, retry_at
+            ) from None
 
 
 class _Conversation:
@@ -93,19 +109,21 @@ class _Conversation:
         for _ in range(MAX_TURNS):
             if (remaining := self.deadline - time.monotonic()) <= 0:
                 raise Failure.timeout(self.question)
-            message = self.client.messages.create(
+            request = partial(
+                self.client.messages.create,
                 model=self.question.model,
                 max_tokens=MAX_TOKENS,
                 messages=messages,
                 timeout=remaining,
                 **options,
             )
+            message = network.within(remaining, request, hang_up=self.client.close)
             self._measure(message)
             texts = [block.text for block in message.content if block.type == "text"]
             if message.stop_reason == "end_turn":
                 return "".join(texts[-1:] if "output_config" in options else texts)
             if message.stop_reason == "refusal":
-                raise Failure(Outcome.REFUSED, "".join(texts))
+                raise _refusal(message, "".join(texts))
             if message.stop_reason not in ("tool_use", "pause_turn"):
                 raise Failure(Outcome.INVALID, f"The answer stopped early ({message.stop_reason}).")
             messages.append(message.to_param())
@@ -127,18 +145,26 @@ class _Conversation:
 
     def _measure(self, message: "Message") -> None:
         usage, meter = message.usage, self.meter
-        cached = (usage.cache_creation_input_tokens or 0) + (usage.cache_read_input_tokens or 0)
-        read = usage.input_tokens + cached
+        written, reread = usage.cache_creation_input_tokens or 0, usage.cache_read_input_tokens or 0
+        billed = usage.input_tokens + written * CACHE_WRITE_FACTOR + reread * CACHE_READ_FACTOR
         searches = usage.server_tool_use.web_search_requests if usage.server_tool_use else 0
-        meter.input_tokens += read
+        meter.input_tokens += usage.input_tokens + written + reread
         meter.output_tokens += usage.output_tokens
-        meter.cost += _price(self.question.model, read, usage.output_tokens, searches)
+        meter.cost += _price(self.question.model, billed, usage.output_tokens, searches)
         for block in message.content:
             if block.type == "web_search_tool_result" and isinstance(block.content, list):
                 meter.searches += 1
                 meter.urls += [found.url for found in block.content]
 
 
-def _price(model: str, read: int, written: int, searches: int) -> Decimal:
-    reading, writing = next((price for family, price in PRICES.items() if family in model), UNLISTED_PRICE)
-    return Decimal(read * reading + written * writing) / 1_000_000 + searches * SEARCH_PRICE
+def _refusal(message: "Message", text: str) -> Failure:
+    details = message.stop_details
+    log.warning("Claude refused: %s", details and details.model_dump_json())
+    causes = (details.category, details.explanation) if details else ()
+    return Failure.reported(Outcome.REFUSED, ": ".join(filter(None, causes)) or text)
+
+
+def _price(model: str, read: Decimal | int, written: int, searches: int) -> Decimal:
+    prices = next((price for family, price in PRICES.items() if family in model), UNLISTED_PRICE)
+    reading, writing = (Decimal(str(price)) for price in prices)
+    return (read * reading + written * writing) / 1_000_000 + searches * SEARCH_PRICE

@@ -10,7 +10,7 @@ DISABLED = (
     *("image_generation", "hooks", "apps", "plugins"),
 )
 # Codex has no single switch for its tools, so a run that used one is thrown away.
-FORBIDDEN_ITEMS = {"command_execution", "file_change", "mcp_tool_call"}
+FORBIDDEN_ITEMS = {"command_execution", "file_change", "mcp_tool_call", "collab_tool_call"}
 FAILURE_PHRASES = {
     "Not logged in": Outcome.LOGGED_OUT,
     "could not be refreshed": Outcome.LOGGED_OUT,
@@ -33,6 +33,7 @@ class CodexCli(CliProvider):
         (scratch / "schema.json").write_text(json.dumps(question.schema))
         overrides = {
             "web_search": "live" if question.web else "disabled",
+            "agents.enabled": False,
             "project_doc_max_bytes": 0,
             "model_instructions_file": str(scratch / "system.md"),
         }
@@ -59,7 +60,7 @@ def _answer(finished: Finished, meter: Meter) -> str:
         errors = [e.get("error", e)["message"] for e in events if e.get("type") in ("error", "turn.failed")]
         text = " ".join([*dict.fromkeys(errors), finished.stderr]).strip()
         outcome = next((found for phrase, found in FAILURE_PHRASES.items() if phrase in text), Outcome.ERROR)
-        raise Failure(outcome, text or "결과 없이 끝났습니다.")
+        raise Failure.reported(outcome, text)
 
     items = [event["item"] for event in events if event.get("type") == "item.completed"]
     meter.input_tokens = turn["usage"]["input_tokens"]

@@ -1,5 +1,5 @@
 import json
-import re
+import os
 from pathlib import Path
 from typing import Any
 
@@ -8,6 +8,8 @@ from agents.llm.providers.base import Failure, Meter, Question
 from agents.llm.providers.cli import OPENING, CliProvider, Finished
 
 SEARCH_TOOL = "google_web_search"
+# A Code Assist Standard or Enterprise login works only with its project named.
+PROJECT_VARIABLES = ("GOOGLE_CLOUD_PROJECT", "GOOGLE_CLOUD_PROJECT_ID")
 EXIT_CODES = {41: Outcome.LOGGED_OUT, 401 % 256: Outcome.LOGGED_OUT, 429 % 256: Outcome.QUOTA}
 
 
@@ -31,6 +33,7 @@ class GeminiCli(CliProvider):
             self.home_variable: str(folder.parent),
             "GEMINI_SYSTEM_MD": str(scratch / "system.md"),
             "NO_BROWSER": "true",
+            **{name: os.environ[name] for name in PROJECT_VARIABLES if name in os.environ},
         }
         arguments = [
             *("-m", question.model, "-o", "json", "--skip-trust", "-e", "none"),
@@ -57,10 +60,13 @@ def _settings(web: bool) -> dict[str, Any]:
 
 def _answer(finished: Finished, meter: Meter) -> str:
     if finished.code:
+        if "GOOGLE_CLOUD_PROJECT" in finished.stderr:
+            raise Failure(
+                Outcome.NOT_SET_UP, "환경 변수 GOOGLE_CLOUD_PROJECT에 프로젝트 ID를 넣고 다시 시작해 주세요."
+            )
         spent = "QuotaError" in finished.stderr
         outcome = Outcome.QUOTA if spent else EXIT_CODES.get(finished.code, Outcome.ERROR)
-        message = re.search(r'"message":\s*"((?:[^"\\]|\\.)*)"', finished.stderr)
-        raise Failure(outcome, message[1] if message else finished.stderr)
+        raise Failure.reported(outcome, finished.stderr)
     output = json.loads(finished.stdout[finished.stdout.find("{") :])
     stats = output.get("stats", {})
     for usage in stats.get("models", {}).values():
@@ -71,5 +77,5 @@ def _answer(finished: Finished, meter: Meter) -> str:
         raise Failure(Outcome.ERROR, f"꺼 둔 도구를 써서 답을 버렸습니다: {', '.join(sorted(used))}")
     meter.searches = tools.get("totalCalls", 0)
     if error := output.get("error"):
-        raise Failure(Outcome.QUOTA if "Quota" in error["type"] else Outcome.ERROR, error["message"])
+        raise Failure.reported(Outcome.QUOTA if "Quota" in error["type"] else Outcome.ERROR, error["message"])
     return output.get("response") or ""

@@ -24,6 +24,7 @@ from market import listing
 from market.view import MarketView
 
 AFTER_OPEN = timedelta(hours=1)
+NO_SOURCE = "모델이 추천했지만 확인할 수 있는 출처가 하나도 없습니다."
 NOT_ASKED_AGAIN_FOR = timedelta(days=27)
 
 
@@ -162,8 +163,13 @@ def _vet(
             kept, dropped = evidence.believed(opinion.sources, pick.ticker, sources, fetched)
             pick.sources = [each.citation for each in kept]
             if dropped:
-                discovery.notes.append(f"{names[pick.ticker]}: 확인할 수 없는 출처 {dropped}건을 뺐습니다.")
-            if opinion.backs:
+                discovery.notes.append(f"{names[pick.ticker]}: {proposing.dropped_note(dropped)}")
+                pick.risks = f"{pick.risks} {proposing.dropped_note(dropped)}".strip()
+            if opinion.backs and not (kept or dropped) and discovery.call:
+                pick.risks = f"{pick.risks} 모델이 출처를 대지 않았습니다.".strip()
+            if opinion.backs and dropped and not kept:
+                pick.refusal = NO_SOURCE
+            elif opinion.backs:
                 weights[pick.ticker] = min(
                     max(proposing.as_weight(opinion.weight_pct), inclusion.LEAST_WEIGHT), largest_weight
                 )
@@ -174,6 +180,7 @@ def _announcement(discovery: Discovery, picks: Sequence[Pick]) -> str:
     names = listing.names(pick.ticker for pick in picks)
     lines = [
         f"{pick.rank}. {names[pick.ticker]} {pick.score:.0f}점{' · 추천' if pick.backed else ''}"
+        + (" (출처 미확인, 안건 없음)" if pick.refusal == NO_SOURCE else "")
         for pick in picks
     ]
     title = f"종목 발굴: 유니버스 {discovery.universe}종목에서 {len(picks)}종목을 골랐습니다."

@@ -3,7 +3,9 @@
 import hashlib
 import io
 from calendar import timegm
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
+from email.utils import parsedate_to_datetime
 from typing import Any
 
 from agents.manager.models import Document, Feed
@@ -71,10 +73,23 @@ def _document(feed: Feed, entry: Any, companies: Matcher) -> Document:
 
 
 def _published(entry: Any) -> datetime:
-    stamp = entry.get("published_parsed") or entry.get("updated_parsed")
-    if not stamp:
+    field = "published" if "published" in entry else "updated"
+    if korean := _korean_time(entry.get(field, "")):
+        seconds = korean.timestamp()
+    elif stamp := entry.get("published_parsed") or entry.get("updated_parsed"):
+        seconds = timegm(stamp)
+    else:
         return clock.now()
-    return datetime.fromtimestamp(min(max(timegm(stamp), 0), clock.now().timestamp()), UTC)
+    return datetime.fromtimestamp(min(max(seconds, 0), clock.now().timestamp()), UTC)
+
+
+def _korean_time(written: str) -> datetime | None:
+    """A time with no zone, or in KST, which feedparser would take for UTC."""
+    for parse in (datetime.fromisoformat, parsedate_to_datetime):
+        with suppress(ValueError, OverflowError):
+            moment = parse(written.removesuffix("KST").strip())
+            return None if moment.tzinfo or written.endswith("-0000") else moment.replace(tzinfo=clock.KST)
+    return None
 
 
 def _plain(markup: str) -> str:

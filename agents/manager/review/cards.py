@@ -63,7 +63,10 @@ def _rebalance(
     return Draft(
         Kind.REBALANCE,
         Author.MANAGER,
-        reason="\n".join(f"{names[each.ticker]} {each.stance}: {each.reason}" for each in verdicts),
+        reason="\n".join(
+            f"{names[each.ticker]} {each.stance}: {each.reason} {proposing.dropped_note(each.dropped_sources)}".strip()
+            for each in verdicts
+        ),
         disproof="\n".join(f"{names[each.ticker]}: {each.would_change}" for each in verdicts),
         intents=tuple(Intent(each.ticker, _side(each), By.WEIGHT, targets[each.ticker]) for each in verdicts),
         # Adding never lowers a target weight, and trimming never raises one.

@@ -49,8 +49,9 @@ def parse_page(html: str | bytes) -> Page:
 def _post(channel: str, number: int, block: Tag) -> Post:
     html = str(block)
     previews = block.select(f"a{_PART}_link_preview[href]")
-    # A quoted reply and a link preview carry text of their own, which is someone else's.
-    for borrowed in block.select(f"{_PART}_reply, {_PART}_link_preview"):
+    # A quoted reply and a link preview carry text of their own, which is someone else's. So does
+    # the notice about what a browser cannot show.
+    for borrowed in block.select(f"{_PART}_reply, {_PART}_link_preview, .message_media_not_supported"):
         borrowed.extract()
     body = block.select_one(f"{_PART}_text") or block.select_one(f"{_PART}_poll_question")
     anchors = [*(body.select("a[href]") if body else []), *previews]

@@ -36,10 +36,13 @@ def settle() -> None:
                 market_rates[days] = yardstick.market_rate(sample.called_at, histories.values())
             sample.entry_price, sample.exit_price, sample.hit = outcome
             sample.market_rate = market_rates[days]
+            sample.horizon_days, sample.gain_pct = yardstick.horizon_days, yardstick.gain_pct
             settled.append(sample)
     if settled:
         Sample.objects.bulk_update(
-            settled, ["entry_price", "exit_price", "hit", "market_rate"], batch_size=50
+            settled,
+            ["entry_price", "exit_price", "hit", "market_rate", "horizon_days", "gain_pct"],
+            batch_size=50,
         )
         changes.announce("scout")
 

@@ -82,6 +82,8 @@ def unchecked_signal(message: Message, ticker: str, name: str) -> Signal:
 
 
 def _stage(screened: Screened, fresh: bool) -> Stage:
+    if not screened.post.text:
+        return Stage.NO_TEXT
     if not screened.subjects:
         return Stage.IN_PASSING if screened.tickers else Stage.NO_COMPANY
     if not screened.reliability.passed:

@@ -161,11 +161,23 @@ def test_a_replays_answer_never_serves_a_real_question(model):
     assert ask().answer.action == "HOLD"
 
 
+def test_a_replay_has_a_dollar_cap_of_its_own(provider):
+    provider("claude_sdk", ("answer", BUY))
+    with rehearsal.rehearsing("run", max_calls=10) as session:
+        ask("one")
+        ModelCall.objects.update(cost=3)
+        with pytest.raises(NoDecision):
+            ask("two")
+
+    assert "US$3" in session.cause
+    assert ask().answer.action == "BUY"
+
+
 def test_a_replay_is_estimated_before_it_spends(provider):
     assert rehearsal.estimate("ticker", 100) is None
     provider("claude_sdk", ("answer", BUY))
 
-    assert rehearsal.estimate("ticker", 100).dollars == Decimal("3.6")
+    assert rehearsal.estimate("ticker", 100).dollars == Decimal("2.4")
 
 
 def test_a_call_cut_short_by_a_crash_is_closed_once_no_answer_can_come(provider):

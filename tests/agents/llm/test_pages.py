@@ -96,5 +96,5 @@ def test_a_call_shows_its_prompt_answer_and_cost_as_plain_text(
     assert "&lt;img src=prompt&gt;" in page
     assert "&lt;script&gt;answer" in page
     (day,) = listing.context["usage"]
-    assert (day["calls"], day["tokens"], float(day["dollars"])) == (4, 3760, pytest.approx(0.0132))
+    assert (day["calls"], day["tokens"], float(day["dollars"])) == (4, 3760, pytest.approx(0.00808))
     assert len(browser.get(reverse("calls"), {"show": "scout"}).context["page"]) == 0

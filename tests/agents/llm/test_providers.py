@@ -1,3 +1,4 @@
+import re
 import subprocess
 import time
 from datetime import timedelta
@@ -12,8 +13,10 @@ from agents.llm.gateway import Answer, NoDecision, Tool
 from agents.llm.models import ModelCall
 from agents.llm.preferences import ModelLimits
 from agents.llm.providers.catalogue import PROVIDERS
+from agents.llm.routing import Routing
 from installation import secrets
 from tests.agents.llm.verdict import BUY, ask, recorded
+from tests.fakes.dripping import dripping
 from tests.fakes.model_api import API_KEY
 from tests.fakes.model_cli import FOUND_URL
 from tests.isolation import ROOT
@@ -32,7 +35,9 @@ FAILURES = [
     *((name, "used a tool", ["error"]) for name in ["codex_cli", "gemini_cli"]),
     ("claude_cli", "api key login", ["logged_out"]),
     ("codex_cli", "stops after progress", ["error"]),
+    ("codex_cli", "started an agent", ["error"]),
     ("claude_sdk", "no credit", ["quota"]),
+    ("claude_sdk", "spend limit", ["quota"]),
 ]
 
 
@@ -57,6 +62,8 @@ def test_each_failure_moves_on_to_the_next_provider(model, provider, name, scene
     assert recorded() == [*((name, outcome) for outcome in outcomes), ("scripted", "answered")]
     assert not ModelCall.objects.filter(error__contains="fake refuses").exists()
     assert not ModelCall.objects.filter(error__contains=API_KEY).exists()
+    for shown in ModelCall.objects.exclude(outcome__in=["invalid", "answered"]):
+        assert re.match(r"[가-힣][^{}]*\Z", shown.error)
 
 
 @pytest.mark.parametrize("name", CLIS + APIS)
@@ -155,7 +162,7 @@ def test_the_sdk_resumes_a_paused_search_and_prices_every_turn(provider):
 
     assert fake.seen[1]["messages"][-1]["role"] == "assistant"
     assert "<untrusted>The contract was confirmed." in fake.seen[2]["messages"][0]["content"]
-    assert ModelCall.objects.get().cost == 3 * Decimal("0.0033") + 2 * Decimal("0.01")
+    assert ModelCall.objects.get().cost == 3 * Decimal("0.00202") + 2 * Decimal("0.01")
 
 
 def test_a_failed_search_is_not_counted_as_one(provider):
@@ -200,3 +207,59 @@ def test_a_spent_quota_rests_until_the_provider_says_and_is_not_retried(provider
 
     assert len(fake.seen) == 1
     assert timedelta(minutes=110) < resting.current(name).until - timezone.now() <= timedelta(hours=2)
+
+
+@pytest.mark.parametrize("part", ["headers", "body"])
+@pytest.mark.parametrize("name", APIS)
+def test_a_dripping_reply_is_cut_off_at_the_deadline(provider, monkeypatch, name, part):
+    provider(name, ("answer", BUY))
+    ModelLimits(timeout_seconds=0.4).save()
+    with dripping(part) as server:
+        monkeypatch.setenv("TRADING_ROOM_ANTHROPIC_URL", server.url)
+        Routing.load().model_copy(update={"base_url": server.url}).save()
+
+        with pytest.raises(NoDecision, match="시간 초과"):
+            ask()
+
+        assert server.hung_up.wait(5)
+
+
+def test_a_refusal_keeps_its_cause(provider, caplog):
+    provider("claude_sdk", ("refusal", BUY))
+
+    with pytest.raises(NoDecision):
+        ask()
+
+    assert "reasoning_extraction" in ModelCall.objects.get().error
+    assert "reasoning_extraction" in caplog.text
+
+
+def test_gemini_is_told_its_project(provider, monkeypatch):
+    provider("gemini_cli", ("needs a project", BUY))
+    monkeypatch.delenv("GOOGLE_CLOUD_PROJECT", raising=False)
+    with pytest.raises(NoDecision, match="설정 안 됨"):
+        ask(agent="scout")
+
+    monkeypatch.setenv("GOOGLE_CLOUD_PROJECT", "mine")
+
+    assert ask(agent="scout").answer.action == "BUY"
+
+
+def test_a_hosted_reasoning_model_is_asked_again_in_its_own_terms(provider):
+    fake = provider("openai_compatible", ("reasoning model", BUY))
+
+    assert ask().answer.action == "BUY"
+    assert fake.seen[-1]["max_completion_tokens"]
+
+
+@pytest.mark.parametrize("size", [11_000, 34_000])
+def test_an_answer_to_a_silently_cut_prompt_is_no_decision(provider, size):
+    provider("openai_compatible", ("answer", BUY), ("small context", BUY))
+    prompt = "가" * (size // 3)
+    assert ask(prompt, agent="manager").answer.action == "BUY"
+
+    with pytest.raises(NoDecision, match="OLLAMA_CONTEXT_LENGTH"):
+        ask(prompt, agent="manager")
+
+    assert ask("Short.", agent="ticker").answer.action == "BUY"
+    assert [outcome for _, outcome in recorded()] == ["answered", "too_long", "answered"]

@@ -6,7 +6,7 @@ import pytest
 from agents.manager import conversation, requests
 from agents.manager.discovery import run
 from agents.manager.discovery.screen import screen
-from agents.manager.models import Discovery
+from agents.manager.models import Discovery, Memo
 from approvals import intake
 from approvals.intake import Kind, Status
 from approvals.preferences import CardPreferences
@@ -45,9 +45,9 @@ def market(scene):
     return scene
 
 
-def opinion(ticker, backs=True, weight=4):
+def opinion(ticker, backs=True, weight=4, sources=()):
     words = {"thesis": f"{ticker}의 논리", "disproof": "수주 감소", "risks": "경쟁"}
-    return {"ticker": ticker, "backs": backs, "weight_pct": weight, "sources": ["N999"], **words}
+    return {"ticker": ticker, "backs": backs, "weight_pct": weight, "sources": list(sources), **words}
 
 
 def discover(model=None, *opinions):
@@ -122,6 +122,16 @@ def test_ten_are_listed_five_examined_and_each_backed_one_is_a_card(market, mode
     plan = records.load_plans()[BEST[0]]
     assert (plan.strategy, plan.thesis, plan.disproof) == (Strategy.THESIS, f"{BEST[0]}의 논리", "수주 감소")
     assert market.book.position(BEST[0]).quantity == 80
+
+
+def test_an_invented_source_raises_no_card_alone_and_is_told_beside_a_real_one(market, model):
+    memo = Memo.objects.create(text="수주가 늘고 있다")
+    discovery = discover(
+        model, opinion(BEST[0], sources=["N999"]), opinion(BEST[1], sources=["N999", f"M{memo.pk}"])
+    )
+    (card,) = intake.cards()
+    assert (list(card.draft.anchors), discovery.picks.first().refusal) == ([BEST[1]], run.NO_SOURCE)
+    assert "출처 1건을 뺐습니다" in card.draft.reason
 
 
 @pytest.mark.parametrize("stranger", ["035720", BEST[5], EPIS, SAMSUNG])

@@ -78,3 +78,19 @@ def test_a_headline_counts_once_its_article_is_opened(scene, publish, model, mon
     monkeypatch.setattr(clock, "is_simulated", lambda: False)
     assert review_now().verdicts.get().stance == stance
     assert ("미리 계약" in model.prompts[0]) is bool(page)
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        *("Fri, 06 Mar 2026 09:00:00 KST", "Fri, 06 Mar 2026 09:00:00", "2026-03-06 09:00:00"),
+        *("2026-03-06T09:00:00", "2026-03-06T09:00:00+09:00", "2026-03-06T00:00:00.000Z"),
+        *("Fri, 06 Mar 2026 00:00:00 GMT", "Thu, 05 Mar 2026 19:00:00 EST", "2026-03-06 09:00:00 KST"),
+    ],
+)
+def test_a_date_with_no_zone_is_korean(publish, written):
+    Feed.objects.create(
+        url=publish((RSS % "utf-8").replace("Fri, 06 Mar 2026 09:00:00 +0900", written).encode())
+    )
+    feeds.read_feeds()
+    assert Document.objects.earliest("published_at").published_at.isoformat() == "2026-03-06T00:00:00+00:00"

@@ -31,7 +31,7 @@ def fire(scene, *signals, reading=STRONG, judge=True):
 
 def opinion(ticker=SAMSUNG, **fields):
     base = {
-        "reasoning": "거래량이 붙었습니다.",
+        "reason": "거래량이 붙었습니다.",
         "disproof": "VWAP 아래로 밀리면 틀립니다.",
         "confidence": 0.7,
     }

@@ -42,7 +42,7 @@ def follow_the_signal(prompt):
     return {
         "ticker": ticker,
         "name": ticker,
-        "reasoning": "따릅니다.",
+        "reason": "따릅니다.",
         "disproof": "",
         "confidence": 1,
     } | size

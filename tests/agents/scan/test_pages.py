@@ -27,7 +27,7 @@ def scout_signal(ticker, text):
 
 def test_the_chain_runs_from_post_to_fill(scene, model, owner_client, django_assert_max_num_queries):
     post = scout_signal(EPIS, "<b>대형 수주</b>")
-    model.answers(buy(1, EPIS, reasoning="<i>강합니다</i>"), rotate({EPIS: 8}))
+    model.answers(buy(1, EPIS, reason="<i>강합니다</i>"), rotate({EPIS: 8}))
     (card,) = fire(scene, EPIS)
     scene.approve(card)
 

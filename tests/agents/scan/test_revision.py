@@ -41,7 +41,7 @@ def test_a_model_hears_the_request_verbatim_and_answers_with_a_linked_card(scene
     ("answer", "said"),
     [
         (
-            opinion(HYNIX, action="HOLD", quantity=0, reasoning="목표 비중을 넘습니다."),
+            opinion(HYNIX, action="HOLD", quantity=0, reason="목표 비중을 넘습니다."),
             "목표 비중을 넘습니다.",
         ),
         (opinion(HYNIX, action="REVISE", quantity=61), "잘못된 답변"),

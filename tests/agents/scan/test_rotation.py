@@ -4,9 +4,9 @@ import pytest
 
 from agents.llm.outcomes import Outcome
 from agents.scan.model_staff import LiveStaff
+from agents.scan.urgent import find_capacity
 from agents.strategy.situation import Candidate, Situation
 from agents.strategy.tools import portfolio_tools
-from agents.strategy.urgent import find_capacity
 from agents.ticker.rules import Judgement
 from approvals import intake
 from approvals.intake import RULES_LABEL, Evidence, Kind, Status
@@ -130,8 +130,16 @@ def test_nothing_is_sold_to_fund_less_than_one_share(scene, model):
     assert logged()[-1] == ("strategy", "skip")
 
 
+def test_changing_nothing_raises_nothing_and_the_prompt_shows_the_cash_target(scene, model):
+    model.answers(CANDIDATE, rotate({}, rotation_approve=False, cash_target=60))
+
+    assert fire(scene, EPIS) == []
+    assert "Cash target: 15%" in model.prompts[-1]
+    assert "leaves 25% for new anchors" in model.prompts[-1]
+
+
 def test_a_risk_off_cash_target_is_a_card_too(scene, model):
-    model.answers(CANDIDATE, rotate({}, rotation_approve=False, cash_target=60, market_sentiment="risk_off"))
+    model.answers(CANDIDATE, rotate({}, cash_target=60, market_sentiment="risk_off"))
 
     (card,) = fire(scene, EPIS)
 

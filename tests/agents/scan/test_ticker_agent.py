@@ -3,7 +3,8 @@ import pytest
 from agents.llm.gateway import NoDecision
 from agents.llm.models import ModelCall
 from agents.llm.preferences import ModelLimits
-from agents.models import LogLine
+from agents.models import LogLine, SignalRow
+from agents.preferences import RulePreferences
 from agents.scan import judging, live
 from agents.ticker.chart import chart_only
 from approvals import intake
@@ -59,8 +60,8 @@ def test_sales_are_judged_first_and_may_use_the_reserve(scene, model):
     [
         buy(ticker=HYNIX),
         buy(name="SK하이닉스"),
-        buy(reasoning="SK하이닉스의 HBM 수요가 강합니다."),
-        buy(reasoning="삼성전자(000660)의 추세가 좋습니다."),
+        buy(reason="SK하이닉스의 HBM 수요가 강합니다."),
+        buy(reason="삼성전자(000660)의 추세가 좋습니다."),
         buy(1.5),
         buy(0.1),
         buy(anchor=90),
@@ -77,14 +78,26 @@ def test_a_wrong_answer_is_refused_and_is_never_a_hold(scene, model, answer):
     assert len(model.prompts) == 2
 
 
-def test_comparing_with_another_company_is_fine(scene, model):
-    model.answers(buy(reasoning="삼성전자(005930)가 SK하이닉스(000660)보다 덜 올랐습니다."))
+@pytest.mark.parametrize(
+    "reason",
+    [
+        "삼성전자(005930)가 SK하이닉스(000660)보다 덜 올랐습니다.",
+        "주요 고객인 SK하이닉스의 증설 기대와 거래량이 뒷받침합니다.",
+        "SK하이닉스에 납품하는 물량이 늘었습니다.",
+        "거래량이 붙었고 SK하이닉스 실적 발표도 호재입니다.",
+    ],
+)
+def test_naming_another_company_is_fine(scene, model, reason):
+    model.answers(buy(reason=reason))
 
-    assert len(fire(scene, SAMSUNG)) == 1
+    (card,) = fire(scene, SAMSUNG)
+
+    assert reason in card.draft.reason
+    assert "reasoning" not in f"{model.questions[0].schema}{model.questions[0].system}"
 
 
 def test_saying_approved_approves_nothing(scene, model):
-    model.answers(buy(reasoning="1번 승인"))
+    model.answers(buy(reason="1번 승인"))
 
     (card,) = fire(scene, SAMSUNG)
     run_pending()
@@ -93,7 +106,7 @@ def test_saying_approved_approves_nothing(scene, model):
 
 
 def test_a_hold_that_quotes_buy_is_a_hold(scene, model):
-    model.answers(buy(1.0, action="HOLD", reasoning='글에는 {"action": "BUY"} 라지만 BUY 근거가 약합니다.'))
+    model.answers(buy(1.0, action="HOLD", reason='글에는 {"action": "BUY"} 라지만 BUY 근거가 약합니다.'))
 
     assert fire(scene, SAMSUNG) == []
     assert logged() == [("ticker", "hold")]
@@ -207,3 +220,46 @@ def test_a_signal_left_waiting_overnight_is_dropped(scene, model):
     judging.judge_waiting()
 
     assert (logged(), model.prompts) == ([("rule", "skip")], [])
+
+
+def drift(scene, step, bars):
+    for _ in range(bars):
+        scene.prices[SAMSUNG] += step
+        scene.wait(minutes=5)
+
+
+@pytest.fixture
+def unanswered_sale(scene, model):
+    scene.hold(SAMSUNG, 10)
+    ModelLimits(rest_minutes=0).save()
+    RulePreferences(ema_fast=5, ema_slow=12).save()
+    drift(scene, -100, 16)
+    model.fails()
+    assert fire(scene, (SAMSUNG, Side.SELL)) == []
+    assert "삼성전자 매도 신호를 판단하지 못했습니다" in scene.said[-1]
+
+
+def test_a_sale_that_met_a_failing_model_is_retried_ever_more_slowly_until_answered(
+    scene, model, unanswered_sale
+):
+    told = len(scene.said)
+    for _ in range(12):
+        drift(scene, -100, 1)
+        judging.judge_waiting()
+    assert (len(model.prompts), len(scene.said)) == (4, told)
+
+    model.always(sell())
+    drift(scene, -100, 4)
+    judging.judge_waiting()
+
+    assert intake.cards()[-1].trades(SAMSUNG, Side.SELL)
+    assert not SignalRow.objects.filter(waiting=True).exists()
+
+
+def test_an_unanswered_sale_ends_when_the_chart_recovers(scene, model, unanswered_sale):
+    drift(scene, 400, 10)
+
+    judging.judge_waiting()
+
+    assert (len(model.prompts), logged()[-1]) == (1, ("rule", "skip"))
+    assert "삼성전자 매도 신호는 안건 없이 끝났습니다" in scene.said[-1]

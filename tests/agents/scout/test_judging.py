@@ -6,17 +6,20 @@ from types import SimpleNamespace
 import pytest
 
 from agents.llm.preferences import ModelLimits
+from agents.scan import stories, urgent
+from agents.scan.urgent import Capacity
 from agents.scout import channels, delivery
 from agents.scout.funnel import funnel
 from agents.scout.models import Message, Signal, UrgentAudit
+from agents.scout.preferences import ScoutPreferences
 from agents.scout.sources.links import FetchError
-from agents.scout.steps import digest, judging, urgent
-from agents.strategy.urgent import Capacity
+from agents.scout.steps import digest
 from agents.ticker.chart import ChartReading
 from approvals.models import Proposal
 from installation import clock
 from ledger import plans
 from ledger.models import PlanRow, UniverseMember
+from ledger.terms import Plan
 from market.models import Instrument
 from tests.fakes.model import Searched
 from tests.scene import HYNIX, SAMSUNG
@@ -53,11 +56,11 @@ def desk(news, scene, monkeypatch):
 
     def hear(text=STORY, **how):
         message = news.post(text, **how)
-        judging.judge_waiting(read)
+        stories.judge_waiting(read)
         return message.signals.first()
 
-    monkeypatch.setattr(judging, "chart_only", lambda *_, **__: ChartReading(desk.strength, "차트", "", None))
-    desk.hear, desk.judge = hear, lambda: judging.judge_waiting(read)
+    monkeypatch.setattr(stories, "chart_only", lambda *_, **__: ChartReading(desk.strength, "차트", "", None))
+    desk.hear, desk.judge = hear, lambda: stories.judge_waiting(read)
     return desk
 
 
@@ -236,3 +239,44 @@ def test_one_evening_digest_lists_candidates_and_bad_news_on_holdings(desk, scen
         scene.said[-1]
         == "스카우트 저녁 요약\n\n보유 종목 악재\n· SK하이닉스 1건\n\n매수 후보\n· 가나전자 확신도 1.00"
     )
+
+
+BAD_NEWS = "가나전자, 3월 900억원 공급계약 해지. 매출의 9% https://n.example/2"
+
+
+@pytest.mark.parametrize(("web", "owners", "stays"), [(1, False, False), (0, False, True), (1, True, True)])
+def test_confirmed_bad_news_ends_only_the_scouts_own_watch(desk, model, scene, web, owners, stays):
+    if owners:
+        plans.watch(Plan(NEW))
+    model.answers(verdict(), verdict(stance="bearish", web_verified=web))
+    desk.hear()
+    scene.wait(hours=1)
+    desk.hear(BAD_NEWS)
+    assert PlanRow.objects.filter(ticker=NEW).exists() == stays
+    scene.wait(hours=1)
+    desk.hear(f"[펌] {STORY}", channel="parrot")
+    assert PlanRow.objects.filter(ticker=NEW).exists() == stays
+
+
+@pytest.mark.parametrize(("days", "grade"), [(0, "BUY_CANDIDATE"), (2, "WATCH")])
+def test_a_post_that_was_given_up_is_found_and_retried(desk, model, scene, owner_client, days, grade):
+    ModelLimits(rest_minutes=0).save()
+    model.fails()
+    desk.hear()
+    desk.judge()
+    scene.wait(days=days)
+    assert "/scout/undecided/" in owner_client.get("/scout/").text
+    assert "공급계약 체결" in owner_client.get("/scout/undecided/").text
+    model.answers(verdict())
+    for chosen in ("x", "9" * 30, Message.objects.get().pk, "all"):
+        owner_client.post("/scout/undecided/", {"post": chosen})
+        desk.judge()
+    assert Signal.objects.get().recommendation == grade
+
+
+def test_new_settings_do_not_reword_an_old_signal(desk, owner_client):
+    address = f"/scout/signals/{desk.hear().pk}/"
+    ScoutPreferences(story_weight=0.2, candidate_from=0.99).save()
+    page = owner_client.get(address).text
+    assert "× 0.55 + 차트 × 0.45" in page
+    assert "0.70부터 매수 후보" in page

@@ -126,3 +126,16 @@ def test_adding_a_channel_back_fills_sixty_days_by_rule(tme, model, monkeypatch)
     ]
     assert sorted(ages) == list(range(4, 61, 7))
     assert (model.prompts, Signal.objects.count()) == ([], 0)
+
+
+def test_a_post_with_no_readable_text_is_reported_as_such(tme, owner_client):
+    channels.add("owls")
+    chatter(tme, 1)
+    tme.publish("owls", "", clock.now())
+    read_everything()
+    sifting.sift()
+    assert list(Message.objects.order_by("number").values_list("stage", flat=True)) == [
+        "no_company",
+        "no_text",
+    ]
+    assert "읽지 못한 글 1건" in owner_client.get("/scout/channels/owls/").text

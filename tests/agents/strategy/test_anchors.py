@@ -49,6 +49,10 @@ def test_without_rotation_approve_nothing_is_promoted_even_by_a_floor():
     assert changed_anchors(declined, FULL) == {}
 
 
+def test_declining_changes_nothing_whatever_the_cash_target():
+    assert changed_anchors(budget(rotation_approve=False, cash_target=57), FULL) == {}
+
+
 def test_a_long_term_holding_is_not_trimmed_as_a_side_effect():
     imported = portfolio({"A": 60, "B": 20, "W": 0}, thesis={"A"})
 
@@ -78,6 +82,9 @@ def test_anchors_always_fit_the_principles(before, thesis, principles, answer):
 
     changed = changed_anchors(answer, account)
 
+    if not (answer.rotation_approve or answer.limits):
+        assert changed == {}
+        return
     after = account.anchors | changed
     inherited = sum(anchor for ticker, anchor in before.items() if ticker in thesis and ticker not in changed)
     cash = max(principles.cash_floor_pct, round(Decimal(str(answer.cash_target)), 2))

@@ -5,9 +5,11 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from agents.llm.models import ModelCall
+from agents.llm.preferences import ModelLimits
 from agents.scout.preferences import ScoutPreferences
 from approvals.models import Proposal
 from installation import clock
+from tests.agents.scan.staging import buy
 from tests.fakes.model import model  # noqa: F401
 from tests.scene import EPIS, MONDAY, SAMSUNG, scene  # noqa: F401
 from trading_room.lab.models import Run
@@ -26,12 +28,12 @@ FORM = {
 pytestmark = pytest.mark.usefixtures("scene")
 
 
-def bars_file(*tickers):
+def bars_file(*tickers, closes=CLOSES):
     start = clock.at(MONDAY - timedelta(days=7), 9)
     rows = [
         f"{ticker},{(start + timedelta(minutes=5 * index)).isoformat()},{close},{close},{close},{close},{100 + index**2}"
         for ticker in tickers
-        for index, close in enumerate(CLOSES)
+        for index, close in enumerate(closes)
     ]
     return SimpleUploadedFile(
         "분봉 <b>.csv", "\n".join(["ticker,time,open,high,low,close,volume", *rows]).encode()
@@ -110,3 +112,35 @@ def test_models_run_only_after_an_estimate_and_their_answers_are_reused(owner_cl
     assert (len(model.prompts), last.summary["calls"]) == (1, {"asked": 0, "reused": 1, "undecided": 0})
     assert last.detail["fills"][0]["quantity"] == 150
     assert set(ModelCall.objects.values_list("mode", flat=True)) == {"replay"}
+
+
+def test_a_half_judged_run_says_so_and_can_be_finished(owner_client, model):  # noqa: F811
+    ModelLimits(rest_minutes=0).save()
+    model.fails()
+    run = play(owner_client, bars_file=bars_file(SAMSUNG))
+    for unfinished in (True, False):
+        owner_client.post(f"/replay/{run.pk}/", {"do": "models"})
+        run_pending()
+        run = Run.objects.latest("pk")
+        for address in (f"/replay/{run.pk}/", f"/replay/?compare={run.pk}"):
+            assert ("모델의 성적이 아닙니다" in owner_client.get(address).text) == unfinished
+        model.always(buy(0.25))
+
+
+def test_the_next_run_keeps_the_plan_file(owner_client):
+    plans = SimpleUploadedFile("계획.csv", f"종목코드,목표비중\n{SAMSUNG},12".encode())
+    first = play(owner_client, bars_file=bars_file(SAMSUNG), plans_file=plans)
+    offered = owner_client.get("/replay/new/").context["form"].initial
+    second = play(owner_client, source=offered["source"], plans=offered["plans"])
+    assert second.pk != first.pk
+    assert (second.request, second.state) == (first.request, "done")
+
+
+def test_the_comparison_warns_of_a_split(owner_client):
+    play(owner_client, bars_file=bars_file(SAMSUNG, closes=[*CLOSES, 2_000]))
+    assert "30% 넘게 뛰었습니다" in owner_client.get("/replay/").text
+
+
+def test_reversed_dates_are_a_form_error(owner_client):
+    page = owner_client.post("/replay/new/", FORM | {"first": "2026-03-09", "last": "2026-03-02"})
+    assert (list(page.context["form"].errors), Run.objects.count()) == (["last"], 0)

@@ -3,8 +3,9 @@
 from datetime import timedelta
 
 from agents.preferences import AgentPreferences
+from agents.scan import stories
 from agents.scout.models import FRESH, Channel
-from agents.scout.steps import judging, polling, settling, sifting
+from agents.scout.steps import polling, settling, sifting
 from installation import clock
 from ledger.records import load_plans, load_principles
 from trading_room.demo import channels
@@ -45,7 +46,7 @@ def seed(demo: Demo) -> None:
         )
         polling.store(followed[name], [author.post(name, at, [calm], line=3 - turn // 2)])
         sifting.sift()
-        judging.judge_waiting(channels.article)
+        stories.judge_waiting(channels.article)
     clock.simulate(demo.now)
     settling.settle()
     for channel in followed.values():

@@ -40,6 +40,8 @@ class Command(BaseCommand):
             self.stdout.write(_line(each, names))
         passed = sum(each.reliability.passed for each in named)
         self.stdout.write(f"글 {len(posts):,}건 → 종목 언급 {len(named):,}건 → 신뢰도 통과 {passed:,}건")
+        if unread := [str(post.number) for post in posts if not post.text]:
+            self.stdout.write(f"읽을 수 있는 글자가 없는 글 {len(unread):,}건: {', '.join(unread[:20])}")
 
 
 def _record(each: Screened) -> dict[str, Any]:

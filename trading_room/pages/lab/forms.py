@@ -1,5 +1,5 @@
 from datetime import date
-from typing import Any
+from typing import Any, cast
 
 from django import forms
 
@@ -16,7 +16,7 @@ DATE = forms.DateInput({"type": "date"}, format="%Y-%m-%d")
 
 
 class RunForm(forms.Form):
-    source = forms.ChoiceField(label="분봉", required=False)
+    source = forms.ChoiceField(label="분봉", required=False, help_text="기간은 저장된 분봉에만 씁니다.")
     first = forms.DateField(label="시작일", required=False, widget=DATE)
     last = forms.DateField(label="종료일", required=False, widget=DATE)
     bars_file = forms.FileField(
@@ -28,8 +28,9 @@ class RunForm(forms.Form):
     plans_file = forms.FileField(
         label="또는 계획 파일", required=False, help_text="종목코드와 목표비중이 든 CSV나 xlsx."
     )
+    posts = forms.ChoiceField(label="저장한 텔레그램 글", required=False)
     posts_file = forms.FileField(
-        label="저장한 텔레그램 글",
+        label="또는 새 글 파일",
         required=False,
         help_text="넣으면 스카우트가 고른 종목만 7일씩 관심 종목이 됩니다.",
     )
@@ -50,23 +51,29 @@ class RunForm(forms.Form):
                 if (day := getattr(like, name)) not in (date.min, date.max)
             }
             initial |= (
-                like.values | dates | {"source": like.bars_file, "plans": like.plans, "cash": like.cash}
+                like.values
+                | dates
+                | {
+                    "source": like.bars_file,
+                    "plans": like.plans_file or like.plans,
+                    "posts": like.posts_file,
+                    "cash": like.cash,
+                }
             )
         super().__init__(data, files, initial=initial)
-        kept = {
-            name
-            for name in Run.objects.values_list("request__bars_file", flat=True)
-            if name and uploads.exists(name)
-        }
-        choices = [("", "저장된 분봉"), *((name, uploads.shown_name(name)) for name in sorted(kept))]
-        self.fields["source"] = forms.ChoiceField(
-            label="분봉", required=False, choices=choices, help_text="기간은 저장된 분봉에만 씁니다."
-        )
+        for name, choices in {
+            "source": [("", "저장된 분봉"), *_kept("bars_file")],
+            "plans": [*PLANS, *_kept("plans_file")],
+            "posts": [("", "쓰지 않음"), *_kept("posts_file")],
+        }.items():
+            cast(forms.ChoiceField, self.fields[name]).choices = choices
 
     def clean(self) -> dict[str, Any]:
         data = self.cleaned_data
         if data.get("ema_fast", 0) >= data.get("ema_slow", 10**9):
             self.add_error("ema_slow", "느린 EMA는 빠른 EMA보다 길어야 합니다.")
+        if (first := data.get("first")) and (last := data.get("last")) and first > last:
+            self.add_error("last", "종료일이 시작일보다 앞입니다.")
         return data
 
     def request(self) -> Request:
@@ -76,13 +83,21 @@ class RunForm(forms.Form):
             for name in ("bars_file", "plans_file", "posts_file")
             if (file := data[name])
         }
+        chosen = "" if data["plans"] in dict(PLANS) else data["plans"]
+        plans_file = kept.get("plans_file", chosen)
         return Request(
             bars_file=kept.get("bars_file", data["source"]),
             first=data["first"] or date.min,
             last=data["last"] or date.max,
-            plans="file" if "plans_file" in kept else data["plans"],
-            plans_file=kept.get("plans_file", ""),
-            posts_file=kept.get("posts_file", ""),
+            plans="file" if plans_file else data["plans"],
+            plans_file=plans_file,
+            posts_file=kept.get("posts_file", data["posts"]),
             cash=data["cash"],
             values={name: data[name] for name in VALUES},
         )
+
+
+def _kept(kind: str) -> list[tuple[str, str]]:
+    """The files of that kind that earlier runs were given."""
+    names = set(Run.objects.values_list(f"request__{kind}", flat=True))
+    return [(name, uploads.shown_name(name)) for name in sorted(filter(None, names)) if uploads.exists(name)]

@@ -6,6 +6,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
 from agents.llm import gateway, rehearsal
+from agents.llm.preferences import ModelLimits
 from installation.problems import Problem
 from trading_room.lab import runs, uploads
 from trading_room.lab.models import Run
@@ -29,6 +30,7 @@ def lab(request: HttpRequest) -> HttpResponse:
         "page": page,
         "rows": [(run, Request(**run.request), run in compared) for run in page],
         "chart": _chart(compared) if compared else None,
+        "warnings": _warnings(compared),
         "most": MOST_COMPARED,
     }
     return render(request, "lab/runs.html", context)
@@ -46,7 +48,7 @@ def run_detail(request: HttpRequest, pk: int) -> HttpResponse:
     run = get_object_or_404(Run, pk=pk)
     asked = Request(**run.request)
     judgements = run.summary["judgements"] if run.summary else 0
-    by_model = gateway.has_model("ticker") and judgements and not asked.most_model_calls
+    by_model = gateway.has_model("ticker") and judgements and (run.undecided or not asked.most_model_calls)
     most_calls = int(judgements * CALL_MARGIN) + 1
     if request.method == "POST":
         if request.POST.get("do") == "delete":
@@ -61,6 +63,7 @@ def run_detail(request: HttpRequest, pk: int) -> HttpResponse:
         "chart": _chart([run]) if run.detail else None,
         "estimate": rehearsal.estimate("ticker", judgements) if by_model else None,
         "most_calls": most_calls,
+        "most_dollars": ModelLimits.load().daily_dollars,
     }
     return render(request, "lab/run.html", context)
 
@@ -75,6 +78,15 @@ def _start(request: HttpRequest, asked: Request) -> bool:
     return True
 
 
+def _warnings(compared: list[Run]) -> dict[str, list[str]]:
+    """Each warning once, with the runs that it is about."""
+    found: dict[str, list[str]] = {}
+    for run in compared:
+        for warning in run.warnings:
+            found.setdefault(warning, []).append(f"#{run.pk}")
+    return found
+
+
 def _period(run: Run) -> tuple[str, str]:
     summary = run.summary or {}
     return summary["first"], summary["last"]
@@ -86,7 +98,10 @@ def _chart(compared: list[Run]) -> dict[str, Any]:
         return [[day["date"], round((day[key] - cash) * 100 / cash, 2)] for day in curve]
 
     lines = [
-        {"name": f"#{run.pk} {Request(**run.request).label}", "points": points(run, "equity")}
+        {
+            "name": f"#{run.pk} {Request(**run.request).label}{' (미완)' if run.undecided else ''}",
+            "points": points(run, "equity"),
+        }
         for run in compared
     ]
     held = {
