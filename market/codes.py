@@ -1,4 +1,7 @@
-"""Ticker codes. They are strings: KRX codes keep leading zeros and may hold letters."""
+"""Ticker codes. They are strings: KRX codes keep leading zeros and may hold letters.
+
+Only `market.venues` may import this. Other code asks the venue what it needs to know.
+"""
 
 import re
 from functools import lru_cache

@@ -13,6 +13,7 @@ from ledger.brokers.status import summary
 from ledger.records import load_account
 from market import listing
 from market.calendar import Calendar, load_calendar
+from market.sources.collect import minutes
 from trading_room.work.heartbeat import is_beating, last_heartbeat, set_back, set_back_text
 
 SCAN_OVERDUE_AFTER = timedelta(minutes=12)
@@ -21,7 +22,7 @@ MOST_NAMES = 3
 
 def running() -> list[Check]:
     calendar = load_calendar()
-    return [_market(calendar), _scheduler(), _stops(), _scan(calendar)]
+    return [_market(calendar), _scheduler(), _stops(), _scan(calendar), *_bars(calendar)]
 
 
 def broker() -> list[Check]:
@@ -91,6 +92,18 @@ def _scheduler() -> Check:
         f"{span(abs(timezone.now() - last))}째 응답이 없습니다." if last else "아직 응답한 적이 없습니다."
     )
     return Check("스케줄러", "failed", detail, "이대로면 스캔과 알림이 멈춥니다. 프로그램을 다시 시작하세요.")
+
+
+def _bars(calendar: Calendar) -> list[Check]:
+    left, total = minutes.backlog()
+    if not (left and calendar.is_open(clock.now())):
+        return []
+    first = listing.names(left[:1])[left[0]]
+    detail = (
+        f"지난 스캔에서 {total:,}종목 중 {first} 등 {len(left):,}종목의 분봉을 받을 차례가 오지 않았습니다."
+    )
+    advice = "다음 스캔에서 먼저 받으니 신호가 그만큼 늦습니다. 손절은 현재가로 따로 봅니다. 계속되면 관심 종목을 줄이세요."
+    return [Check("분봉", "warning", detail, advice)]
 
 
 def _scan(calendar: Calendar) -> Check:

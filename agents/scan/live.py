@@ -14,10 +14,9 @@ from ledger import records
 from ledger.terms import Strategy
 from market.bars import Bars
 from market.calendar import Calendar, load_calendar
-from market.codes import is_krx
 from market.feed import current_feed
 from market.indicators import Chart
-from market.venues import VENUES
+from market.venues import VENUES, venue_of
 from market.view import MarketView
 
 LONGEST_SCAN_SECONDS = 280
@@ -41,13 +40,13 @@ def _scan(slot: datetime) -> None:
     for venue in VENUES:
         stops.check(venue)
     held = records.load_book().positions
-    planned = [ticker for ticker in records.load_plans() if is_krx(ticker)]
+    planned = [ticker for ticker in records.load_plans() if venue_of(ticker).has_minute_bars]
     intake.check_splits(feed.quotes(set(planned) - set(held)))
     plans = records.load_plans()
     timed = [
         ticker
         for ticker, plan in plans.items()
-        if is_krx(ticker) and plan.strategy is Strategy.VWAP_EMA and not plan.suspended
+        if venue_of(ticker).has_minute_bars and plan.strategy is Strategy.VWAP_EMA and not plan.suspended
     ]
     feed.refresh_bars(timed)
     signals, marks = _new_signals(timed, state.get("scanned_bars", {}))

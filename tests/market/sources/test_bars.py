@@ -9,6 +9,7 @@ from market.sources.collect import batch, daily, minutes, warm_up
 from market.sources.models import Collected, PriceBreak
 from market.view import MarketView, stored_bars
 from tests.fakes.naver import at
+from trading_room import vitals
 
 FRIDAY, MONDAY, TUESDAY = date(2026, 12, 18), date(2026, 12, 21), date(2026, 12, 22)
 
@@ -166,3 +167,8 @@ def test_when_time_runs_out_those_left_out_go_first_next_time(naver, monkeypatch
         left.append(minutes.backlog().tickers)
     assert left[0] == codes[8:] and left[1] == codes[16:] + codes[:8]
     assert set(MarketView(clock.now()).bars_of(codes)) == set(codes)
+    (check,) = [each for each in vitals.running() if each.name == "분봉"]
+    assert check.result == "warning" and "20종목 중" in check.detail and "12종목" in check.detail
+
+    minutes.refresh_in_turn(codes, 100)
+    assert "분봉" not in [each.name for each in vitals.running()]
