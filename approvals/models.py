@@ -96,6 +96,7 @@ class OrderRow(models.Model):
     note = models.TextField()
     note_code = models.CharField(max_length=40, default="")
     batch = models.CharField(max_length=40, default="")
+    remainder_due = models.BooleanField(default=False, db_index=True)  # it has yet to be offered as a card
 
     class Meta:
         constraints = [
@@ -106,11 +107,25 @@ class OrderRow(models.Model):
             ),
         ]
 
+    @classmethod
+    def of(cls, order: orders.Order) -> models.QuerySet["OrderRow"]:
+        return cls.objects.filter(number=order.number, revision=order.revision, leg=order.leg)
+
     @property
     def order(self) -> orders.Order:
         values = {name: getattr(self, name) for name in orders.Order.__struct_fields__}
         values.update(side=Side(self.side), state=orders.State(self.state))
         return orders.Order(**values)
+
+
+class EarlierOrder(models.Model):
+    """An order just like ours that the broker listed before ours left, and so is not ours."""
+
+    order = models.ForeignKey(OrderRow, models.CASCADE, related_name="earlier")
+    broker_number = models.CharField(max_length=40)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["order", "broker_number"], name="earlier_once")]
 
 
 class Press(models.Model):

@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 from datetime import timedelta
 
-from django.db.models import QuerySet
 from django.utils import timezone
 from msgspec.structs import asdict
 
@@ -35,7 +34,7 @@ def save(events: Iterable[Event], names: Names) -> None:
                 _save_order(order)
                 topics.add("cards")
             case EntryEvent(entry, version, number, order):
-                fill = (_rows_of(order).values_list("pk", flat=True).get(), order.filled) if order else ()
+                fill = (OrderRow.of(order).values_list("pk", flat=True).get(), order.filled) if order else ()
                 writers.append(entry, version, number, *fill)
                 topics.add("book")
             case BlockEvent():
@@ -102,12 +101,8 @@ def _save_terms(event: CardEvent) -> None:
             splits.rescale(posting)
 
 
-def _rows_of(order: Order) -> QuerySet[OrderRow]:
-    return OrderRow.objects.filter(number=order.number, revision=order.revision, leg=order.leg)
-
-
 def _save_order(order: Order) -> None:
-    if not _rows_of(order).update(**asdict(order)):
+    if not OrderRow.of(order).update(**asdict(order)):
         approval = Decision.objects.get(
             proposal=order.number, revision=order.revision, action=Action.APPROVED
         )

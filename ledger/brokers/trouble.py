@@ -3,9 +3,8 @@
 from datetime import datetime
 from typing import NamedTuple
 
-from installation import changes, clock, state
-
-KEY = "broker.trouble"
+from installation import changes, clock
+from ledger.brokers.models import BrokerConnection
 
 
 class Trouble(NamedTuple):
@@ -14,20 +13,24 @@ class Trouble(NamedTuple):
 
 
 def current() -> Trouble | None:
-    stored = state.get(KEY)
-    return Trouble(datetime.fromisoformat(stored[0]), stored[1]) if stored else None
+    row = BrokerConnection.objects.first()
+    return (
+        Trouble(row.failing_since.astimezone(clock.KST), row.failure) if row and row.failing_since else None
+    )
 
 
 def record(cause: str) -> Trouble:
     earlier = current()
     trouble = Trouble(earlier.since if earlier else clock.now(), cause)
     if trouble != earlier:
-        state.put(KEY, [trouble.since.isoformat(), cause])
+        BrokerConnection.objects.update_or_create(
+            pk=1, defaults={"failing_since": trouble.since, "failure": cause}
+        )
         changes.announce("broker", "status")
     return trouble
 
 
 def clear() -> None:
     if current():
-        state.put(KEY, [])
+        BrokerConnection.objects.update(failing_since=None, failure="")
         changes.announce("broker", "status")

@@ -1,5 +1,6 @@
 """The KIS connection: keys, a read-only test, orders under way, and the last reconciliation."""
 
+from contextlib import suppress
 from typing import Any
 
 from django import forms
@@ -34,6 +35,12 @@ class KeysForm(forms.Form):
     account = forms.CharField(
         label="계좌번호", widget=forms.TextInput({"placeholder": "12345678-01", "autocomplete": "off"})
     )
+    other_account = forms.BooleanField(label="지금과 다른 계좌로 바꿉니다", required=False)
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        if not _known_account(self.prefix or ""):
+            del self.fields["other_account"]
 
 
 class EndedForm(forms.Form):
@@ -122,7 +129,9 @@ def save_keys(request: HttpRequest, mode: str) -> HttpResponse:
     form = KeysForm(request.POST, prefix=mode)
     if form.is_valid():
         try:
-            _save(keys.parse(mode, **form.cleaned_data))
+            typed = dict(form.cleaned_data)
+            may_switch = typed.pop("other_account", False)
+            _save(keys.parse(mode, **typed), may_switch)
         except Problem as problem:
             form.add_error(None, str(problem))
         else:
@@ -131,12 +140,39 @@ def save_keys(request: HttpRequest, mode: str) -> HttpResponse:
     return page(request, form)
 
 
-def _save(given: keys.Keys) -> None:
+def _known_account(mode: str) -> str:
+    """The masked number that this mode's keys are for, or were for until they were deleted."""
+    with suppress(Problem):
+        return keys.load(mode).masked_account
+    seen = snapshot.load()
+    return seen.account if seen and seen.mode == mode else ""
+
+
+def _is_another_account(given: keys.Keys) -> bool:
+    with suppress(Problem):
+        if keys.load(given.mode).account != given.account:
+            return True
+    return _known_account(given.mode) not in ("", given.masked_account)
+
+
+def _switch_question(given: keys.Keys) -> str:
+    account = load_account()
+    lines = [
+        f"지금 계좌({_known_account(given.mode)})와 다른 계좌({given.masked_account})라서 저장하지 않았습니다."
+    ]
+    if account and account.mode == given.mode:
+        lines.append("바꾸면 주문이 새 계좌로 나가고, 장부를 새 계좌의 잔고에 맞추는 안건이 올라옵니다.")
+    return " ".join([*lines, "바꾸려면 키를 다시 넣고 아래 칸에 체크해 주세요."])
+
+
+def _save(given: keys.Keys, may_switch: bool) -> None:
     """Keys that do not work never replace ones that may."""
     if keys.are_in_environment(given.mode):
         raise Problem("이 키는 환경 변수로 정해져 있어 여기서 바꿀 수 없습니다.")
-    if keys.exist(given.mode) and keys.load(given.mode).account != given.account:
+    if _is_another_account(given):
         _require_no_orders(given.mode)
+        if not may_switch:
+            raise Problem(_switch_question(given))
     if (last := checks.probe(given)[-1]).result == "failed":
         raise Problem(f"저장하지 않았습니다. {last.detail}. {last.fix}")
     keys.save(given)

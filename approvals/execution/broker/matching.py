@@ -1,17 +1,16 @@
-"""Finding our order in the broker's list. KIS keeps no id of ours, so a lost reply leaves only its looks."""
+"""Finding our order in the broker's list. It keeps no id of ours, so a lost reply leaves only its looks."""
 
 from collections.abc import Mapping
 from datetime import date, datetime, timedelta
 
 from approvals.core.desk import Desk
 from approvals.core.orders import Order
-from approvals.models import OrderRow
-from installation import clock, state
+from approvals.models import EarlierOrder, OrderRow
+from installation import clock
 from ledger.brokers.reading import BrokerOrder
 
 Listed = Mapping[str, BrokerOrder]
 
-EARLIER = "broker.earlier"
 LEEWAY = timedelta(minutes=5)  # for the time in transit, and two clocks that disagree
 
 
@@ -36,9 +35,9 @@ def is_alike(order: Order, listed: BrokerOrder) -> bool:
 
 def remember_earlier(desk: Desk, order: Order, listed: Listed) -> None:
     """Note the identical orders that were there before ours left, so that none is taken for it."""
-    active = {str(each.key) for each in desk.active_orders()}
-    kept = {key: numbers for key, numbers in state.get(EARLIER, {}).items() if key in active}
-    state.put(EARLIER, kept | {str(order.key): [n for n, each in listed.items() if is_alike(order, each)]})
+    row = OrderRow.of(order).get()
+    alike = [number for number, each in listed.items() if is_alike(order, each)]
+    EarlierOrder.objects.bulk_create(EarlierOrder(order=row, broker_number=number) for number in alike)
 
 
 def ours_on(day: date) -> dict[str, OrderRow]:
@@ -52,7 +51,10 @@ def candidates(order: Order, listed: Listed) -> list[BrokerOrder]:
         known = listed.get(branch_and_number(order)[1])
         ours = (order.ticker, order.side, order.quantity)
         return [known] if known and (known.ticker, known.side, known.quantity) == ours else []
-    taken = {*ours_on(clock.day_of(sent_at(order))), *state.get(EARLIER, {}).get(str(order.key), ())}
+    earlier = EarlierOrder.objects.filter(order__in=OrderRow.of(order)).values_list(
+        "broker_number", flat=True
+    )
+    taken = {*ours_on(clock.day_of(sent_at(order))), *earlier}
     return [each for number, each in listed.items() if number not in taken and is_alike(order, each)]
 
 

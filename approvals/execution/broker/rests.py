@@ -10,33 +10,29 @@ from approvals.core.cards import EXECUTING, Card, Draft, Kind
 from approvals.core.orders import Order
 from approvals.execution.lock import locked_desk
 from approvals.models import OrderRow, Proposal
-from installation import state
 from installation.problems import Problem
 from ledger.sizing import By, Intent
 from market.feed import current_feed
 
-DUE = "broker.rests"
-
 
 def remember(order: Order) -> None:
     """Call in the transaction that ends the order, so that a crash cannot lose the offer."""
-    state.put(DUE, [*state.get(DUE, []), list(order.key)])
+    OrderRow.of(order).update(remainder_due=True)
 
 
 def offer() -> None:
     """Each card's rest waits for its other orders, whose fills would void the offer."""
-    numbers = {number for number, _, _ in state.get(DUE, [])}
-    for row in Proposal.objects.filter(number__in=numbers).exclude(status__in=EXECUTING) if numbers else ():
+    numbers = OrderRow.objects.filter(remainder_due=True).values("number")
+    for row in Proposal.objects.filter(number__in=numbers).exclude(status__in=EXECUTING):
         _offer(row.card)
 
 
 def _offer(card: Card) -> None:
     fresh = current_feed().quotes([leg.ticker for leg in card.legs])
     with locked_desk(card.draft.tickers, fresh) as desk:
-        due = state.get(DUE, [])
-        state.put(DUE, [key for key in due if key[0] != card.number])
-        orders = [row.order for row in OrderRow.objects.filter(number=card.number).order_by("leg")]
-        left = [order for order in orders if list(order.key) in due]
+        due = OrderRow.objects.filter(number=card.number, remainder_due=True)
+        left = [row.order for row in due.order_by("leg")]
+        due.update(remainder_due=False)
         upkeep.tidy(desk)
         try:
             if card.is_stop:

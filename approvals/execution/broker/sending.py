@@ -37,7 +37,7 @@ def send(client: Client, waiting: Order) -> None:
     expires = clock.now() + CHECKS_HOLD_FOR
     earlier = reading.orders(client, clock.today())
     balance = reading.balance(client)
-    snapshot.refreshed(Mode(client.keys.mode), balance, clock.now()).save()
+    snapshot.refreshed(Mode(client.keys.mode), balance, clock.now(), client.keys.masked_account).save()
     buyable = reading.buyable(client, waiting.ticker, waiting.price) if waiting.side is Side.BUY else None
     fresh = current_feed().quotes([waiting.ticker])
     if clock.now() > expires:

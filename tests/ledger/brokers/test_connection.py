@@ -2,7 +2,7 @@ import pytest
 
 from approvals.execution.opening import open_account
 from installation import clock, secrets
-from ledger.brokers import reading
+from ledger.brokers import reading, snapshot
 from ledger.brokers.checks import checks
 from ledger.terms import Mode
 from market.kis import keys
@@ -68,3 +68,25 @@ def test_an_irp_account_is_explained_and_not_saved(kis, typed, owner_client):
     irp = keys.parse("kis_mock", kis.app_key, kis.app_secret, f"{kis.account}-29")
     with pytest.raises(Rejected, match=r"IRP.*APBK1744"):
         reading.orders(Client(irp), clock.today())
+
+
+@pytest.mark.parametrize(("number", "product"), [("50129999", "01"), ("50123456", "22"), ("99993456", "01")])
+def test_keys_for_another_account_are_saved_only_when_the_owner_says_so(
+    kis, typed, owner_client, number, product
+):
+    for _ in range(2):  # renewing the same account's keys asks nothing
+        assert owner_client.post(f"{PAGE}kis_mock/keys/", typed).status_code == 302
+    before = keys.load("kis_mock")
+    kis.account, kis.product = number, product
+    other = typed | {"kis_mock-account": f"{number}-{product}"}
+    page = owner_client.post(f"{PAGE}kis_mock/keys/", other).text
+    assert "다른 계좌(" in page and "kis_mock-other_account" in page and keys.load("kis_mock") == before
+    owner_client.post(f"{PAGE}kis_mock/keys/", other | {"kis_mock-other_account": "on"})
+    assert (keys.load("kis_mock").account, keys.load("kis_mock").product) == (number, product)
+
+
+def test_deleting_the_keys_first_does_not_skip_the_question(kis, typed, owner_client):
+    open_account(Mode.KIS_MOCK)
+    snapshot.refreshed(Mode.KIS_MOCK, reading.Balance(0, {}), clock.now(), "••••9999-01").save()
+    page = owner_client.post(f"{PAGE}kis_mock/keys/", typed).text
+    assert "••••9999-01" in page and "새 계좌의 잔고" in page and not keys.exist("kis_mock")

@@ -48,7 +48,7 @@ def test_a_changed_master_file_leaves_the_listing_alone(naver, monkeypatch, chan
     if change == "html":
         naver.fail("html")
     else:
-        monkeypatch.setitem(master_files.LAYOUTS, "KOSPI", (230, 41, 60, 63, 158, 212))
+        monkeypatch.setitem(master_files.LAYOUTS, "KOSPI", (230, 41, 60, 63, 158, 212, 32))
     with pytest.raises(ChangedReply):
         listing.refresh()
     assert Instrument.objects.get().name == "삼성전자" and "listing" in health.failing()
