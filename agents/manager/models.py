@@ -2,11 +2,20 @@
 
 from django.db import models
 
+from agents.conclusions import Discovery, EarningsNote, Judgement, Pick, Review, Verdict
 from installation import clock
 
 __all__ = [
-    *("Discovery", "EarningsNote", "Judgement", "Pick", "Review", "Verdict"),
-    *("Document", "Feed", "Memo", "MoveAlert"),
+    "Discovery",
+    "Document",
+    "EarningsNote",
+    "Feed",
+    "Judgement",
+    "Memo",
+    "MoveAlert",
+    "Pick",
+    "Review",
+    "Verdict",
 ]
 
 
