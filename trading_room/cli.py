@@ -14,7 +14,7 @@ from django.core.management import (
     get_commands,
     load_command_class,
 )
-from django.db import OperationalError
+from django.db import DatabaseError, OperationalError
 
 from installation.problems import Problem
 
@@ -40,6 +40,10 @@ def main() -> None:
         sys.exit(one_line(mistake))
     except OperationalError as error:
         sys.exit(f"데이터베이스를 쓸 수 없습니다: {one_line(error)}")
+    except DatabaseError as error:
+        if type(error) is not DatabaseError:  # SQLite reports a damaged file with the base class
+            raise
+        sys.exit(f"데이터베이스를 읽을 수 없습니다: {one_line(error)}. `{PROGRAM} verify`로 확인해 주세요.")
     except OSError as error:
         sys.exit(f"파일이나 연결을 쓸 수 없습니다: {one_line(error)}")
     except KeyboardInterrupt:

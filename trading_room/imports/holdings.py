@@ -5,13 +5,19 @@ from decimal import Decimal
 
 from approvals import intake
 from approvals.core.cards import UNDECIDED, Author, Card, Draft, Kind
+from installation import clock
 from installation.problems import Problem
+from ledger import records
 from ledger.book import EntryKind
+from ledger.portfolio import Portfolio
 from ledger.postings import Posting
-from ledger.terms import Plan, Strategy
+from ledger.terms import Mode, Plan, Strategy
 from market.feed import current_feed
-from market.files.holdings import Holding
+from market.files.holdings import Holding, Holdings
+from market.sources.collect.levels import usd_krw
 from trading_room.imports.directory import enlist
+
+FROM_A_FILE = "파일에서 읽은 보유 종목입니다."
 
 
 def price_of(holding: Holding, prices: Mapping[str, int]) -> int:
@@ -24,6 +30,31 @@ def weights(holdings: Sequence[Holding], prices: Mapping[str, int], equity: int)
     values = {each.ticker: each.quantity * price_of(each, prices) for each in holdings}
     total = equity + sum(values.values())
     return {ticker: Decimal(value * 10_000 // total) / 100 for ticker, value in values.items()}
+
+
+def require_paper_account() -> None:
+    if (account := records.load_account()) is None:
+        raise Problem("아직 계좌가 없습니다. 대시보드에서 계좌를 먼저 만들어 주세요.")
+    if account.mode != Mode.PAPER:
+        raise Problem("증권사에 연결한 계좌의 보유 종목은 파일이 아니라 증권사 잔고에서 가져옵니다.")
+
+
+def todays_dollar_rate() -> Decimal | None:
+    return None if clock.is_simulated() else usd_krw()
+
+
+def not_yet_held(read: Holdings, portfolio: Portfolio) -> tuple[list[Holding], list[str]]:
+    """What the card would bring in, and all that there is to say about the file."""
+    new = [each for each in read.held if not portfolio.held(each.ticker)]
+    if not new:
+        raise Problem("모두 이미 장부에 있는 종목입니다. 수량을 고치려면 장부에서 입고나 출고를 적어 주세요.")
+    notes = list(read.notes)
+    for ticker, name, quantity, _ in read.held:
+        if held := portfolio.held(ticker):
+            notes.append(f"{name}: 이미 장부에 있어 건너뜁니다. (장부 {held:,}주, 파일 {quantity:,}주)")
+        elif plan := portfolio.plans.get(ticker):
+            notes.append(f"{name}: 이미 있는 계획({plan.strategy.label})과 그 손절 기준을 그대로 따릅니다.")
+    return new, notes
 
 
 def raise_card(

@@ -7,6 +7,7 @@ from uuid import UUID, uuid4
 
 from django.conf import settings
 
+from installation.models import Job
 from installation.problems import Problem
 
 KEPT_SECONDS = 3600
@@ -42,9 +43,12 @@ def discard(token: UUID) -> bool:
 
 
 def sweep() -> None:
+    """A confirmed upload stays until its job has ended, however long the program was off."""
+    unfinished = Job.objects.filter(kind="import_history").exclude(state=Job.State.FAILED)
+    needed = {job.payload["token"] for job in unfinished}
     for file in _folder().glob("*"):
         with suppress(FileNotFoundError):
-            if file.stat().st_mtime < time.time() - KEPT_SECONDS:
+            if file.name not in needed and file.stat().st_mtime < time.time() - KEPT_SECONDS:
                 file.unlink()
 
 

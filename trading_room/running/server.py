@@ -1,5 +1,6 @@
 """The whole product in one process, and the life cycle that server mode's parts share with it."""
 
+import asyncio
 import gc
 import os
 import signal
@@ -45,7 +46,8 @@ def serve_pages(port: int, host: str) -> None:
     link = sign_in_link(listener.getsockname()[1])
     gc.freeze()  # or a request now and then waits 60 ms while every imported module is searched for garbage
     print(f"Trading Room이 열렸습니다. 아래 링크로 들어가세요. (끝내기: Ctrl+C)\n{link}", flush=True)
-    server.run([listener])
+    # Not `server.run`, which on its way out waits for every request's thread, a long preview's too.
+    asyncio.new_event_loop().run_until_complete(server.serve([listener]))
 
 
 @contextmanager

@@ -1,6 +1,7 @@
 """Puts a backup in place of the present data. The account comes back paused."""
 
 import zlib
+from contextlib import ExitStack
 from pathlib import Path
 from zipfile import BadZipFile, ZipFile
 
@@ -8,24 +9,36 @@ from django.core.exceptions import ValidationError
 from django.core.management import call_command
 from django.db import DataError, IntegrityError, connection, transaction
 from django.db.migrations.executor import MigrationExecutor
+from django.db.migrations.loader import MigrationLoader
 
 from approvals import door, intake
 from installation import append_only
 from installation.problems import Problem
 from ledger.models import Account
-from trading_room.upkeep import archive, backups
+from trading_room.running import database
+from trading_room.upkeep import archive, backups, damage
 
 DAMAGE = (BadZipFile, zlib.error, KeyError, TypeError, ValueError, ValidationError, DataError, IntegrityError)
 
 
 def restore(path: Path, *, replace: bool = False) -> Path | None:
-    """Returns the backup made of the account that was replaced, if there was one."""
+    """Returns where what was replaced is kept, if there was anything: a backup, or a damaged database."""
     if not path.is_file():
         raise Problem(f"{path} 파일이 없습니다.")
     try:
-        with ZipFile(path) as saved:
+        with ZipFile(path) as saved, ExitStack() as undo:
             targets = _schema_of(saved)
-            replaced = _save_present_account(replace)
+            try:
+                replaced = _save_present_account(replace)
+            except damage.Damaged:
+                if not replace:
+                    raise
+                if connection.vendor != "sqlite":
+                    raise Problem(
+                        "데이터베이스가 손상됐습니다. 빈 데이터베이스를 만들어 거기에 복원해 주세요."
+                    ) from None
+                replaced = undo.enter_context(damage.set_aside())
+                database.migrate()
             _load(saved, targets)
     except DAMAGE as error:
         raise Problem(
@@ -41,7 +54,7 @@ def restore(path: Path, *, replace: bool = False) -> Path | None:
 
 def _schema_of(saved: ZipFile) -> dict[str, str | None]:
     """Each app's last migration when the backup was made."""
-    graph = MigrationExecutor(connection).loader.graph
+    graph = MigrationLoader(None).graph
     migrations = archive.migrations_of(saved)
     if any(migration not in graph.nodes for migration in migrations):
         raise Problem("더 새 버전에서 만든 백업입니다. Trading Room을 업데이트한 뒤 복원해 주세요.")
@@ -49,7 +62,10 @@ def _schema_of(saved: ZipFile) -> dict[str, str | None]:
     return dict.fromkeys(apps) | dict(sorted(migrations))
 
 
+@damage.noticed()
 def _save_present_account(replace: bool) -> Path | None:
+    damage.check_pages()
+    database.migrate()
     if not Account.objects.exists():
         return None
     if not replace:

@@ -63,9 +63,13 @@ def _plain(cell: str) -> str:
     return "".join(unicodedata.normalize("NFKC", cell[:100]).casefold().split())
 
 
+def title_key(title: str) -> str:
+    return re.sub(r"[\W_]", "", _plain(title))
+
+
 def match(cells: Sequence[str], columns: Sequence[Column], line: int = 0) -> Header:
     """A title matches as written, or failing that without its bracketed remark."""
-    exact = [re.sub(r"[\W_]", "", _plain(cell)) for cell in cells]
+    exact = [title_key(cell) for cell in cells]
     bare = [re.sub(r"[\W_]", "", BRACKETED.sub("", _plain(cell))) for cell in cells]
     positions = {}
     for column in columns:

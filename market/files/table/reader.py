@@ -1,16 +1,18 @@
-"""The one table reader: CSV, gzip CSV, xlsx or Parquet in, named columns out."""
+"""The one table reader: CSV, gzip CSV, a workbook or Parquet in, named columns out."""
 
 import csv
+import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
+from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from installation.problems import Problem
 from market.files.table import cells
-from market.files.table.header import Column, Header, best_header, check, match, scale_caption
+from market.files.table.header import Column, Header, best_header, check, match, scale_caption, title_key
 from market.files.table.sheets import LIST_LIMIT, MEGABYTE, Limit, Sheet, load, sheets_of
 
 if TYPE_CHECKING:
@@ -19,8 +21,11 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 Source = Path | str | bytes
 Columns = tuple[Sequence[int], dict[str, "pa.ChunkedArray"]]
-TOTALS = frozenset({"합계", "합 계", "총계", "소계", "계", "총합계", "Total", "TOTAL", "total", "Sum"})
+TOTAL = re.compile(
+    r"\W*((\w+ ?)?(합 *계|소 *계|총 *계)|총합|누계|계|(Sub|Grand )?(Total|TOTAL|total)|Sum)\W*(\(.*\))?"
+)
 UNITS = frozenset({"", "-", "원", "주", "%", "KRW", "won", "shares"})
+BROKEN_PARQUET = "Parquet 파일이 깨졌거나 중간에 끊겼습니다. 다시 저장해 주세요."
 BATCH_ROWS = 500  # small enough that rows die before the garbage collector walks them
 
 
@@ -144,7 +149,7 @@ def _plain_columns(sheet: Sheet, header: Header) -> Columns | None:
     except pa.ArrowInvalid:
         return None
     firsts = read.column(0).unique().to_pylist()
-    if any(_is_no_data(first.strip()) or first.strip() == header.cells[0].strip() for first in firsts):
+    if any(is_no_data(first[:40]) or first.strip() == header.cells[0].strip() for first in firsts):
         return None
     lines = range(header.line + 1, header.line + 1 + len(read))
     return lines, {key: read.column(position) for key, position in header.positions.items()}
@@ -164,8 +169,11 @@ def _columns(sheet: Sheet, header: Header, limit: Limit) -> Columns:
     return lines, {key: pa.chunked_array(parts, pa.string()) for key, parts in chunks.items()}
 
 
-def _is_no_data(first_cell: str) -> bool:
-    return not first_cell or first_cell in TOTALS or first_cell.startswith(("# ", "```"))
+@lru_cache(maxsize=4096)
+def is_no_data(first_cell: str) -> bool:
+    """True for what begins an empty row, a total or a remark."""
+    start = cells.text(first_cell)
+    return not start or start.startswith(("# ", "```", "※")) or TOTAL.fullmatch(start) is not None
 
 
 def _data_rows(sheet: Sheet, header: Header, lines: list[int]) -> Iterator[list[str]]:
@@ -174,7 +182,7 @@ def _data_rows(sheet: Sheet, header: Header, lines: list[int]) -> Iterator[list[
     try:
         for line, row in enumerate(islice(sheet.rows(), header.line, None), header.line + 1):
             first = (row and row[0].strip()) or next(filter(None, map(str.strip, row)), "")
-            if _is_no_data(first) or row == header.cells:
+            if is_no_data(first[:40]) or row == header.cells:
                 continue
             if line == header.line + 1 and UNITS.issuperset(cell.strip("() ") for cell in row):
                 continue
@@ -192,33 +200,55 @@ def _data_rows(sheet: Sheet, header: Header, lines: list[int]) -> Iterator[list[
         ) from None
 
 
-def _from_parquet(data: bytes, columns: Sequence[Column], limit: Limit) -> Table:
-    """Columns keep their types and are unpacked one at a time, so a large file stays small in memory."""
+def _open_parquet(data: bytes) -> Any:
     import pyarrow as pa
     import pyarrow.parquet as pq
 
-    broken = Problem("Parquet 파일이 깨졌거나 중간에 끊겼습니다. 다시 저장해 주세요.")
     try:
-        file = pq.ParquetFile(pa.BufferReader(data), pre_buffer=False)
-    except (pa.ArrowException, OSError, UnicodeError):
-        raise broken from None
+        names = pq.read_schema(pa.BufferReader(data)).names
+        # As dictionaries, a text that is repeated a million times can be measured before it is copied.
+        return pq.ParquetFile(pa.BufferReader(data), pre_buffer=False, read_dictionary=names)
+    except (pa.ArrowException, OSError, UnicodeError, KeyError):
+        raise Problem(BROKEN_PARQUET) from None
+
+
+def _from_parquet(data: bytes, columns: Sequence[Column], limit: Limit) -> Table:
+    """Columns keep their types and are unpacked one at a time, so a large file stays small in memory."""
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
+    file = _open_parquet(data)
     header = match(file.schema_arrow.names, columns)
     check(header, columns)
     limit.check_rows(file.metadata.num_rows)
     if not file.metadata.num_rows:
         raise _no_rows()
+    groups = map(file.metadata.row_group, range(file.metadata.num_row_groups))
+    limit.check_unpacked(sum(group.total_byte_size for group in groups))
 
     def column(key: str) -> pa.ChunkedArray:
         try:
             values = file.read([header.cells[header.positions[key]]], use_threads=False).column(0)
             values.validate(full=True)
             if pa.types.is_nested(values.type):
-                raise broken
-            return values.cast(values.type.value_type) if pa.types.is_dictionary(values.type) else values
+                raise Problem(BROKEN_PARQUET)
+            if not pa.types.is_dictionary(values.type):
+                return values
+            sizes = (pc.binary_length(chunk.dictionary).take(chunk.indices) for chunk in values.chunks)
+            limit.check_unpacked(sum(pc.sum(each).as_py() or 0 for each in sizes))
+            return values.cast(values.type.value_type)
         except (pa.ArrowException, OSError, UnicodeError):
-            raise broken from None
+            raise Problem(BROKEN_PARQUET) from None
 
     return Table(header, columns, range(1, file.metadata.num_rows + 1), column)
+
+
+def parquet_sheet(data: bytes, limit: Limit) -> Sheet:
+    """Every column as text, for a reader that judges by the cells."""
+    names = _open_parquet(data).schema_arrow.names[:100]
+    columns = [Column(name, title_key(name), required=False) for name in names if title_key(name)]
+    rows = [list(row.cells.values()) for row in _from_parquet(data, columns, limit)]
+    return Sheet(lambda: iter([[column.key for column in columns], *rows]))
 
 
 def _no_rows() -> Problem:

@@ -4,20 +4,18 @@ import csv
 import gzip
 import io
 import re
-import warnings
-import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 from installation.problems import Problem
 
 MEGABYTE = 1024 * 1024
 ENCODINGS = ["utf_8", "cp949", "utf_32", "utf_16"]
 SEPARATORS = ",\t;|"
+SPARE_LINES = 1_100_000  # Excel may save every empty row of a sheet
 
 
 @dataclass(frozen=True)
@@ -37,6 +35,11 @@ class Limit:
     def check_rows(self, count: int) -> None:
         if count > self.rows:
             raise Problem(f"행이 너무 많습니다. {self.rows:,}행 이하로 나누어 주세요.")
+
+    def check_lines(self, count: int) -> None:
+        """Before any row is read. There is room for titles, empty lines and records of several lines."""
+        if count > self.rows + SPARE_LINES:
+            raise Problem(f"빈 줄까지 세어 행이 너무 많습니다. {self.rows:,}행 이하로 나누어 주세요.")
 
 
 LIST_LIMIT = Limit(megabytes=20, unpacked_megabytes=100, rows=20_000)
@@ -92,14 +95,17 @@ def decode(data: bytes) -> str:
 
 
 def sheets_of(data: bytes, limit: Limit) -> list[Sheet]:
-    if data.startswith(b"PK\x03\x04"):
-        return _worksheets(data, limit)
-    if data.startswith(b"\xd0\xcf\x11\xe0") or data[:200].lstrip(b"\xef\xbb\xbf \r\n\t").startswith(b"<"):
-        raise Problem(
-            "옛 엑셀(xls), 웹 페이지 형식이거나 암호가 걸린 파일입니다. xlsx나 CSV로 다시 저장해 주세요."
-        )
-    # Some brokers' programs end each line with CR CR LF; strict CSV allows no space after a last quote.
-    text = re.sub(rb'" +(?=[\r\n]|\Z)', b'"', decode(data).encode().replace(b"\r\r\n", b"\n"))
+    from market.files.table import documents
+
+    if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        return documents.worksheets(data, limit)
+    written = documents.pdf_text(data) if data.startswith(b"%PDF") else decode(data)
+    if re.match(r"\s*<(!doctype|!--|\?xml|html|head|meta|style|body|div|table)", written, re.IGNORECASE):
+        return [documents.web_page(written, limit)]
+    # Some brokers' programs end each line with CR CR LF.
+    text = written.encode().replace(b"\r\r\n", b"\n")
+    limit.check_lines(max(text.count(b"\n"), text.count(b"\r")))
+    text = re.sub(rb'" +(?=[\r\n]|\Z)', b'"', text)  # strict CSV allows no space after a last quote
     return [
         Sheet(partial(_split, text, separator), separator=separator, text=text) for separator in SEPARATORS
     ]
@@ -109,43 +115,3 @@ def _split(text: bytes, separator: str) -> Iterator[list[str]]:
     lines = io.TextIOWrapper(io.BytesIO(text), encoding="utf-8")
     # Strict, or an unclosed quote would silently swallow the rows after it.
     return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
-
-
-def _worksheets(data: bytes, limit: Limit) -> list[Sheet]:
-    from openpyxl import load_workbook
-
-    try:
-        limit.check_unpacked(sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(data)).infolist()))
-        with warnings.catch_warnings(action="ignore"):  # about styles, which are not read
-            workbook = load_workbook(io.BytesIO(data), read_only=True, data_only=True)
-    except Problem:
-        raise
-    except Exception:  # openpyxl has no error type of its own
-        raise _broken_workbook() from None
-    visible = [sheet for sheet in workbook.worksheets if sheet.sheet_state == "visible"]
-    return [Sheet(partial(_worksheet_rows, sheet), title=sheet.title) for sheet in visible]
-
-
-def _worksheet_rows(worksheet: Any) -> Iterator[list[str]]:
-    worksheet.reset_dimensions()  # exporters often declare a wrong size, which would hide rows
-    try:
-        for row in worksheet.iter_rows():
-            yield [_shown(cell) for cell in row]
-    except Exception:
-        raise _broken_workbook() from None
-
-
-def _shown(cell: Any) -> str:
-    """A cell as text, keeping the two formats that change what a number means."""
-    value = cell.value
-    if value is None:
-        return ""
-    if cell.data_type != "n":
-        return str(value)
-    if "%" in cell.number_format:
-        return f"{value * 100:.12g}%"
-    return f"{value:.14E}" if "E+" in cell.number_format else f"{value:.15g}"
-
-
-def _broken_workbook() -> Problem:
-    return Problem("xlsx 파일이 아니거나 깨졌습니다. 엑셀에서 xlsx나 CSV로 다시 저장해 주세요.")

@@ -1,13 +1,16 @@
 import gzip
+import io
 import re
 
+import openpyxl
+import pyarrow as pa
 import pytest
 
 from installation.problems import Problem
 from market.files.listing import COLUMNS, ListingRow, read_listing
 from market.files.table.reader import read_table
 from market.files.table.sheets import MEGABYTE, Limit
-from tests.market.files.savings import as_xlsx
+from tests.market.files.savings import as_parquet, as_xlsx
 
 
 @pytest.mark.parametrize(
@@ -23,6 +26,8 @@ from tests.market.files.savings import as_xlsx
         (b"ticker,name\n005930,a\n5930,b\n", "앞에서는 'a'의 코드"),
         (gzip.compress(b"ticker,name\n005930,a\n")[:-9], "gzip"),
         (b"PK\x03\x04 cut short", "xlsx"),
+        (b"%PDF-1.4 cut short", "PDF"),
+        (b"<html><p>no table", "표가 없는"),
         (b"PAR1 cut short", "Parquet"),
         (b"\xd0\xcf\x11\xe0 an old workbook", "xls"),
         (b"\x89PNG\r\n\x1a\n\xff\xff\xff", "글자를 읽을 수 없는"),
@@ -48,6 +53,33 @@ def test_unpacked_size_and_rows_are_limited_too():
         read_table(gzip.compress(b"0" * 2 * MEGABYTE), COLUMNS, limit)
     with pytest.raises(Problem, match="행이 너무 많습니다"):
         read_table(b"ticker,name\n1,a\n2,b\n3,c\n", COLUMNS, limit)
+
+
+def far_cell():
+    workbook, file = openpyxl.Workbook(), io.BytesIO()
+    workbook.active.append(["ticker", "name"])
+    workbook.active["XFD100000"].number_format = "0.0"
+    workbook.save(file)
+    return file.getvalue()
+
+
+def one_long_value():
+    repeated = pa.DictionaryArray.from_arrays(pa.array([0] * 20_000), ["가" * 3000])
+    return as_parquet({"ticker": repeated, "name": repeated})
+
+
+@pytest.mark.parametrize(
+    ("make", "cause"),
+    [
+        (lambda: gzip.compress(b"ticker,name" + b"\n" * 2_000_000), "빈 줄까지"),
+        (far_cell, "빈칸까지"),
+        (one_long_value, "압축을 풀면"),
+        (lambda: b"<table>" + b'<tr><td colspan="500"></td></tr>' * 21_000, "빈칸까지"),
+    ],
+)
+def test_a_small_file_that_unfolds_into_a_huge_one_is_refused(make, cause):
+    with pytest.raises(Problem, match=cause):
+        read_listing(make())
 
 
 def test_a_missing_file_or_a_folder(tmp_path):

@@ -1,17 +1,23 @@
+import json
+import os
 from decimal import Decimal
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
+from django.core.management import call_command
 
 from approvals.models import Proposal
 from installation import clock
+from installation.problems import Problem
 from ledger import records
 from ledger.book import Position
 from ledger.models import Account
 from ledger.terms import Side, Strategy
 from market.models import DailyBar, Instrument
 from tests.market.files.savings import SAVINGS, sample
+from tests.market.files.test_statements import CASES, EXPECTED
 from tests.scene import EPIS, SAMSUNG, scene  # noqa: F401
+from trading_room.imports import uploads
 from trading_room.work.registry import run_pending
 
 
@@ -92,6 +98,38 @@ def test_history_is_previewed_then_stored_in_the_background(upload):
     run_pending(["data"])
     assert DailyBar.objects.filter(ticker=SAMSUNG).count() == 5
     assert "5행을 가져왔습니다" in upload.scene.said[-1]
+
+
+def test_a_confirmed_import_outlives_a_long_stop_and_a_lost_one_is_reported(upload, home):
+    clock.simulate(None)
+    content = SAVINGS["utf-8"](sample("history"))
+    upload.confirm(upload("history", content, ticker="삼성전자"))
+    upload("history", content, ticker="삼성전자")
+    for file in (home / "uploads").iterdir():
+        os.utime(file, (0, 0))
+    uploads.sweep()
+    assert len(list((home / "uploads").iterdir())) == 1
+    run_pending(["data"])
+    assert "5행을 가져왔습니다" in upload.scene.said[-1]
+
+    upload.confirm(upload("history", content, ticker="삼성전자"))
+    next((home / "uploads").iterdir()).unlink()
+    run_pending(["data"])
+    assert "끝까지 가져오지 못했습니다" in upload.scene.said[-1]
+
+
+def test_the_command_raises_the_page_s_card_and_its_dry_run_none(upload, capsys):
+    file = str(CASES / "brokers" / "toss_statement.pdf")
+    call_command("import_book", file, "--dry-run", "--json")
+    assert json.loads(capsys.readouterr().out) == EXPECTED["brokers/toss_statement.pdf"]
+    assert not Proposal.objects.exists()
+    call_command("import_book", file, "--account", "토스")
+    assert "1번 안건으로" in capsys.readouterr().out
+    upload.scene.approve(upload.scene.card(1))
+    assert upload.scene.book.position(SAMSUNG) == Position(80, 4_544_000)
+    assert upload.scene.book.position("NVDA").cost == 2_347_500
+    with pytest.raises(Problem, match="이미 장부에 있는"):
+        call_command("import_book", file)
 
 
 def test_an_upload_over_20_megabytes_is_refused_and_not_kept(upload, home):

@@ -86,6 +86,24 @@ def test_a_backup_moves_to_postgresql(scene, postgres, tmp_path):
     assert_same_but_paused(saved, elsewhere.run("backup").stdout.strip())
 
 
+@pytest.mark.processes
+def test_a_damaged_database_is_named_kept_and_restored_over(scene, tmp_path):
+    saved = backups.back_up("manual")
+    room = Installation(tmp_path, **ShiftedClock(tmp_path, clock.now()).variables)
+    room.home.mkdir(exist_ok=True)
+    file, garbage = room.home / "trading-room.sqlite3", b"what a failing disk left" * 500
+    file.write_bytes(garbage)
+    [line] = room.run("verify").stderr.splitlines()
+    assert "손상" in line
+    assert "--replace" in line
+    cut = rewritten(saved, lambda name, data: b"" if "proposal" in name else data)
+    assert "아무것도 바꾸지" in room.run("restore", cut, "--replace").stderr
+    assert file.read_bytes() == garbage
+    restored = room.run("restore", saved, "--replace")
+    assert "체결 2건" in restored.stdout, restored.stderr
+    assert [kept.read_bytes() for kept in room.home.glob("damaged-*.sqlite3")] == [garbage]
+
+
 def test_an_upgrade_is_backed_up_first_and_that_older_backup_restores(scene):
     call_command("migrate", "llm", "zero", verbosity=0)
     database.migrate()

@@ -1,4 +1,5 @@
 import json
+import signal
 from argparse import ArgumentParser
 from typing import Any
 
@@ -29,7 +30,15 @@ class Command(BaseCommand):
             raise CommandError(f"--ticker '{cells.excerpt(ticker or '')}': {error}") from None
         history = read_history(file, code)
         if not dry_run:
-            save(history)
+            before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+            try:
+                save(history)
+            except KeyboardInterrupt:
+                raise CommandError(
+                    "도중에 멈춰 일부만 저장했습니다. 같은 명령을 다시 실행해 주세요."
+                ) from None
+            finally:
+                signal.signal(signal.SIGTERM, before)
         if as_json:
             summary = {
                 "rows": history.count,

@@ -7,6 +7,7 @@ from django.core.management import BaseCommand, call_command
 
 class Command(BaseCommand):
     help = "백업 파일에서 복원합니다. 거래는 중지된 채로 시작합니다."
+    needs_database = False  # it may be damaged, so the restore opens it itself
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("file", type=Path)

@@ -9,8 +9,18 @@ from ledger.records import load_account, load_book
 
 class Command(BaseCommand):
     help = "장부를 처음부터 다시 계산하고, 체결마다 승인이 있는지 확인합니다."
+    needs_database = False  # it may be damaged, so it is checked before anything is written to it
 
     def handle(self, *args: Any, **options: Any) -> None:
+        from trading_room.running.database import migrate
+        from trading_room.upkeep import damage
+
+        damage.check_pages()
+        with damage.noticed():
+            migrate()
+            self._check_book()
+
+    def _check_book(self) -> None:
         from trading_room.upkeep.verify import verify
 
         if faults := verify():

@@ -10,7 +10,10 @@ class Upload(forms.FileField):
     """Cleans to the file's bytes. Its size is checked in the browser too, before anything is sent."""
 
     def __init__(self, label: str = "파일", help_text: str = "") -> None:
-        attributes = {"accept": ".csv,.tsv,.txt,.xlsx,.gz,.parquet", "data-megabytes": LIST_LIMIT.megabytes}
+        attributes = {
+            "accept": ".csv,.tsv,.txt,.xlsx,.xls,.pdf,.gz,.parquet",
+            "data-megabytes": LIST_LIMIT.megabytes,
+        }
         super().__init__(label=label, help_text=help_text, required=False, widget=forms.FileInput(attributes))
 
     def clean(self, data: Any, initial: Any = None) -> bytes:

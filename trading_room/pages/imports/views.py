@@ -20,10 +20,17 @@ from market import listing
 from market.bars import moment_of
 from market.files.holdings import read_holdings
 from market.files.universe import read_universe
-from market.sources.collect.levels import usd_krw
 from trading_room.imports import uploads
 from trading_room.imports.directory import code_for, enlist, load_directory
-from trading_room.imports.holdings import price_of, raise_card, weights
+from trading_room.imports.holdings import (
+    FROM_A_FILE,
+    not_yet_held,
+    price_of,
+    raise_card,
+    require_paper_account,
+    todays_dollar_rate,
+    weights,
+)
 from trading_room.pages.imports.forms import HistoryForm, HoldingsForm, UniverseForm, content_of
 
 FORMS = {"universe": UniverseForm, "holdings": HoldingsForm, "history": HistoryForm}
@@ -74,24 +81,14 @@ def universe(request: HttpRequest, token: UUID) -> HttpResponse:
 
 @back_on_problem
 def holdings(request: HttpRequest, token: UUID) -> HttpResponse:
-    if not _is_paper():
-        raise Problem("증권사에 연결한 계좌의 보유 종목은 파일이 아니라 증권사 잔고에서 가져옵니다.")
-    rate = cache(lambda: None if clock.is_simulated() else usd_krw())
-    read = read_holdings(uploads.read(token), load_directory(), rate)
+    require_paper_account()
+    read = read_holdings(uploads.read(token), load_directory(), cache(todays_dollar_rate))
     portfolio = intake.portfolio(each.ticker for each in read.held)
-    new = [each for each in read.held if not portfolio.held(each.ticker)]
-    if not new:
-        raise Problem("모두 이미 장부에 있는 종목입니다. 수량을 고치려면 장부에서 입고나 출고를 적어 주세요.")
+    new, notes = not_yet_held(read, portfolio)
     if request.method == "POST":
         if not uploads.discard(token):
             raise Problem(uploads.GONE)
-        return redirect("card", raise_card(new, "파일에서 읽은 보유 종목입니다.").number)
-    notes = list(read.notes)
-    for ticker, name, quantity, _ in read.held:
-        if held := portfolio.held(ticker):
-            notes.append(f"{name}: 이미 장부에 있어 건너뜁니다. (장부 {held:,}주, 파일 {quantity:,}주)")
-        elif plan := portfolio.plans.get(ticker):
-            notes.append(f"{name}: 이미 있는 계획({plan.strategy.label})과 그 손절 기준을 그대로 따릅니다.")
+        return redirect("card", raise_card(new, FROM_A_FILE).number)
     shares = weights(new, portfolio.prices, portfolio.equity)
     context = {
         "rows": [(each, portfolio.prices.get(each.ticker), shares[each.ticker]) for each in new],
