@@ -13,7 +13,7 @@ from approvals import entries
 from approvals.chat import messages
 from approvals.core import approving, declining, upkeep
 from approvals.core.approving import Outcome
-from approvals.core.cards import UNDECIDED, Status
+from approvals.core.cards import UNDECIDED, Card, Status
 from approvals.core.desk import Desk
 from approvals.core.events import Action, CardEvent
 from approvals.execution.broker import reconciling
@@ -40,13 +40,16 @@ class Pressed(NamedTuple):
     approved: bool = False
 
 
-def press(number: int, revision: int, key: str, channel: str) -> Pressed:
-    """One press of a card's approve button. `key` names the press itself, so that a repeat of it is no second."""
+def press(number: int, revision: int, key: str, channel: str, first: bool = False) -> Pressed:
+    """One press of a card's approve button. `key` names the press itself, so that a repeat of it is no second.
+
+    `first` says that the button did not look armed, as after a reload. Such a press never trades.
+    """
     with transaction.atomic():
         row = Proposal.objects.select_for_update().filter(number=number).first()
         if row is None:
             return Pressed(False, "없는 안건입니다.")
-        this = Press.objects.filter(key=key).first() or _record_press(row, revision, key, channel)
+        this = Press.objects.filter(key=key).first() or _record_press(row, revision, key, channel, first)
     if (
         this.answered
         or (this.number, this.revision) != (number, revision)
@@ -62,11 +65,11 @@ def press(number: int, revision: int, key: str, channel: str) -> Pressed:
     return Pressed(False, outcome.text, outcome.done)
 
 
-def _record_press(row: Proposal, revision: int, key: str, channel: str) -> Press:
+def _record_press(row: Proposal, revision: int, key: str, channel: str, first: bool) -> Press:
     now = timezone.now()
     same_button = Press.objects.filter(number=row.number, revision=revision, channel=channel)
     last = same_button.order_by("at", "confirms").last()
-    armed = last is not None and not last.confirms and now - last.at <= ARMED_FOR
+    armed = not first and last is not None and not last.confirms and now - last.at <= ARMED_FOR
     # A card that can no longer trade at this revision answers the first press.
     harmless = row.revision > revision or (
         row.revision == revision and row.status not in (Status.OPEN, Status.WAITING)
@@ -149,6 +152,43 @@ def _decline_one(number: int, action: Action, words: str, channel: str) -> Outco
         return decline(desk, [number], action, words.strip(), channel)[0]
 
 
+@contextmanager
+def reviving(numbers: Collection[int]) -> Iterator[Desk]:
+    """The locked desk, with fresh quotes for closed cards that are about to be recomputed."""
+    drafts = [row.card.draft for row in Proposal.objects.filter(number__in=numbers)]
+    traded = {intent.ticker for draft in drafts for intent in draft.intents}
+    fresh = current_feed().quotes(traded) if traded else {}
+    with locked_desk({ticker for draft in drafts for ticker in draft.tickers}, fresh) as desk:
+        upkeep.tidy(desk)
+        yield desk
+
+
+def revive(desk: Desk, numbers: Collection[int], channel: str) -> list[Outcome]:
+    return _reply(
+        [
+            declining.revive(desk, card, channel)
+            if (card := _as_it_stands(desk, number))
+            else Outcome(number, False, "없는 안건입니다.")
+            for number in numbers
+        ]
+    )
+
+
+def revive_one(number: int, channel: str) -> Outcome:
+    with reviving([number]) as desk:
+        return revive(desk, [number], channel)[0]
+
+
+def settle_revision(number: int) -> None:
+    """Once its author has answered a revision request, or failed to."""
+    with reviving([number]) as desk:
+        answers = Proposal.objects.filter(number__gt=number, content__draft__parent=number)
+        if card := _as_it_stands(desk, number):
+            declining.settle_revision(
+                desk, card, answers.order_by("number").values_list("number", flat=True).last()
+            )
+
+
 def pause() -> None:
     with deciding() as desk:
         declining.pause(desk)
@@ -170,17 +210,25 @@ def _explained(desk: Desk, outcome: Outcome) -> Outcome:
     """The desk holds only live cards; say what became of one that is not."""
     if Why.NOT_OPEN not in outcome.codes:
         return outcome
-    changed = [
-        event.card
-        for event in desk.events
-        if isinstance(event, CardEvent) and event.card.number == outcome.number
-    ]
-    row = Proposal.objects.filter(number=outcome.number).first()
-    if row is None:
+    card = _as_it_stands(desk, outcome.number)
+    if card is None:
         return outcome._replace(text="없는 안건입니다.")
-    card = changed[-1] if changed else row.card
-    onward = f" {card.successor}번을 확인해 주세요." if card.successor else ""
+    if card.is_revivable(desk.now):
+        onward = f" 다시 보려면 '{card.number}번 되살리기'라고 보내세요."
+    elif card.successor:
+        onward = f" {card.successor}번을 확인해 주세요."
+    else:
+        onward = f" {Why.PAST_EXPIRY()}" if card.status is Status.EXPIRED and card.legs else ""
     return outcome._replace(text=f"이미 '{card.status.label}' 상태라 아무것도 하지 않았습니다.{onward}")
+
+
+def _as_it_stands(desk: Desk, number: int) -> Card | None:
+    """Live or closed, with the changes that this desk has not saved yet."""
+    for event in reversed(desk.events):
+        if isinstance(event, CardEvent) and event.card.number == number:
+            return event.card
+    row = Proposal.objects.filter(number=number).first()
+    return row.card if row else None
 
 
 def _reply(outcomes: list[Outcome]) -> list[Outcome]:

@@ -4,11 +4,14 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 
+from django.db.models import Q
+
 from approvals.chat.describe import HELP, headline
 from approvals.chat.messages import fault, note, report, say
 from approvals.core import raising, stops, upkeep
 from approvals.core.cards import APPROVED, LIVE, RULES_LABEL, Author, Card, Draft, Evidence, Kind, Status
 from approvals.core.events import Action
+from approvals.door import settle_revision
 from approvals.execution.lock import locked_desk
 from approvals.loading import load_desk
 from approvals.models import Decision, Message, Proposal
@@ -49,6 +52,7 @@ __all__ = [
     "rulings",
     "say",
     "screen",
+    "settle_revision",
     "submit",
     "withdraw_opposite",
 ]
@@ -134,8 +138,9 @@ def rulings(
     numbers: Iterable[int] | None = None,
     count: int | None = 5,
 ) -> list[Ruling]:
-    """Newest first; by default the rejections and revision requests."""
+    """Newest first; by default the rejections and revision requests. A rejection that was undone is none."""
     rows = Decision.objects.filter(action__in=list(actions)).exclude(channel="").order_by("-pk")
+    rows = rows.filter(~Q(action=Action.REJECTED) | Decision.STANDING)
     if author:
         rows = rows.filter(proposal__author=author)
     if ticker:

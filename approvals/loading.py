@@ -75,7 +75,9 @@ def _recall(today: Today, midnight: datetime) -> None:
     day = (midnight, midnight + timedelta(days=1))
     today.buy_cards = Proposal.objects.filter(raised_at__range=day, counted=True).count()
     declines = (Action.REJECTED, Action.REVISING, Action.WITHDRAWN)
-    for decision in Decision.objects.filter(action__in=declines, at__range=day).exclude(channel=""):
+    for decision in Decision.objects.filter(Decision.STANDING, action__in=declines, at__range=day).exclude(
+        channel=""
+    ):
         today.remember_declined(decision.card)
     for sale in BookEntry.objects.filter(kind=EntryKind.SELL, at__range=day):
         today.remember_entry(sale.entry)

@@ -62,6 +62,9 @@ class Decision(models.Model):
             )
         ]
 
+    # A rejection, revision request or withdrawal leaves its card in the status of the same name, until it is undone.
+    STANDING = models.Q(revision=models.F("proposal__revision"), action=models.F("proposal__status"))
+
     @property
     def label(self) -> str:
         return events.Action(self.action).label

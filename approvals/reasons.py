@@ -96,6 +96,19 @@ class Why(Code):
     DELAYED = "delayed", "증권사에 연결되지 않았습니다."  # still true on an order that lapses
     UNKNOWN = "unknown", "주문이 접수됐는지 아직 모릅니다. 다시 보내지 않고 증권사에 확인하고 있습니다."
 
+    # Reviving
+    REVIVED = "revived", "안건을 되살렸습니다."
+    REVIVED_STOP = "revived_stop", "손절 안건을 되살렸습니다. 아직 팔지 않았고, 팔려면 승인해야 합니다."
+    REVISION_RETURNED = "revision_returned", "수정안이 나오지 않아 원래 안건을 다시 올립니다."
+    REVISED_AS = "revised_as", "수정안은 {number}번으로 올렸습니다."
+    NOT_REVIVED = "not_revived", "안건을 되살리지 못했습니다. {cause}"
+    NOT_DECLINED = (
+        "not_declined",
+        "반려하거나 철회한 안건만 되살립니다. 지금은 '{status}' 상태입니다.{onward}",
+    )
+    PAST_EXPIRY = "past_expiry", "기한이 지났습니다. 결재함의 직접 제안으로 새로 올릴 수 있습니다."
+    FINDING = "finding", "잔고 보정은 설정의 증권사에서, 분할·병합은 장부에서 다시 올릴 수 있습니다."
+
     # Deciding
     APPROVED = "approved", "승인했습니다."
     APPROVED_IN_PART = "approved_in_part", "일부만 승인했습니다. {cause}"

@@ -18,8 +18,14 @@ LONGEST_LINE = 2_000
 MOST_LINES_A_MINUTE = 20
 NEAR_MISS = (
     "아무것도 결정하지 않았습니다. 결정하려면 '3번 승인', '3번 반려: 이유', '3번 수정: 바라는 점', "
-    "'3번 철회', '거래 중지'처럼 그 말만 보내 주세요."
+    "'3번 철회', '3번 되살리기', '거래 중지'처럼 그 말만 보내 주세요."
 )
+HINTS = {
+    "approve": "아무것도 결정하지 않았습니다. 승인하려면 '{cards} 승인'처럼 보내 주세요.",
+    "reject": "아무것도 결정하지 않았습니다. 반려하려면 '{cards} 반려'처럼 보내 주세요.",
+    "pause": "아무것도 멈추지 않았습니다. 모든 주문을 멈추려면 '거래 중지'라고 보내 주세요.",
+    "resume": "말로는 재개하지 않습니다. 거래가 중지돼 있다면 대시보드 맨 위의 재개 버튼을 눌러 주세요.",
+}
 DECLINES = {"reject": Action.REJECTED, "revise": Action.REVISING, "withdraw": Action.WITHDRAWN}
 
 
@@ -61,6 +67,11 @@ def _obey(line: Line, command: Command) -> None:
             if _store(line):
                 door.pause()
         return
+    if command.action == "revive":
+        with door.reviving(command.numbers) as desk:
+            if _store(line):
+                door.revive(desk, command.numbers, line.channel)
+        return
     with door.deciding(command.numbers if command.action == "approve" else ()) as desk:
         if not _store(line):
             return
@@ -81,7 +92,14 @@ def _converse(line: Line) -> None:
     )
     if recent.count() >= MOST_LINES_A_MINUTE:
         raise Problem(f"대화는 1분에 {MOST_LINES_A_MINUTE}번까지입니다. 승인과 거래 중지는 그대로 됩니다.")
-    if message := _store(line):
-        if commands.is_near_miss(line.text):
-            messages.note(NEAR_MISS)
-        tasks.CONVERSE.enqueue(message_id=message.pk)
+    if not (message := _store(line)):
+        return
+    if meant := commands.probably_meant(line.text):
+        cards = ", ".join(f"{number}번" for number in meant.numbers) or "(번호)번"
+        messages.note(HINTS[meant.action].format(cards=cards))
+        # A model has nothing to add, unless a bare yes answers its own question.
+        if meant != Command("approve"):
+            return
+    elif commands.is_near_miss(line.text):
+        messages.note(NEAR_MISS)
+    tasks.CONVERSE.enqueue(message_id=message.pk)

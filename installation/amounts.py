@@ -30,7 +30,7 @@ def read_won(text: str) -> int:
     bare = re.sub(r"^(?:[₩\\]|KRW)|(?:원|KRW)$", "", written, flags=re.IGNORECASE).strip()
     if re.fullmatch(r"[1-9][0-9]{0,2}\.[0-9]{3}", bare):
         raise Problem(Unreadable.POINT())
-    amount = read_number(bare)
+    amount = -read_number(bare[1:]) if bare.startswith("-") else read_number(bare)
     if amount % 1:
         raise Problem(Unreadable.FRACTION())
     return int(amount)

@@ -62,7 +62,7 @@ def converse(message_id: int) -> None:
 def revise(number: int) -> None:
     """Answer a revision request on one of the manager's cards with a linked card, or with the reason why not."""
     for ruling in intake.rulings([intake.Action.REVISING], Author.MANAGER, numbers=[number], count=1):
-        _respond(ruling.words, f"revision:{number}", ruling.card)
+        _respond(ruling.words, f"revision:{number}.{ruling.card.revision}", ruling.card)
 
 
 def _respond(words: str, key: str, parent: Card | None = None) -> None:

@@ -33,9 +33,10 @@ def gather() -> None:
     cards = Score.objects.exclude(fate=Fate.OPINION)
     edges = cards.aggregate(newest=Max("at"), open=Min("at", filter=Q(fate=Fate.PENDING)))
     since = edges["newest"] and min(edges["newest"] - REOPENABLE, edges["open"] or edges["newest"])
-    chains = iter(_chains(intake.cards(since)))
+    recent = intake.cards(since)
+    chains, answered = iter(_chains(recent)), {card.draft.parent for card in recent}
     while batch := list(islice(chains, CHAINS_AT_ONCE)):
-        scores = list(_card_scores(batch))
+        scores = list(_card_scores(batch, answered))
         marked = Score.objects.in_bulk([score.key for score in scores])
         for score in scores:
             if (old := marked.get(score.key)) and old.calls == score.calls:
@@ -68,7 +69,7 @@ def _trades(card: Card) -> set[tuple[str, Side]]:
     return {(intent.ticker, intent.side) for intent in card.draft.intents}
 
 
-def _card_scores(chains: list[list[Card]]) -> Iterator[Score]:
+def _card_scores(chains: list[list[Card]], answered: set[int | None]) -> Iterator[Score]:
     numbers = [card.number for chain in chains for card in chain]
     asked = defaultdict(list)
     for card in intake.askings(chain[0].number for chain in chains):
@@ -97,7 +98,7 @@ def _card_scores(chains: list[list[Card]]) -> Iterator[Score]:
             model=first.draft.model,
             title=f"{first.number}번 {intake.headline(first, names)}"[:300],
             link=f"/cards/{(approved or chain)[-1].number}/",
-            fate=_fate(chain[-1], bool(approved)),
+            fate=_fate(chain[-1], bool(approved), chain[-1].number in answered),
             calls=[list(call) for call in calls],
         )
         filled = [fill for card in approved for fill in fills[card.number] if fill["ticker"] in legs]
@@ -135,7 +136,9 @@ def _calls(card: Card, legs: dict[str, Leg]) -> list[Call]:
     ]
 
 
-def _fate(last: Card, approved: bool) -> str:
+def _fate(last: Card, approved: bool, answered: bool) -> str:
     if last.status in intake.LIVE and (not approved or last.status in intake.APPROVED):
         return Fate.PENDING
+    if last.status is Status.REVISING and not (approved or answered):
+        return Fate.WITHDRAWN  # asking for a change that never came is no rejection
     return Fate.APPROVED if approved else FATES.get(last.status, Fate.WITHDRAWN)

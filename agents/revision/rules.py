@@ -8,22 +8,28 @@ from fractions import Fraction
 from msgspec.structs import replace
 
 from approvals.intake import RULES_LABEL, Author, Card, Draft, Kind
+from installation.amounts import read_number, read_won
 from installation.problems import Problem
 from ledger.sizing import By, Intent
 from ledger.terms import Side
 
 # The whole request must be a size: "5% 떨어지면" and "절반 말고" are not.
 REQUEST = re.compile(
-    r"(?:수량|금액|비중)?[은는을를]?(?P<size>.+?)(?:어치|정도|쯤)?(?:으로|로)?만?"
-    r"(?:(?:매수|매도)?(?:사|팔아|팔|줄여|줄이|바꿔|해|하)?(?:줘요?|주세요|자|요)?)"
+    r"(?:그냥|일단|우선|딱)?(?:수량|금액|비중)?[은는을를]?(?P<size>.+?)"
+    r"(?:어치|정도|쯤)?(?:으로|로)?만?"
+    r"(?:매수|매도|진행)?(?:(?:살|팔|할|갈|줄일|바꿀)(?:[게께래])|(?:사|팔|하|가|줄이)(?:자|겠습니다|고싶어)|사|팔아|줄여|바꿔|해)?"
+    r"(?:줘|주세요|부탁해|부탁합니다)?요?"
 )
 SIZES = re.compile(
     r"(?P<half>절?반)|(?P<percent>\d{1,3})(?:%|퍼센트|프로)"
     r"|(?P<top>\d{1,2})/(?P<bottom>[1-9]\d?)|(?P<under>[1-9]\d?)분의(?P<over>\d{1,2})"
-    r"|(?P<shares>\d{1,9})주|(?P<won>\d{1,12})(?P<unit>만|억)?원"
+    r"|(?P<shares>.+)주|(?P<won>.+원)"
 )
 LESS_CASH_USED = re.compile(r"현금[을은]?좀?더(?:남겨|남기자)(?:줘|주세요|둬)?")
-UNITS = {None: 1, "만": 10_000, "억": 100_000_000}
+COUNTED = {
+    word: count
+    for count, word in enumerate(["한", "두", "세", "네", "다섯", "여섯", "일곱", "여덟", "아홉", "열"], 1)
+}
 UNDERSTOOD = "규칙 기반으로는 ‘절반만’, ‘30%만’, ‘10주만’, ‘100만원어치’처럼 크기만 고칠 수 있습니다."
 
 
@@ -55,6 +61,7 @@ def revised(card: Card, words: str) -> Draft:
 def share_asked(card: Card, words: str) -> Fraction:
     """The part of the card that the owner wants."""
     text = re.sub(r"[\s,.!~]*$|[\s,]", "", unicodedata.normalize("NFKC", words))
+    text = re.sub("(?<=[만억])어치", "원어치", text)  # alone, 10만 may be "only 10"
     if LESS_CASH_USED.fullmatch(text) and {leg.side for leg in card.legs} == {Side.BUY}:
         return Fraction(1, 2)
     request = REQUEST.fullmatch(text)
@@ -73,7 +80,16 @@ def share_asked(card: Card, words: str) -> Fraction:
     if len(card.legs) != 1:
         raise Problem("종목이 여럿인 안건은 ‘절반만’, ‘30%만’처럼 비율로 말씀해 주세요.")
     (leg,) = card.legs
-    shares = int(size["shares"] or int(size["won"]) * UNITS[size["unit"]] // leg.price)
+    shares = _shares(size, leg.price)
     if not shares:
         raise Problem("그 크기로는 1주도 되지 않습니다.")
     return Fraction(shares, leg.quantity)
+
+
+def _shares(size: re.Match[str], price: int) -> int:
+    try:
+        if size["won"]:
+            return read_won(size["won"]) // price
+        return COUNTED.get(size["shares"]) or int(read_number(size["shares"]))
+    except Problem:
+        raise Problem(UNDERSTOOD) from None

@@ -18,7 +18,7 @@ from agents.ticker.brief import Brief
 from agents.ticker.chart import latest_reading
 from agents.ticker.rules import FULL, Judgement
 from approvals import intake
-from approvals.intake import RULES_LABEL, Action, Author, Ruling
+from approvals.intake import RULES_LABEL, Action, Author, Ruling, Status
 from installation import clock
 from installation.problems import Problem
 from ledger.sizing import By, Intent
@@ -29,8 +29,18 @@ AGENTS: dict[Author, Literal["ticker", "strategy"]] = {Author.TICKER: "ticker", 
 
 
 def answer(number: int) -> None:
-    if any(card.draft.parent == number for card in intake.cards(after_number=number)):
+    """However it ends, the owner is left with a card: the revised one, or the original."""
+    card = intake.card(number)
+    if card is None or card.status is not Status.REVISING:
         return
+    try:
+        if not any(later.draft.parent == number for later in intake.cards(after_number=number)):
+            _ask_author(number)
+    finally:
+        intake.settle_revision(number)
+
+
+def _ask_author(number: int) -> None:
     (request,) = intake.rulings([Action.REVISING], numbers=[number], count=1)
     author = request.card.draft.author
     if author is Author.MANAGER and (has_model("manager") or not request.card.legs):
@@ -66,10 +76,9 @@ def _about(outcome: Outcome, request: Ruling) -> Outcome:
 
 def _explain(outcome: Outcome, request: Ruling) -> None:
     card = request.card
-    text, key = f"{card.number}번의 수정안은 올리지 않았습니다. {outcome.reason}", f"revision:{card.number}"
-    if card.is_stop:
-        intake.fault(f"{text} 오늘은 이 손절을 다시 묻지 않으니, 팔려면 직접 제안해 주세요.", key=key)
-    elif outcome.result == "hold":
+    text = f"{card.number}번의 수정안은 올리지 않았습니다. {outcome.reason}"
+    key = f"revision:{card.number}.{card.revision}"
+    if outcome.result == "hold":
         intake.say(card.draft.author.label, text, model=outcome.model, key=key)
     else:
         intake.note(text, key=key)

@@ -100,6 +100,7 @@ EXECUTING = frozenset({Status.WAITING, Status.WORKING, Status.FILLING, Status.UN
 EXECUTED = frozenset({Status.FILLED, Status.PARTIAL, Status.UNFILLED, Status.REFUSED})
 APPROVED = EXECUTING | EXECUTED | {Status.APPLIED}
 LIVE = UNDECIDED | EXECUTING
+REVIVABLE = frozenset({Status.REJECTED, Status.WITHDRAWN})
 _DECLINED = frozenset({Status.REJECTED, Status.REVISING, Status.WITHDRAWN})
 
 TRANSITIONS: dict[Status, frozenset[Status]] = {
@@ -110,6 +111,10 @@ TRANSITIONS: dict[Status, frozenset[Status]] = {
     Status.WORKING: EXECUTING | EXECUTED,
     Status.FILLING: EXECUTING | EXECUTED,
     Status.UNKNOWN: EXECUTING | EXECUTED,
+    # Revived: open again, or joined to the stop card that has opened since.
+    Status.REJECTED: frozenset({Status.OPEN, Status.REPLACED}),
+    Status.WITHDRAWN: frozenset({Status.OPEN, Status.REPLACED}),
+    Status.REVISING: frozenset({Status.OPEN, Status.REPLACED, Status.REVISING, Status.WITHDRAWN}),
 }
 
 
@@ -204,6 +209,14 @@ class Card(Struct, frozen=True):
 
     def is_open(self, now: datetime) -> bool:
         return self.status is Status.OPEN and self.expires_at > now
+
+    @property
+    def is_finding(self) -> bool:
+        """A book entry that code proposed from what it saw at the broker or in the prices."""
+        return self.draft.kind is Kind.ENTRY and self.draft.author is Author.SYSTEM
+
+    def is_revivable(self, now: datetime) -> bool:
+        return self.status in REVIVABLE and self.expires_at > now and not self.is_finding
 
     def trades(self, ticker: str, side: Side) -> bool:
         return any(leg.ticker == ticker and leg.side is side for leg in self.preview.legs)

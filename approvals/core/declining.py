@@ -1,13 +1,15 @@
-"""The owner's no: rejecting, asking for a revision, withdrawing, and pausing."""
+"""The owner's no: rejecting, asking for a revision, withdrawing, and pausing; and taking a no back."""
 
 from msgspec.structs import replace
 
-from approvals.core import release, upkeep
+from approvals.core import raising, release, stops, upkeep
 from approvals.core.approving import NOT_OPEN, Outcome
-from approvals.core.cards import UNDECIDED, Status
+from approvals.core.cards import REVIVABLE, UNDECIDED, Card, Status
 from approvals.core.desk import Desk
 from approvals.core.events import Action
 from approvals.core.orders import State
+from approvals.reasons import Why
+from installation.problems import Problem
 
 STATUS_AFTER = {
     Action.REJECTED: Status.REJECTED,
@@ -16,7 +18,7 @@ STATUS_AFTER = {
 }
 REPLIES = {
     Action.REJECTED: "반려했습니다.",
-    Action.REVISING: "수정을 요청했습니다.",
+    Action.REVISING: "수정을 요청했습니다. 수정안이 나오지 않으면 원래 안건을 다시 올립니다.",
     Action.WITHDRAWN: "철회했습니다.",
 }
 
@@ -40,11 +42,74 @@ def decline(desk: Desk, number: int, action: Action, words: str, channel: str) -
     if card.status not in UNDECIDED | {Status.WAITING}:
         release.advance(desk)
         return Outcome(number, False, "이미 주문이 나갔습니다. 체결되지 않은 수량은 취소를 요청합니다.")
-    desk.change_card(card, action, words, channel, status=STATUS_AFTER[action], note=words)
+    card = desk.change_card(card, action, words, channel, status=STATUS_AFTER[action], note=words)
     desk.today.remember_declined(card)
-    silenced = " 오늘은 이 종목의 손절을 다시 묻지 않습니다." if card.is_stop else ""
+    silenced = (
+        " 오늘은 이 종목의 손절을 다시 묻지 않습니다."
+        if card.is_stop and action is not Action.REVISING
+        else ""
+    )
     recalled = " 이 안건에서 앞서 승인한 주문도 거둡니다." if earlier else ""
-    return Outcome(number, True, REPLIES[action] + silenced + recalled)
+    undo = f" 되돌리려면 '{number}번 되살리기'라고 보내세요." if card.is_revivable(desk.now) else ""
+    return Outcome(number, True, REPLIES[action] + silenced + recalled + undo)
+
+
+def revive(desk: Desk, card: Card, channel: str) -> Outcome:
+    """Put a rejected or withdrawn card to the owner again, as its next revision. It approves nothing."""
+    if card.status not in REVIVABLE:
+        onward = f" {card.successor}번을 확인해 주세요." if card.successor else ""
+        return Outcome(card.number, False, Why.NOT_DECLINED(status=card.status.label, onward=onward))
+    try:
+        said = _reopen(desk, card, Why.REVIVED_STOP() if card.is_stop else Why.REVIVED(), channel)
+    except Problem as problem:
+        return Outcome(card.number, False, Why.NOT_REVIVED(cause=problem.reason))
+    return Outcome(card.number, True, said)
+
+
+def settle_revision(desk: Desk, card: Card, answer: int | None) -> None:
+    """Link a card to the one that answers its revision request. With none, the original comes back."""
+    if card.status is not Status.REVISING or card.successor:
+        return
+    desk.cards[card.number] = card
+    if answer:
+        desk.change_card(card, Action.REPLACED, note=Why.REVISED_AS(number=answer), successor=answer)
+        return
+    try:
+        _reopen(desk, card, Why.REVISION_RETURNED(), "")
+    except Problem as problem:
+        note = Why.NOT_REVIVED(cause=problem.reason)
+        desk.change_card(card, Action.WITHDRAWN, status=Status.WITHDRAWN, note=note)
+
+
+def _reopen(desk: Desk, card: Card, why: str, channel: str) -> str:
+    """What to tell the owner; or `Problem`, and the card is as it was."""
+    tickers = {leg.ticker for leg in card.legs}
+    if card.is_finding:  # what it found may have been booked another way since
+        raise Problem(Why.FINDING())
+    if card.expires_at <= desk.now:
+        if not (card.is_stop and tickers & desk.today.silenced_stops):
+            raise Problem(Why.PAST_EXPIRY())
+        card = replace(card, expires_at=desk.now + desk.rules.expiry)  # or nothing could end the silence
+    if not card.is_stop:
+        raising.check_wanted_back(desk, card)
+    elif not stops.stoppable_on(desk, card):
+        raise Problem(Why.STOP_EMPTY())
+    desk.today.declined -= {(leg.ticker, leg.side) for leg in card.legs}
+    shared = stops.stop_card(desk)
+    desk.cards[card.number] = card
+    if card.is_stop:
+        desk.today.silenced_stops -= tickers
+    if card.is_stop and shared:
+        joined = Why.STOP_REPLACES(number=shared.number)
+        changes = {"status": Status.REPLACED, "note": joined, "successor": shared.number}
+        desk.change_card(card, Action.REVIVED, "", channel, **changes)
+        stops.revise(desk, shared, sorted(tickers.union(leg.ticker for leg in shared.legs)), why)
+        return joined
+    card = desk.change_card(card, Action.REVIVED, "", channel, status=Status.OPEN, note="", successor=None)
+    if not card.is_stop:
+        return raising.ask_again(desk, card, why)
+    stops.revise(desk, card, sorted(tickers), why)
+    return why
 
 
 def pause(desk: Desk) -> None:

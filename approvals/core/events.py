@@ -25,6 +25,7 @@ class Action(StrEnum):
     REPLACED = "replaced"
     APPLIED = "applied"
     PROGRESSED = "progressed"
+    REVIVED = "revived"  # a rejection, withdrawal or revision request was undone
     NOTED = "noted"  # only what the card says has changed
 
     @property
@@ -49,6 +50,7 @@ _LABELS = dict(
             "대체",
             "반영",
             "주문 경과",
+            "되살림",
             "안내",
         ),
         strict=True,

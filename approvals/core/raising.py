@@ -89,6 +89,11 @@ def succeed(desk: Desk, void: Card) -> str:
     return note
 
 
+def check_wanted_back(desk: Desk, card: Card) -> None:
+    """`Problem` if a closed card could not be put to the owner again. As for a revision, they asked for it."""
+    _admit(desk, replace(card.draft, parent=card.number), counted=False, exact=False)
+
+
 def reprice(desk: Desk, card: Card, why: str) -> Card:
     """The card's next revision at the present prices, or its end if nothing is left of it."""
     return _reprice(desk, card, why)[0]

@@ -73,6 +73,11 @@ def revise(desk: Desk, card: Card, tickers: list[str], why: str) -> Card:
     return changed
 
 
+def stoppable_on(desk: Desk, card: Card) -> list[str]:
+    portfolio = desk.portfolio()
+    return [leg.ticker for leg in card.legs if _stoppable(desk, leg.ticker, portfolio)]
+
+
 def not_sold(desk: Desk, tickers: list[str], cause: str = "") -> str:
     """An owner who has approved a stop believes that it sold, so this is said first."""
     return Why.STOP_NOT_SOLD(names=desk.listed(tickers), cause=cause)

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-BUTTON = re.compile(r"(approve|reject|withdraw):([0-9]{1,9}):([0-9]{1,9})")
+BUTTON = re.compile(r"(approve|reject|withdraw|revive):([0-9]{1,9}):([0-9]{1,9})")
 NOT_TYPED = "직접 입력한 글만 읽습니다. 전달하거나 고친 메시지로는 아무것도 결정하지 않습니다."
 
 
@@ -125,6 +125,8 @@ def _pressed(row: Incoming) -> str:
     action, number = match[1], int(match[2])
     if action != "approve" and not Proposal.objects.filter(number=number, revision=match[3]).exists():
         return "다시 계산되기 전의 버튼입니다. 새 메시지에서 결정해 주세요."
+    if action == "revive":
+        return door.revive_one(number, CHANNEL).text
     if action == "withdraw":
         return door.withdraw(number, CHANNEL).text
     if action == "approve":

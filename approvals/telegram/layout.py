@@ -7,6 +7,7 @@ from approvals import entries
 from approvals.chat import describe
 from approvals.core.cards import Card, Status
 from approvals.models import Message
+from installation import clock
 from installation.wording import moment, percent, short_won, won
 from market import listing
 
@@ -75,7 +76,7 @@ def card_foot(card: Card, revision: int, armed: str = "") -> tuple[str, Buttons]
         Status.OPEN: {"approve": "승인", "reject": "반려"},
         Status.VOID: {"approve": "다시 계산", "reject": "반려"},
         Status.WAITING: {"withdraw": "승인 철회"},
-    }.get(card.status, {})
+    }.get(card.status, {"revive": "되살리기"} if card.is_revivable(clock.now()) else {})
     buttons = [
         (f"한 번 더 누르면 {label}" if action == armed else label, f"{action}:{card.number}:{revision}")
         for action, label in labels.items()

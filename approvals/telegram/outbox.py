@@ -140,4 +140,9 @@ def _letter(row: Outgoing, proposal: Proposal | None) -> Letter:
     if proposal is None or row.revision is None:
         return Letter(row)
     foot, buttons = layout.card_foot(proposal.card, row.revision, row.armed if is_armed(row) else "")
-    return Letter(row, foot, tuple(buttons), proposal.status in LIVE and proposal.revision == row.revision)
+    may_change = proposal.status in LIVE or (
+        proposal.status == Status.REVISING and not proposal.card.successor
+    )
+    return Letter(
+        row, foot, tuple(buttons), bool(buttons) or (may_change and proposal.revision == row.revision)
+    )

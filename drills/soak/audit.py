@@ -3,9 +3,6 @@
 from collections.abc import Iterator
 from datetime import timedelta
 
-from django.db.models import CharField, Exists, OuterRef, Value
-from django.db.models.functions import Cast, Concat
-
 from agents.llm.models import ModelCall
 from agents.llm.outcomes import Outcome
 from agents.manager.models import Discovery, MoveAlert, Review
@@ -16,7 +13,7 @@ from approvals import intake
 from approvals.core.cards import UNDECIDED, Status
 from approvals.core.events import Action
 from approvals.core.orders import ACTIVE
-from approvals.models import Decision, Message, OrderRow, Proposal
+from approvals.models import Decision, OrderRow, Proposal
 from approvals.telegram.models import Incoming, Outgoing
 from drills.soak.gauges import WARM_UP_DAYS
 from installation import clock
@@ -31,15 +28,13 @@ from trading_room.upkeep.retention import PRUNED_PROMPT
 def stuck() -> Iterator[str]:
     """Call it once the faults have been over for a while."""
     now = clock.now()
-    successors = {card.draft.parent for card in intake.cards()}
-    key = Concat(Value("revision:"), Cast(OuterRef("number"), CharField()))
-    unanswered = Proposal.objects.filter(~Exists(Message.objects.filter(key=key)), status=Status.REVISING)
+    unanswered = [card.number for card in intake.cards(statuses=[Status.REVISING]) if not card.successor]
     for what, rows in {
         "jobs are left": Job.objects.values_list("kind", "state", "error"),
         "leases are held": Lease.objects.exclude(holder="").values_list("key"),
         "orders are active": OrderRow.objects.filter(state__in=ACTIVE).values_list("number", "state"),
         "cards outlived their time": Proposal.objects.filter(status__in=UNDECIDED, expires_at__lt=now),
-        "revision requests have no answer": unanswered.exclude(number__in=successors - {None}),
+        "revision requests have no answer": unanswered,
         "signals await judgement": SignalRow.objects.filter(waiting=True),
         "model calls never ended": ModelCall.objects.filter(outcome=Outcome.RUNNING),
         "posts await the scout": scout.Message.objects.filter(stage__in=("new", "waiting")),

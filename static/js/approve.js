@@ -1,4 +1,5 @@
-// The two-press button. The server counts the presses; this only shows what it answered.
+// The two-press button. The server counts the presses; this shows what it answered,
+// and says when a press is a first one: a button that reads plain 승인 never trades.
 import { changed } from "./live.js";
 import { newKey, post } from "./post.js";
 import { toast } from "./toast.js";
@@ -29,7 +30,7 @@ function disarm(button) {
 
 async function press(button, address, revision) {
   try {
-    const reply = await (await post(address, { revision, key: newKey() })).json();
+    const reply = await (await post(address, { revision, key: newKey(), first: !armed.has(button) })).json();
     disarm(button);
     if (reply.armed) return arm(button, reply.seconds);
     toast(reply.text);

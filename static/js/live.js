@@ -11,6 +11,12 @@ document.addEventListener("reset", ({ target }) => {
   for (const field of target.elements) field.removeAttribute("data-edited");
 });
 
+function useToken(token) {
+  if (!token) return;
+  document.body.setAttribute("hx-headers", JSON.stringify({ "X-CSRFToken": token }));
+  for (const field of document.getElementsByName("csrfmiddlewaretoken")) field.value = token;
+}
+
 async function refetch(address, ids) {
   if (fetching.has(address)) return ids.forEach((id) => fetching.get(address).add(id));
   fetching.set(address, new Set());
@@ -18,6 +24,7 @@ async function refetch(address, ids) {
     const response = await fetch(address, { headers: { "X-Live": "1" }, signal: AbortSignal.timeout(15000) });
     if (response.redirected) return location.reload(); // signed out
     if (!response.ok) return;
+    useToken(response.headers.get("X-CSRFToken"));
     const page = new DOMParser().parseFromString(await response.text(), "text/html");
     for (const id of ids) {
       const [old, fresh] = [document.getElementById(id), page.getElementById(id)];

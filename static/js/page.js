@@ -13,3 +13,19 @@ document.addEventListener("submit", (event) => {
     event.stopPropagation();
   }
 }, true);
+
+// Saving one form reloads the page. What was typed into the forms beside it is carried across.
+document.addEventListener("submit", ({ target, defaultPrevented }) => {
+  if (defaultPrevented) return;
+  const beside = [...document.querySelectorAll("main form:not(:has([type=password])) [id][data-edited]:not([type=file])")];
+  const fields = beside.filter(({ form }) => form !== target).map(({ id, value, checked }) => ({ id, value, checked }));
+  sessionStorage.unsaved = JSON.stringify({ path: location.pathname, fields });
+});
+const unsaved = JSON.parse(sessionStorage.unsaved ?? "{}");
+sessionStorage.removeItem("unsaved");
+for (const { id, ...typed } of unsaved.path === location.pathname ? unsaved.fields : []) {
+  const field = document.getElementById(id);
+  if (!field) continue;
+  Object.assign(field, typed).toggleAttribute("data-edited", true);
+  field.closest("details")?.toggleAttribute("open", true);
+}

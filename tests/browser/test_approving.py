@@ -162,3 +162,24 @@ def test_the_candles_are_drawn_and_follow_the_price(scene, tab):
     changes.announce("prices")
     expect(legend).to_contain_text("종 71,000")
     assert page.evaluate("document.documentElement.scrollWidth") == 390
+
+
+def test_a_reload_disarms_typing_does_not_scroll_and_saving_loses_nothing(scene, tab):
+    page = tab()
+    approve_button(page).click()
+    expect(approve_button(page)).to_contain_text("한 번 더")
+    page.reload()
+    approve_button(page).click()
+    expect(approve_button(page)).to_contain_text("한 번 더")
+    assert not scene.book.positions
+
+    page.set_viewport_size({"width": 1280, "height": 800})
+    page.goto(f"/stocks/{SAMSUNG}/")
+    page.get_by_label("메시지").press_sequentially("abc")
+    assert page.evaluate("scrollY") == 0
+
+    page.locator("#philosophy summary").click()
+    page.locator("#id_text").fill("급락에 팔지 않는다")
+    page.locator("[name=form][value=plan]").evaluate("save => save.click()")
+    expect(page.get_by_text("계획을 저장했습니다.")).to_be_visible()
+    expect(page.locator("#id_text")).to_have_value("급락에 팔지 않는다")

@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 from django.conf import settings
 from django.contrib.auth.views import redirect_to_login
 from django.http import HttpRequest, HttpResponse
+from django.middleware.csrf import get_token
 from django.shortcuts import redirect
 from django.utils.deprecation import MiddlewareMixin
 from django_htmx.http import HttpResponseClientRedirect
@@ -29,6 +30,9 @@ class OwnerOnlyMiddleware(MiddlewareMixin):
 
     def process_response(self, request: HttpRequest, response: HttpResponse) -> HttpResponse:
         response.headers.setdefault("Cache-Control", "no-store")
+        # A tab that outlived a sign-in takes the new token from its next refresh.
+        if "X-Live" in request.headers and response.status_code == 200 and request.user.is_authenticated:
+            response["X-CSRFToken"] = get_token(request)
         return response
 
 

@@ -41,7 +41,9 @@ class SignIn(LoginView):
 
     def get(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
         if owner := links.owner_of(request.GET.get("token", "")):
-            login(request, owner, backend="django.contrib.auth.backends.ModelBackend")
+            # Signing in again would change the CSRF token under every open tab.
+            if not request.user.is_authenticated:
+                login(request, owner, backend="django.contrib.auth.backends.ModelBackend")
             request.session[LINK_USED_AT] = time.time()
         if request.user.is_authenticated:
             return redirect(self.get_success_url())

@@ -3,8 +3,10 @@ from types import SimpleNamespace
 
 import pytest
 
+from agents.reports import decisions
+from agents.reports.models import Score
 from agents.revision import rules, service
-from approvals import intake
+from approvals import door, intake
 from approvals.intake import RULES_LABEL, Status
 from installation.problems import Problem
 from ledger.sizing import Leg
@@ -20,8 +22,11 @@ def request(scene, card, words):
     scene.wait(seconds=10)
     scene.type(f"{card.number}번 수정: {words}")
     run_pending()
-    assert scene.card(card.number).status is Status.REVISING
-    return intake.cards(after_number=card.number)
+    answers, asked = intake.cards(after_number=card.number), scene.card(card.number)
+    assert (asked.status, asked.successor) == (
+        (Status.REVISING, answers[0].number) if answers else (Status.OPEN, None)
+    )
+    return answers
 
 
 def test_a_model_hears_the_request_verbatim_and_answers_with_a_linked_card(scene, model):
@@ -53,8 +58,8 @@ def test_otherwise_the_owner_hears_why_not(scene, model, answer, said):
     (card,) = fire(scene, HYNIX)
 
     assert request(scene, card, "두 배로") == []
-    assert scene.said[-1].startswith(f"{card.number}번의 수정안은 올리지 않았습니다.")
-    assert said in scene.said[-1]
+    assert scene.said[-2].startswith(f"{card.number}번의 수정안은 올리지 않았습니다.")
+    assert said in scene.said[-2]
 
 
 def test_the_strategy_agent_revises_at_once_despite_the_debounce(scene, model):
@@ -86,6 +91,39 @@ def test_a_revised_card_is_still_withdrawn_by_the_opposite_signal(scene):
     assert scene.card(revised.number).status is Status.WITHDRAWN
 
 
+def test_the_original_comes_back_each_time_and_is_no_rejection(scene):
+    (card,) = fire(scene, HYNIX)
+
+    assert request(scene, card, "잘 좀 해 봐") == request(scene, card, "더 싸게") == []
+    decisions.gather()
+
+    assert sum("수정안은 올리지 않았습니다" in line for line in scene.said) == 2
+    assert Score.objects.get(key=f"card {card.number}").fate == Score.Fate.PENDING
+    (half,) = request(scene, card, "반만 살게")
+    assert half.legs[0].quantity == 30
+
+
+def test_an_original_that_cannot_come_back_is_withdrawn_and_can_be_revived(scene):
+    (card,) = fire(scene, HYNIX)
+    scene.type(f"{card.number}번 수정: 절반만")
+    door.pause()
+    run_pending()
+    assert scene.card(card.number).status is Status.WITHDRAWN
+
+    door.resume()
+
+    assert door.revive_one(card.number, "web").done
+
+
+def test_a_stop_is_not_silenced_by_a_request_that_nobody_understood(scene):
+    scene.hold(HYNIX, 10)
+    scene.price(HYNIX, 90_000)
+    intake.check_stops(scene.wait())
+
+    assert request(scene, intake.cards()[-1], "반등하면 팔자") == []
+    assert intake.load_desk().today.silenced_stops == set()
+
+
 def test_half_a_stop_needs_no_model(scene, model):
     scene.hold(HYNIX, 10)
     scene.price(HYNIX, 90_000)
@@ -102,6 +140,14 @@ def test_half_a_stop_needs_no_model(scene, model):
     [
         *(("절반만", 30), ("반만 사자", 30), ("절반으로 줄여 주세요.", 30), ("현금 더 남겨", 30)),
         *(("３０％만", 18), ("1/3만", 20), ("4분의 1 정도만 매수해줘", 15), ("수량을 7주로", 7)),
+        *(
+            ("반만 살게", 30),
+            ("절반만 할게", 30),
+            ("10주만 살게", 10),
+            ("백만원어치", 10),
+            ("반만 팔게요", 30),
+        ),
+        *(("2백5십만 원어치만 살래", 25), ("100만 어치", 10), ("일단 두 주만 사자", 2), ("이십 주", 20)),
         *(("100만원어치만", 10), ("1,500,000원만 사", 15)),
     ],
 )
@@ -121,6 +167,11 @@ def test_sizes_that_rules_understand(words, shares):
         "1/0",
         "100원만",
         "30% 줄여",
+        "30% 줄일게",
+        "10만원 넘으면 살게",
+        "다음 주",
+        "10만",
+        "반만 살까",
     ],
 )
 def test_rules_do_not_guess(words):

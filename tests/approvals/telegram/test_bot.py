@@ -74,11 +74,15 @@ def test_a_decision_on_the_dashboard_edits_the_card_here(scene, start_bot):
     assert api.buttons(card) == {}
 
 
-def test_rejecting_takes_two_presses_too(scene, start_bot):
+def test_rejecting_takes_two_presses_too_and_can_be_undone(scene, start_bot):
     scene.buy()
     api = start_bot()
     card = api.shown("승인 대기")
     assert [api.tap(card, "reject:1:1")[:4] for _ in range(2)] == ["한 번 ", "반려했습"]
+    settled(api)
+    assert "revive:1:1" in str(api.buttons(card))
+    assert "되살렸습니다" in api.tap(card, "revive:1:1")
+    assert api.shown("다시 계산했으니") != card
 
 
 def test_what_is_not_the_owners_fresh_word_trades_nothing(scene, start_bot):

@@ -91,3 +91,20 @@ def test_five_wrong_passwords_lock_sign_in_for_a_while_but_not_the_link(client, 
 def test_with_no_account_the_first_run_comes_first(owner_client, account):
     account.delete()
     assert owner_client.get(A_PAGE).url == "/setup/"
+
+
+def test_a_second_sign_in_leaves_the_first_tab_working(settings):
+    settings.DEMO = True
+    client = Client(enforce_csrf_checks=True)
+    client.get(sign_in_link(8000))
+
+    def refresh():
+        return {"X-CSRFToken": client.get(A_PAGE, headers={"X-Live": "1"})["X-CSRFToken"]}
+
+    first_tab = refresh()
+    client.get(sign_in_link(8000))
+    assert client.post("/pause/", headers=first_tab).status_code == 204
+
+    client.post("/sign-out/", headers=first_tab)
+    client.get(sign_in_link(8000))
+    assert [client.post("/pause/", headers=each).status_code for each in (first_tab, refresh())] == [403, 204]

@@ -85,3 +85,11 @@ def test_the_clock_can_be_moved_only_in_the_demo(scene, owner_client, settings):
     assert owner_client.post("/demo/advance/", {"step": "year"}).status_code == 422
     assert owner_client.post("/demo/advance/", {"step": "bar"}).status_code == 204
     assert clock.now() == start + timedelta(minutes=5)
+
+
+def test_a_benchmark_must_be_listed(scene, owner_client):
+    def refused(symbol):
+        sent = {"group": "performance", "performance-benchmark": symbol}
+        return "상장 목록에 없는" in owner_client.post("/settings/", sent).text
+
+    assert [refused(each) for each in ("KOSPY", "999999", "005930", "코스닥")] == [True, True, False, False]

@@ -14,6 +14,7 @@ BAD_REQUEST = "요청을 읽지 못했습니다. 새로 고침한 뒤 다시 눌
 class PressForm(forms.Form):
     revision = forms.IntegerField(min_value=1, max_value=10**9)
     key = forms.SlugField(max_length=64)
+    first = forms.BooleanField(required=False)
 
 
 @action
@@ -21,7 +22,8 @@ def press(request: HttpRequest, number: int) -> HttpResponse:
     form = PressForm(request.POST)
     if not form.is_valid():
         raise Problem(BAD_REQUEST)
-    pressed = door.press(number, form.cleaned_data["revision"], f"web:{form.cleaned_data['key']}", CHANNEL)
+    given = form.cleaned_data
+    pressed = door.press(number, given["revision"], f"web:{given['key']}", CHANNEL, given["first"])
     return JsonResponse(pressed._asdict() | {"seconds": door.ARMED_FOR.seconds})
 
 
@@ -35,6 +37,8 @@ def decline(request: HttpRequest, number: int) -> HttpResponse:
             outcome = door.request_revision(number, words, CHANNEL)
         case "withdraw":
             outcome = door.withdraw(number, CHANNEL)
+        case "revive":
+            outcome = door.revive_one(number, CHANNEL)
         case _:
             raise Problem(BAD_REQUEST)
     return done(f"{number}번: {outcome.text}")

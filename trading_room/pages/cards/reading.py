@@ -1,17 +1,21 @@
 """The inbox, its history, and one card in full."""
 
 from django.core.paginator import Paginator
+from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.urls import NoReverseMatch, reverse
 
-from approvals.core.cards import APPROVED, LIVE, Evidence, Status
+from approvals.core.cards import APPROVED, LIVE, Card, Evidence, Kind, Status
 from approvals.models import Proposal
-from trading_room.pages.cards.showing import show, stops_first
+from ledger.sizing import By
+from ledger.terms import Mode
+from trading_room.pages.cards.showing import ShownCard, show, stops_first
 
 PAGE_SIZE = 30
 RECENTLY_CLOSED = 6
 STEPS_SHOWN = 100
+DEAD_ENDS = {Status.EXPIRED, Status.REVISING, Status.REPLACED, Status.REJECTED, Status.WITHDRAWN}
 OUTCOMES = {
     "": ("전체", set(Status) - LIVE),
     "approved": ("승인", APPROVED - LIVE),
@@ -46,12 +50,39 @@ def history(request: HttpRequest) -> HttpResponse:
 
 def card(request: HttpRequest, number: int) -> HttpResponse:
     row = get_object_or_404(Proposal, number=number)
+    (shown,) = show([row.card])
+    ends_here = shown.status in DEAD_ENDS and not (row.card.successor or shown.revivable)
     context = {
-        "shown": show([row.card])[0],
+        "shown": shown,
+        "later": _later_card(row.card) if ends_here else None,
+        "again": _form_for(row.card) if ends_here else "",
         "steps": row.decisions.defer("content").order_by("-pk")[:STEPS_SHOWN][::-1],
         "evidence": [(each, page_of(each)) for each in row.card.draft.evidence],
     }
     return render(request, "cards/detail.html", context)
+
+
+def _later_card(closed: Card) -> ShownCard | None:
+    same_stock = Q(pk__in=[])
+    for ticker in sorted(closed.draft.tickers)[:PAGE_SIZE]:
+        same_stock |= Q(tickers__contains=f" {ticker} ")
+    later = Proposal.objects.filter(same_stock, number__gt=closed.number).order_by("number").first()
+    return show([later.card])[0] if later else None
+
+
+def _form_for(closed: Card) -> str:
+    """Where the owner can raise the same thing themselves."""
+    if len(closed.legs) == 1:
+        (leg,) = closed.legs
+        trade = {"company": leg.ticker, "side": leg.side.value, "amount": leg.quantity, "by": By.SHARES.value}
+        return reverse("propose", query=trade)
+    if closed.draft.kind is Kind.ENTRY:
+        return "/settings/broker/" if closed.is_finding and closed.mode is not Mode.PAPER else "/book/"
+    if closed.draft.principles:
+        return "/settings/principles/"
+    if not closed.legs and closed.preview.anchors:
+        return reverse("stock", args=[closed.preview.anchors[0].ticker]) + "#anchor"
+    return reverse("propose")
 
 
 def page_of(evidence: Evidence) -> str:

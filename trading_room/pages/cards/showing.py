@@ -91,6 +91,10 @@ class ShownCard:
         return self.status in EXECUTING
 
     @property
+    def revivable(self) -> bool:
+        return self.card.is_revivable(clock.now())
+
+    @property
     def by_rules(self) -> bool:
         return self.card.draft.model == RULES_LABEL
 

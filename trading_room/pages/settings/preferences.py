@@ -20,9 +20,10 @@ from approvals.preferences import CardPreferences
 from installation import changes
 from installation.preferences import Preferences
 from ledger.brokers.preferences import ReconciliationPreferences
-from ledger.performance.preferences import PerformancePreferences
+from ledger.performance.preferences import INDICES, PerformancePreferences
 from ledger.preferences import TradingPreferences
 from market.kis.preferences import KisPreferences
+from market.models import Instrument
 from market.sources.preferences import DataPreferences
 from trading_room.preferences import Retention
 
@@ -70,6 +71,17 @@ class PreferencesForm(forms.Form):
             for error in refusal.errors():
                 reason = error.get("ctx", {}).get("error", "쓸 수 없는 값입니다.")
                 self.add_error(str(error["loc"][0]) if error["loc"] else None, str(reason))
+        else:
+            if isinstance(self.edited, PerformancePreferences) and "benchmark" in self.changed_data:
+                self._check_listed(self.edited.benchmark)
+
+    def _check_listed(self, symbol: str) -> None:
+        """Here and not in the preferences, which must still load once their benchmark is delisted."""
+        if symbol not in INDICES and not Instrument.objects.filter(code=symbol).exists():
+            self.add_error(
+                "benchmark",
+                "상장 목록에 없는 코드입니다. KOSPI, KOSDAQ, 또는 종목 화면에서 찾은 코드를 적어 주세요.",
+            )
 
 
 def _field(info: FieldInfo) -> forms.Field | None:
