@@ -23,7 +23,6 @@ from ledger.models import BookEntry
 from ledger.postings import Posting
 from ledger.records import load_book
 from ledger.splits import suspend_only
-from ledger.terms import Mode
 from market import listing
 from market.quotes import Quotes
 from market.sources.collect import daily
@@ -141,7 +140,7 @@ def _draft(desk: Desk, found: PriceBreak, ratio: Fraction) -> Draft:
     name, old, new = desk.name(found.ticker), ratio.denominator, ratio.numerator
     fraction = desk.book.position(found.ticker).quantity * ratio % 1
     # A real broker pays for a fraction weeks later, and reconciliation books it then.
-    paid = int(fraction * found.last_close / ratio) if desk.standing.mode is Mode.PAPER else 0
+    paid = int(fraction * found.last_close / ratio) if desk.standing.mode.broker.fills_at_once else 0
     change = f"{old}주 → {new}주"
     cause = "분할이나 무상증자로" if new > old else "병합이나 감자로"
     return Draft(

@@ -122,14 +122,14 @@ def _duplicate(case: Case) -> str | None:
 
 
 def _mode(case: Case) -> str | None:
-    standing = case.standing
-    if standing.mode is not PAPER and standing.broker_mode is PAPER:
+    standing, broker = case.standing, case.standing.mode.broker
+    if broker.has_api and not standing.broker_mode.broker.has_api:
         return Barred.NO_BROKER()
     if not case.trade.mode == standing.mode == standing.broker_mode:
         return Barred.MODES_DIFFER()
-    if standing.mode is Mode.KIS_LIVE and not standing.live_enabled:
+    if broker.orders_real_money and not standing.live_enabled:
         return Barred.LIVE_OFF()
-    if standing.mode is not PAPER and not venue_of(case.trade.ticker).takes_broker_orders:
+    if broker.has_api and not venue_of(case.trade.ticker).takes_broker_orders:
         return Barred.US_ON_PAPER_ONLY()
     return Barred.PAUSED() if standing.paused else None
 

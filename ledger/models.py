@@ -18,6 +18,10 @@ class Account(models.Model):
     def mode_label(self) -> str:
         return terms.Mode(self.mode).label
 
+    @property
+    def broker(self) -> terms.Capabilities:
+        return terms.Mode(self.mode).broker
+
 
 class BookEntry(models.Model):
     """A stored `ledger.book.Entry`."""

@@ -3,10 +3,10 @@
 import os
 
 from ledger.brokers import snapshot
+from ledger.brokers.registry import broker_for
 from ledger.guard import Standing
 from ledger.models import Account
 from ledger.terms import Mode
-from market.kis import keys
 
 
 def live_enabled() -> bool:
@@ -16,7 +16,9 @@ def live_enabled() -> bool:
 
 def load_standing(account: Account) -> Standing:
     mode = Mode(account.mode)
-    if mode is Mode.PAPER or not keys.exist(mode):
+    if not mode.broker.has_api:
+        return Standing(mode, mode, live_enabled(), account.paused)
+    if not broker_for(mode).has_keys():
         return Standing(mode, Mode.PAPER, live_enabled(), account.paused)
     if (seen := snapshot.load()) is None:
         return Standing(mode, mode, live_enabled(), account.paused)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from decimal import ROUND_DOWN, Decimal
 from enum import StrEnum
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from msgspec import Struct
 
@@ -24,14 +24,35 @@ def rate_of(pct: Decimal) -> Rate:
     return part, whole * 100
 
 
+class Capabilities(Struct, frozen=True, kw_only=True):
+    """What an account's broker can do. Rules ask this, and never which broker it is."""
+
+    fills_at_once: bool = False  # by simulation, at the quote: the book is all there is of the account
+    has_api: bool = False  # it is sent limit orders, and lists its own orders and balance
+    orders_real_money: bool = False  # so its orders need the live switch, and keep to the caps
+
+
 class Mode(StrEnum):
+    """The account's broker. `ledger.brokers.registry` gives each one's code."""
+
     PAPER = "paper"
     KIS_MOCK = "kis_mock"
     KIS_LIVE = "kis_live"
 
     @property
     def label(self) -> str:
-        return {"paper": "가상 계좌", "kis_mock": "KIS 모의투자", "kis_live": "KIS 실전"}[self]
+        return _BROKERS[self][0]
+
+    @cached_property
+    def broker(self) -> Capabilities:
+        return _BROKERS[self][1]
+
+
+_BROKERS = {
+    Mode.PAPER: ("가상 계좌", Capabilities(fills_at_once=True)),
+    Mode.KIS_MOCK: ("KIS 모의투자", Capabilities(has_api=True)),
+    Mode.KIS_LIVE: ("KIS 실전", Capabilities(has_api=True, orders_real_money=True)),
+}
 
 
 class Side(StrEnum):

@@ -26,6 +26,29 @@ class ChangedReply(Outage):
         super().__init__(f"응답 형식이 바뀌었습니다 ({detail})")
 
 
+class BrokerError(Outage):
+    """One of the three below. For an order they differ in whether it may exist at the broker.
+
+    The message holds no key, token or account number.
+    """
+
+
+class NotSent(BrokerError):
+    """The request never left, or was turned away at the gate before anything was done."""
+
+
+class Rejected(BrokerError):
+    """The broker read the request and said no."""
+
+    def __init__(self, code: str, message: str) -> None:
+        super().__init__(f"{message} ({code})")
+        self.code = code
+
+
+class NoAnswer(BrokerError):
+    """The request left and nothing conclusive came back: it may have been carried out."""
+
+
 @contextmanager
 def expecting(what: str) -> Iterator[None]:
     """Wraps the reading of a reply, so that a missing or mistyped field is a `ChangedReply`."""

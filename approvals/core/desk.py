@@ -22,11 +22,9 @@ from ledger.guard import Block, Standing, Trade
 from ledger.journal import Journal
 from ledger.portfolio import Portfolio, Reservation
 from ledger.preferences import TradingPreferences
-from ledger.terms import BUY, Mode, Plan, Principles, Side
+from ledger.terms import BUY, Plan, Principles, Side
 from market.calendar import DAY
 from market.conditions import Conditions
-
-_LIVE = Mode.KIS_LIVE
 
 
 @dataclass
@@ -130,7 +128,7 @@ class Desk:
 
     def buy_caps(self) -> list[tuple[Reason, int]]:
         """With real money: the won that one buy may spend, then the won left of the day's cap."""
-        if self.standing.mode is not _LIVE:
+        if not self.standing.mode.broker.orders_real_money:
             return []
         order_cap, daily_cap = self.trading.live_order_cap, self.trading.live_daily_cap
         return [

@@ -15,7 +15,7 @@ from ledger.portfolio import Portfolio
 from ledger.postings import entries_for
 from ledger.pricing import limit_price
 from ledger.sizing import By, Intent, Leg, Purse, size
-from ledger.terms import BUY, PAPER, SELL, ZERO, Plan, Principles
+from ledger.terms import BUY, SELL, ZERO, Plan, Principles
 
 # The book is never edited, so one figure that overflowed its sums would break it for good.
 MOST_WON, MOST_SHARES = 10**15, 10**10
@@ -31,7 +31,7 @@ def preview_of(desk: Desk, draft: Draft, portfolio: Portfolio) -> Preview:
     if not (legs or anchors or entries or _changes_principles(draft, portfolio.principles)):
         raise Problem(_why_nothing(draft, portfolio))
     warnings = _standing_breaches(desk, after) if entries or draft.principles else ()
-    if desk.standing.mode is not PAPER:
+    if desk.standing.mode.broker.has_api:
         purse = Purse(after, desk.costs)
         intents, cuts = _within_order_cap(desk, legs)
         legs = size(intents, purse, desk.market.quotes)

@@ -17,7 +17,7 @@ from ledger.guard import Trade
 from ledger.portfolio import Portfolio
 from ledger.pricing import limit_price, paper_price
 from ledger.sizing import Purse
-from ledger.terms import BUY, PAPER, SELL
+from ledger.terms import BUY, SELL
 
 UNTIL_THE_OPEN = Why.UNTIL_THE_OPEN()
 _PRINCIPLES, _SELLABLE = Why.PRINCIPLES(), Why.SELLABLE()
@@ -65,12 +65,12 @@ def apply_terms(desk: Desk, card: Card, **changes: Any) -> None:
 
 
 def _may_go(desk: Desk, order: Order, to_broker: bool) -> bool:
-    on_paper = desk.standing.mode is PAPER
+    at_once = desk.standing.mode.broker.fills_at_once
     if desk.now > order.send_by:
         cause = "" if order.note_code == Why.UNTIL_THE_OPEN else order.note
         desk.change_order(order, state=State.DROPPED, note=Why.LAPSED(cause=cause))
         return False
-    if not desk.market.is_trading(order.ticker) and (desk.rules.paper_waits_for_open or not on_paper):
+    if not desk.market.is_trading(order.ticker) and (desk.rules.paper_waits_for_open or not at_once):
         if order.send_by > desk.market.next_open(order.ticker):
             _wait(desk, order, UNTIL_THE_OPEN)
         else:
@@ -78,7 +78,7 @@ def _may_go(desk: Desk, order: Order, to_broker: bool) -> bool:
         return False
     if order.side is BUY and _funding_sale_pending(desk, order):
         return False
-    return on_paper or to_broker
+    return at_once or to_broker
 
 
 def _funding_sale_pending(desk: Desk, buy: Order) -> bool:
@@ -124,7 +124,7 @@ def _release(desk: Desk, order: Order) -> Order | None:
         sent_at=desk.now,
         out_of_hours=out_of_hours,
     )
-    if desk.standing.mode is not PAPER:
+    if not desk.standing.mode.broker.fills_at_once:
         return order
     _book_fill(desk, order, State.FILLED, order.quantity, order.quantity * order.price)
     return None
@@ -133,7 +133,7 @@ def _release(desk: Desk, order: Order) -> Order | None:
 def _sized(desk: Desk, card: Card, order: Order, portfolio: Portfolio) -> tuple[int, int, str]:
     """The price and shares to send, and why they are fewer than were approved."""
     quote, standing = desk.market.quotes[order.ticker], desk.standing
-    if standing.mode is PAPER:
+    if standing.mode.broker.fills_at_once:
         price = paper_price(quote, order.side)
     else:
         price = limit_price(quote, order.side, order.reference, band_of(desk, card))

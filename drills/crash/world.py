@@ -27,7 +27,7 @@ from tests.fakes.kis_account import Refusal
 
 PRICES = {"005930": 71_000, "000660": 200_000, "0126Z0": 49_950, "035420": 23_200, "042700": 4_995}
 MISHAPS = (
-    *(("order-cash", how) for how in ("drop", "lost", "gateway", "blank", TOO_FAST)),
+    *(("order-cash", how) for how in ("drop", "lost", "gateway", "late", "blank", TOO_FAST)),
     ("order-cash", Refusal("APBK0400", "주문 가능한 수량을 초과했습니다.", rt_cd="7")),
     ("order-rvsecncl", "drop"),
     ("inquire-daily-ccld", "drop"),

@@ -6,7 +6,9 @@ Both raise NotSent (nothing reached the broker), Rejected (it said no) or NoAnsw
 from dataclasses import dataclass
 from datetime import datetime
 
-from ledger.brokers.reading import ROUTE, TRADING, order_number
+from ledger.brokers.kis import Kis
+from ledger.brokers.protocol import Broker, LimitOrder, Receipt, Trader, order_number
+from ledger.brokers.reading import ROUTE, TRADING
 from ledger.standing import live_enabled
 from ledger.terms import Side
 from market import ticks
@@ -18,10 +20,23 @@ TR_IDS = {Side.BUY: "TTTC0012U", Side.SELL: "TTTC0011U"}
 LIMIT_ORDER = {"ORD_DVSN": "00", "EXCG_ID_DVSN_CD": ROUTE}
 
 
+def trader_for(broker: Broker) -> Trader:
+    if isinstance(broker, Kis):
+        return _KisTrader(broker.client)
+    raise NotSent("주문을 보낼 수 있는 증권사가 아닙니다")
+
+
 @dataclass(frozen=True)
-class Receipt:
-    number: str
-    branch: str
+class _KisTrader:
+    client: Client
+
+    def place(self, order: LimitOrder, by: datetime) -> Receipt:
+        return place(
+            self.client, order.ticker, order.side, order.quantity, order.price, etf=order.is_etf, by=by
+        )
+
+    def cancel(self, unfilled: LimitOrder, receipt: Receipt) -> None:
+        cancel(self.client, receipt.number, receipt.branch)
 
 
 def place(

@@ -1,9 +1,9 @@
-"""What the broker says is held, ordered and affordable. An error never reads as an empty account."""
+"""What KIS says is held, ordered and affordable. An error never reads as an empty account."""
 
-from dataclasses import dataclass
 from datetime import date, datetime
 from decimal import Decimal
 
+from ledger.brokers.protocol import Balance, BrokerOrder, Holding, order_number
 from ledger.terms import Side
 from market.kis.client import Client, whole
 from market.kis.errors import NoAnswer
@@ -12,44 +12,6 @@ from market.outages import expecting
 TRADING = "/uapi/domestic-stock/v1/trading/"
 ROUTE = "KRX"  # of every order that we send
 SIDES = {"01": Side.SELL, "02": Side.BUY}
-
-
-@dataclass(frozen=True)
-class Holding:
-    ticker: str
-    name: str
-    quantity: int
-    sellable: int
-    cost: int
-    price: int
-
-
-@dataclass(frozen=True)
-class Balance:
-    cash: int  # once everything traded so far has settled (D+2)
-    holdings: dict[str, Holding]
-
-
-@dataclass(frozen=True)
-class BrokerOrder:
-    """An order as the broker lists it, whoever placed it. `filled` and `amount` are running totals."""
-
-    number: str  # without leading zeros; unique within a day
-    branch: str
-    placed_at: datetime
-    ticker: str
-    side: Side
-    quantity: int
-    price: int
-    filled: int
-    amount: int
-    remaining: int
-    rejected: int  # by the exchange, or left over when the day ended
-    routed_elsewhere: bool = False  # by a route that our orders never take
-
-
-def order_number(text: str) -> str:
-    return text.strip().lstrip("0")
 
 
 def balance(client: Client) -> Balance:

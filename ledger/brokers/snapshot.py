@@ -11,7 +11,7 @@ from installation import changes
 from installation.clock import KST
 from ledger.brokers.differences import Difference
 from ledger.brokers.models import BrokerConnection, BrokerPosition, BrokerSnapshot
-from ledger.brokers.reading import Balance, Holding
+from ledger.brokers.protocol import Balance, Holding
 from ledger.terms import Mode
 
 SPREAD_OUT = {"balance", "difference", "disputed"}  # every other field has a column of its own name

@@ -3,21 +3,21 @@
 from installation.checks import Check
 from installation.wording import moment, signed_won
 from ledger.brokers import snapshot, trouble
+from ledger.brokers.registry import broker_for
 from ledger.records import load_account
 from ledger.standing import live_enabled
 from ledger.terms import Mode
-from market.kis import keys
 
 KEYS_FIX = "설정·상태의 증권사 탭에서 키와 계좌번호를 입력하세요."
 
 
 def summary() -> list[Check]:
     account = load_account()
-    if account is None or account.mode == Mode.PAPER:
+    if account is None or not account.broker.has_api:
         return [Check("증권사", "skipped", "가상 계좌라서 증권사로 주문을 보내지 않습니다.")]
     seen = snapshot.load()
     found = [_connection(Mode(account.mode), seen), _reconciliation(seen)]
-    return [*found, live_switch()] if account.mode == Mode.KIS_LIVE else found
+    return [*found, live_switch()] if account.broker.orders_real_money else found
 
 
 def live_switch() -> Check:
@@ -28,7 +28,7 @@ def live_switch() -> Check:
 
 
 def _connection(mode: Mode, seen: snapshot.Snapshot | None) -> Check:
-    if not keys.exist(mode):
+    if not broker_for(mode).has_keys():
         return Check(mode.label, "failed", "키가 없어 주문할 수 없습니다.", KEYS_FIX)
     if failing := trouble.current():
         detail = f"{moment(failing.since)}부터 실패하고 있습니다. {failing.cause}"

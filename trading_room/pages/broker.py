@@ -59,9 +59,9 @@ def page(request: HttpRequest, form: KeysForm | None = None) -> HttpResponse:
             _connection(each, mode, form) for each in sorted(keys.LABELS, key=lambda each: each != mode)
         ],
     }
-    if mode is not Mode.PAPER:
+    if mode.broker.has_api:
         context |= {"summary": _shown(status.summary()), "orders": _orders(), "balance": _balance()}
-        context["caps"] = TradingPreferences.load() if mode is Mode.KIS_LIVE else None
+        context["caps"] = TradingPreferences.load() if mode.broker.orders_real_money else None
     return render(request, "broker/settings.html", context)
 
 

@@ -1,1 +1,1 @@
-"""Carrying approved orders to KIS and back, and holding the book to the broker's balance."""
+"""Carrying approved orders to the broker and back, and holding the book to the broker's balance."""

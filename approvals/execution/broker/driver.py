@@ -15,10 +15,10 @@ from approvals.execution.broker import following, reconciling, rests, sending
 from approvals.models import OrderRow
 from installation import clock
 from ledger.brokers import trouble
+from ledger.brokers.registry import broker_for
 from ledger.records import load_account
 from ledger.terms import Mode
 from market.calendar import load_calendar
-from market.kis.client import connect
 from market.outages import Outage
 
 TURN_SECONDS = 30
@@ -28,7 +28,7 @@ UNKNOWN_IS_FRESH = timedelta(minutes=10)
 
 def run() -> None:
     account = load_account()
-    if account is None or account.mode == Mode.PAPER:
+    if account is None or not account.broker.has_api:
         return
     # With one round at a time, an order found in `sending` was left by a crash.
     with suppress(Timeout), FileLock(Path(settings.HOME) / "orders.lock", timeout=TURN_SECONDS):
@@ -81,7 +81,7 @@ class _Round:
 
     def _attempt(self, work: Callable[..., None], *arguments: object) -> bool:
         try:
-            work(connect(self.mode), *arguments)
+            work(broker_for(self.mode), *arguments)
         except Outage as outage:
             self.failure = outage
             return False

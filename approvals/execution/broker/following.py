@@ -14,10 +14,10 @@ from approvals.loading import load_desk
 from approvals.models import OrderRow
 from approvals.reasons import Why
 from installation import clock
-from ledger.brokers import placing, reading
-from ledger.brokers.reading import BrokerOrder
+from ledger.brokers import placing
+from ledger.brokers.protocol import BrokerOrder, Receipt
+from ledger.brokers.registry import BrokerLike, as_broker
 from ledger.terms import Side
-from market.kis.client import Client
 
 PAGE = "/settings/broker/"
 ASKS_OWNER_AFTER = timedelta(seconds=60)
@@ -28,10 +28,10 @@ def sent_orders() -> list[Order]:
     return [row.order for row in OrderRow.objects.filter(state__in=SENT).order_by("pk")]
 
 
-def poll(client: Client) -> None:
+def poll(client: BrokerLike) -> None:
     # Only a list asked for after the day's end can say that nothing more will fill.
-    asked_at, orders = clock.now(), sent_orders()
-    lists = {day: reading.orders(client, day) for day in {clock.day_of(matching.sent_at(o)) for o in orders}}
+    broker, asked_at, orders = as_broker(client), clock.now(), sent_orders()
+    lists = {day: broker.orders(day) for day in {clock.day_of(matching.sent_at(o)) for o in orders}}
     with locked_desk() as desk:
         for key in [order.key for order in orders]:
             if (order := desk.orders.get(key)) and order.state in SENT:
@@ -111,9 +111,9 @@ def overdue() -> list[Order]:
     ]
 
 
-def cancel(client: Client, order: Order) -> None:
+def cancel(client: BrokerLike, order: Order) -> None:
     branch, number = matching.branch_and_number(order)
-    placing.cancel(client, number, branch)
+    placing.trader_for(as_broker(client)).cancel(matching.unfilled(order), Receipt(number, branch))
 
 
 def warn_if_still_working(orders: Iterable[Order]) -> None:

@@ -7,7 +7,7 @@ from approvals.core.desk import Desk
 from approvals.core.orders import Order
 from approvals.models import EarlierOrder, OrderRow
 from installation import clock
-from ledger.brokers.reading import BrokerOrder
+from ledger.brokers.protocol import BrokerOrder, LimitOrder
 
 Listed = Mapping[str, BrokerOrder]
 
@@ -26,6 +26,10 @@ def branch_and_number(order: Order | OrderRow) -> tuple[str, str]:
 def sent_at(order: Order) -> datetime:
     assert order.sent_at, "only a sent order is looked for"
     return order.sent_at
+
+
+def unfilled(order: Order) -> LimitOrder:
+    return LimitOrder(order.ticker, order.side, order.quantity - order.filled, order.price, order.is_etf)
 
 
 def is_alike(order: Order, listed: BrokerOrder) -> bool:

@@ -13,29 +13,28 @@ from approvals.core.orders import SENT
 from approvals.execution.broker import corrections, matching
 from approvals.execution.lock import locked_desk
 from approvals.models import OrderRow
-from installation import clock, state
+from installation import clock
 from installation.problems import Problem
 from ledger.book import Entry, EntryKind
-from ledger.brokers import differences, reading, snapshot, trouble
+from ledger.brokers import differences, snapshot, trouble
 from ledger.brokers.preferences import ReconciliationPreferences
-from ledger.brokers.reading import Balance, BrokerOrder
+from ledger.brokers.protocol import Balance, Broker, BrokerOrder
+from ledger.brokers.registry import BrokerLike, as_broker, broker_for
 from ledger.brokers.snapshot import Snapshot
 from ledger.models import BookEntry
 from ledger.performance.scales import standing_entries
 from ledger.records import load_book
-from ledger.terms import Mode, Side
+from ledger.terms import Side
 from market.calendar import load_calendar
-from market.kis.client import Client, connect
-from market.sources.http import Outage
+from market.outages import Outage
 
-REQUESTED = "broker.reconcile"
 SECOND_LOOK = timedelta(seconds=20)  # the balance can lag a fill
 AFTER_CLOSE = timedelta(minutes=20)
 LOOK_BACK = timedelta(days=30)  # for outside trades; each trading day is a request
 
 
 def request() -> None:
-    state.put(REQUESTED, True)
+    snapshot.want_reconciliation(True)
 
 
 def ask_again() -> None:
@@ -55,7 +54,7 @@ def reread(cards: Iterable[Card]) -> Balance | Problem | None:
     """The balance now, if one of these cards is a correction. Call it outside any transaction."""
     mode = next((card.mode for card in cards if corrections.is_correction(card)), None)
     try:
-        return reading.balance(connect(mode)) if mode else None
+        return broker_for(mode).balance() if mode else None
     except (Outage, Problem) as failure:
         return Problem(f"증권사 잔고를 다시 읽지 못해 장부를 고치지 않았습니다. {failure}")
 
@@ -80,7 +79,12 @@ def doubt_corrections(desk: Desk, reading_now: Balance | Problem | None) -> None
 
 def is_due() -> bool:
     seen, now = snapshot.load(), clock.now()
-    if seen is None or state.get(REQUESTED) or trouble.current() or seen.book_version != _book_version():
+    if (
+        seen is None
+        or snapshot.reconciliation_wanted()
+        or trouble.current()
+        or seen.book_version != _book_version()
+    ):
         return True
     age = now - seen.taken_at
     if seen.difference and not seen.confirmed and age >= SECOND_LOOK:
@@ -91,16 +95,17 @@ def is_due() -> bool:
     return seen.taken_at < closed
 
 
-def reconcile(client: Client) -> None:
+def reconcile(client: BrokerLike) -> None:
+    broker = as_broker(client)
     version, was_quiet = _book_version(), _is_quiet()
-    balance, before = reading.balance(client), snapshot.load()
+    balance, before = broker.balance(), snapshot.load()
     gap = corrections.difference(load_book(), balance)
     is_asked = before is not None and before.difference == gap and before.asked_on == clock.today()
     wanted = gap and was_quiet and not is_asked
-    outside = _outside_fills(client, before) if before and before.agreed_at and wanted else []
+    outside = _outside_fills(broker, before) if before and before.agreed_at and wanted else []
     corrections.name_unlisted(balance)
     with locked_desk(balance.holdings) as desk:
-        seen = snapshot.refreshed(Mode(client.keys.mode), balance, desk.now)
+        seen = snapshot.refreshed(broker.mode, balance, desk.now, broker.masked_account())
         seen.book_version = version
         # With an order under way, or a book that moved meanwhile, the two are not of one moment.
         if was_quiet and _is_quiet() and desk.book.version == version:
@@ -108,7 +113,7 @@ def reconcile(client: Client) -> None:
             _compare(desk, seen, outside, may_ask=not is_asked)
             seen.book_version, seen.compared_at = desk.book.version, desk.now
         seen.save()
-        state.put(REQUESTED, is_asked and seen.asked_on is None)
+        snapshot.want_reconciliation(is_asked and seen.asked_on is None)
 
 
 def _compare(desk: Desk, seen: Snapshot, outside: list[BrokerOrder], may_ask: bool) -> None:
@@ -133,13 +138,13 @@ def _compare(desk: Desk, seen: Snapshot, outside: list[BrokerOrder], may_ask: bo
             corrections.ask(desk, seen.balance, outside, fees.allowance, seen)
 
 
-def _outside_fills(client: Client, seen: Snapshot) -> list[BrokerOrder]:
+def _outside_fills(broker: Broker, seen: Snapshot) -> list[BrokerOrder]:
     """Fills since the day on which the two last agreed that are not in the book, oldest first."""
     now, fills = clock.now(), []
     since = clock.day_of(max(seen.agreed_at or now, now - LOOK_BACK))
     for session in load_calendar().sessions(since, now.date()):
         ours = matching.ours_on(session.day)
-        for number, order in reading.orders(client, session.day).items():
+        for number, order in broker.orders(session.day).items():
             own = ours.get(number)
             fills.append(_less(order, own.filled, own.amount) if own else order)
     fills.sort(key=lambda fill: (fill.placed_at, fill.number.zfill(10)))

@@ -12,11 +12,12 @@ from approvals.loading import load_desk
 from approvals.models import OrderRow
 from approvals.reasons import Why
 from installation import clock
-from ledger.brokers import placing, reading, snapshot
-from ledger.terms import Mode, Side
+from ledger.brokers import placing, snapshot
+from ledger.brokers.protocol import Broker
+from ledger.brokers.registry import BrokerLike, as_broker
+from ledger.terms import Side
 from market.feed import current_feed
-from market.kis.client import Client
-from market.kis.errors import NoAnswer, NotSent, Rejected
+from market.outages import NoAnswer, NotSent, Rejected
 
 CHECKS_HOLD_FOR = timedelta(seconds=60)
 DELAYED = Why.DELAYED()
@@ -32,13 +33,13 @@ def due() -> list[Order]:
     return sorted(orders, key=lambda order: order.side is Side.BUY)
 
 
-def send(client: Client, waiting: Order) -> None:
+def send(client: BrokerLike, waiting: Order) -> None:
     """An `Outage` escapes only while the order is still waiting, and safe to try again."""
-    expires = clock.now() + CHECKS_HOLD_FOR
-    earlier = reading.orders(client, clock.today())
-    balance = reading.balance(client)
-    snapshot.refreshed(Mode(client.keys.mode), balance, clock.now(), client.keys.masked_account).save()
-    buyable = reading.buyable(client, waiting.ticker, waiting.price) if waiting.side is Side.BUY else None
+    broker, expires = as_broker(client), clock.now() + CHECKS_HOLD_FOR
+    earlier = broker.orders(clock.today())
+    balance = broker.balance()
+    snapshot.refreshed(broker.mode, balance, clock.now(), broker.masked_account()).save()
+    buyable = broker.buyable(waiting.ticker, waiting.price) if waiting.side is Side.BUY else None
     fresh = current_feed().quotes([waiting.ticker])
     if clock.now() > expires:
         raise NotSent("증권사의 응답이 너무 느립니다")
@@ -49,19 +50,17 @@ def send(client: Client, waiting: Order) -> None:
         if order is None:
             return
         matching.remember_earlier(desk, order, earlier)
-    state, facts = _place(client, order)
+    state, facts = _place(broker, order)
     with locked_desk() as desk:
         stored = desk.orders.get(order.key)
         if stored and stored.state in (State.SENDING, State.UNKNOWN):
             release.report(desk, stored, state, **facts)
 
 
-def _place(client: Client, order: Order) -> tuple[State, dict]:
+def _place(broker: Broker, order: Order) -> tuple[State, dict]:
     deadline = matching.sent_at(order) + CHECKS_HOLD_FOR
     try:
-        receipt = placing.place(
-            client, order.ticker, order.side, order.quantity, order.price, etf=order.is_etf, by=deadline
-        )
+        receipt = placing.trader_for(broker).place(matching.unfilled(order), deadline)
     except NotSent as error:
         return State.DROPPED, {"note": f"주문을 보내지 못했습니다. {error}"}
     except Rejected as error:

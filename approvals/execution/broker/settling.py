@@ -11,9 +11,9 @@ from approvals.execution.lock import locked_desk
 from installation import clock, tasks
 from installation.problems import Problem
 from installation.wording import won
-from ledger.brokers import reading
+from ledger.brokers.protocol import order_number
+from ledger.brokers.registry import broker_for
 from ledger.terms import Mode, Side
-from market.kis.client import connect
 from market.outages import Outage
 
 # No fill is this far on the good side of its limit: such a figure is a slip of the finger.
@@ -38,7 +38,7 @@ def as_listed(mode: Mode, order: Order, number: str) -> None:
         found = matching.candidates(order, _listed(mode, order))
     except Outage as outage:
         raise Problem(f"증권사 주문 내역을 읽지 못했습니다. {outage}") from None
-    listed = next((each for each in found if each.number == reading.order_number(number)), None)
+    listed = next((each for each in found if each.number == order_number(number)), None)
     if listed is None:
         raise Problem("그 번호에는 종목, 수량, 가격이 같은 새 주문이 없습니다.")
     with _unknown(order, f"증권사 주문 {listed.number}") as (desk, stored):
@@ -61,7 +61,7 @@ def as_ended(order: Order, filled: int, amount: int) -> None:
 
 
 def _listed(mode: Mode, order: Order) -> matching.Listed:
-    return reading.orders(connect(mode), clock.day_of(matching.sent_at(order)))
+    return broker_for(mode).orders(clock.day_of(matching.sent_at(order)))
 
 
 @contextmanager

@@ -9,12 +9,11 @@ from approvals.core.cards import Card
 from approvals.execution.opening import open_account
 from installation import clock, tasks
 from installation.problems import Problem
-from ledger.brokers.reading import balance
+from ledger.brokers.registry import broker_for
 from ledger.plans import add_to_universe
 from ledger.terms import DEFAULT_CASH, Mode, Plan, Principles
 from market.files.holdings import Holding
 from market.files.universe import Member, Universe
-from market.kis.client import connect
 from market.sources.http import Outage
 from market.view import MarketView
 from trading_room.imports import holdings
@@ -62,7 +61,7 @@ class Choices(Struct):
 
     def read_broker(self) -> None:
         try:
-            found = balance(connect(self.mode))
+            found = broker_for(self.mode).balance()
         except Outage as outage:
             raise Problem(f"증권사 잔고를 읽지 못했습니다. {outage}") from None
         if found.cash < 0:
@@ -76,7 +75,7 @@ class Choices(Struct):
 
     def open(self) -> Card | None:
         """Open the account. Returns the card that brings in the holdings, if there are any."""
-        if self.mode is not Mode.PAPER:
+        if self.mode.broker.has_api:
             self.read_broker()
         self.check_plans()
         with transaction.atomic():
@@ -84,7 +83,7 @@ class Choices(Struct):
             enlist([*self.members, *(Member(plan.ticker, name, "") for name, plan in self.plans)])
             add_to_universe({each.ticker: each.theme for each in self.members})
         tasks.WARM_UP.enqueue()
-        source = "처음 설정에서 올린" if self.mode is Mode.PAPER else "증권사 잔고에 있는"
+        source = "증권사 잔고에 있는" if self.mode.broker.has_api else "처음 설정에서 올린"
         return (
             holdings.raise_card(self.held, f"{source} 보유 종목입니다.", self.prices) if self.held else None
         )

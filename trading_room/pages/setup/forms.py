@@ -12,7 +12,6 @@ from market import listing
 from market.feed import current_feed
 from market.files.holdings import read_holdings
 from market.files.universe import Universe, read_universe
-from market.kis import keys
 from market.sources.collect.levels import usd_krw
 from market.venues import venue_of
 from trading_room.imports.directory import code_for, load_directory
@@ -44,8 +43,7 @@ class AccountForm(StepForm):
             choices.own, choices.plans = Universe([], [], []), []
         if mode is not choices.mode or self.cleaned_data["forget"]:
             choices.mode, choices.held, choices.held_notes, choices.prices = mode, [], [], {}
-        if mode is not Mode.PAPER:
-            keys.load(mode)
+        if mode.broker.has_api:
             choices.read_broker()
             return
         if content := content_of(self):
@@ -66,7 +64,7 @@ class UniverseForm(StepForm):
     def apply(self, choices: Choices) -> None:
         choices.starter = self.cleaned_data["starter"]
         if content := content_of(self):
-            choices.own = read_universe(content, load_directory(), us_shares=choices.mode is Mode.PAPER)
+            choices.own = read_universe(content, load_directory(), us_shares=not choices.mode.broker.has_api)
         elif self.cleaned_data["forget"]:
             choices.own = Universe([], [], [])
 
@@ -84,7 +82,7 @@ class PlanForm(StepForm):
 
     def apply(self, choices: Choices) -> None:
         ticker, name = self._company(choices)
-        if not venue_of(ticker).takes_broker_orders and choices.mode is not Mode.PAPER:
+        if not venue_of(ticker).takes_broker_orders and choices.mode.broker.has_api:
             raise Problem("미국 주식은 가상 계좌에서만 다룰 수 있습니다.")
         strategy = self.cleaned_data["strategy"]
         stop = DEFAULT_STOP_PCT if strategy is Strategy.VWAP_EMA else None

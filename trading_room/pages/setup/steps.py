@@ -11,9 +11,9 @@ from msgspec import convert, to_builtins
 from msgspec.structs import replace
 
 from installation.problems import Problem
+from ledger.brokers.registry import broker_for
 from ledger.records import load_account
 from ledger.terms import DEFAULT_STOP_PCT, Mode, Principles
-from market.kis import keys
 from trading_room.imports.directory import is_listing_complete
 from trading_room.imports.starter import STARTER, THEMES, enlist_starter
 from trading_room.pages.setup.choices import Choices
@@ -21,11 +21,6 @@ from trading_room.pages.setup.forms import AccountForm, PlanForm, StepForm, Univ
 
 SESSION_KEY = "setup"
 STEPS = {"setup": "계좌", "setup_universe": "유니버스", "setup_plans": "첫 계획", "setup_confirm": "확인"}
-MODES = {
-    Mode.PAPER: "실제 시세에 가상의 돈으로 운용합니다. 키가 필요 없습니다.",
-    Mode.KIS_MOCK: "한국투자증권 모의투자 계좌로 주문을 냅니다.",
-    Mode.KIS_LIVE: "실제 돈으로 주문합니다. 환경 변수 TRADING_ROOM_LIVE=1도 있어야 주문이 나갑니다.",
-}
 
 Step = Callable[[HttpRequest, Choices], HttpResponse]
 
@@ -46,12 +41,12 @@ def step(view: Step) -> Callable[[HttpRequest], HttpResponse]:
 @step
 def account(request: HttpRequest, choices: Choices) -> HttpResponse:
     enlist_starter()
-    paper = choices.mode is Mode.PAPER
+    paper = not choices.mode.broker.has_api
     initial = {"mode": choices.mode.value, "cash": choices.cash if paper else Choices().cash}
     form = AccountForm(request.POST or None, request.FILES or None, initial=initial)
     if _applied(request, form, choices):
         return redirect("setup_universe")
-    modes = [(mode, about, mode is not Mode.PAPER and keys.exist(mode)) for mode, about in MODES.items()]
+    modes = [(broker.mode, broker.about, broker.has_keys()) for broker in map(broker_for, Mode)]
     return _page(request, "account", choices, form=form, modes=modes, uploaded=paper and choices.held)
 
 

@@ -1,0 +1,44 @@
+"""Every kind of broker, and which one an account has."""
+
+from collections.abc import Callable
+from typing import NoReturn
+
+from ledger.brokers.kis import Kis
+from ledger.brokers.protocol import Broker
+from ledger.terms import Mode
+from market.kis.client import Client
+from market.outages import NotSent
+
+
+class Paper:
+    """The rules fill its orders themselves, so there is nobody to ask."""
+
+    about = "실제 시세에 가상의 돈으로 운용합니다. 키가 필요 없습니다."
+
+    def __init__(self, mode: Mode) -> None:
+        self.mode = mode
+
+    def has_keys(self) -> bool:
+        return False
+
+    def _unconnected(self, *args: object, **kwargs: object) -> NoReturn:
+        raise NotSent("증권사에 연결된 계좌가 아닙니다")
+
+    masked_account = balance = orders = buyable = _unconnected
+
+
+BROKERS: dict[Mode, Callable[[Mode], Broker]] = {Mode.PAPER: Paper, Mode.KIS_MOCK: Kis, Mode.KIS_LIVE: Kis}
+
+BrokerLike = Broker | Client  # other programs may hand execution a bare client
+
+
+def broker_for(mode: str) -> Broker:
+    return BROKERS[Mode(mode)](Mode(mode))
+
+
+def as_broker(given: BrokerLike) -> Broker:
+    if not isinstance(given, Client):
+        return given
+    broker = Kis(Mode(given.keys.mode))
+    broker.client = given
+    return broker
