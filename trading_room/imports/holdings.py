@@ -11,7 +11,7 @@ from ledger import records
 from ledger.book import EntryKind
 from ledger.portfolio import Portfolio
 from ledger.postings import Posting
-from ledger.terms import Mode, Plan, Strategy
+from ledger.terms import Plan, Strategy
 from market.feed import current_feed
 from market.files.holdings import Holding, Holdings
 from market.sources.collect.levels import usd_krw
@@ -35,7 +35,7 @@ def weights(holdings: Sequence[Holding], prices: Mapping[str, int], equity: int)
 def require_paper_account() -> None:
     if (account := records.load_account()) is None:
         raise Problem("아직 계좌가 없습니다. 대시보드에서 계좌를 먼저 만들어 주세요.")
-    if account.mode != Mode.PAPER:
+    if account.broker.has_api:
         raise Problem("증권사에 연결한 계좌의 보유 종목은 파일이 아니라 증권사 잔고에서 가져옵니다.")
 
 

@@ -9,7 +9,6 @@ from django.urls import NoReverseMatch, reverse
 from approvals.core.cards import APPROVED, LIVE, Card, Evidence, Kind, Status
 from approvals.models import Proposal
 from ledger.sizing import By
-from ledger.terms import Mode
 from trading_room.pages.cards.showing import ShownCard, show, stops_first
 
 PAGE_SIZE = 30
@@ -77,7 +76,7 @@ def _form_for(closed: Card) -> str:
         trade = {"company": leg.ticker, "side": leg.side.value, "amount": leg.quantity, "by": By.SHARES.value}
         return reverse("propose", query=trade)
     if closed.draft.kind is Kind.ENTRY:
-        return "/settings/broker/" if closed.is_finding and closed.mode is not Mode.PAPER else "/book/"
+        return "/settings/broker/" if closed.is_finding and closed.mode.broker.has_api else "/book/"
     if closed.draft.principles:
         return "/settings/principles/"
     if not closed.legs and closed.preview.anchors:

@@ -15,7 +15,6 @@ from approvals import intake
 from installation import clock, tasks
 from installation.problems import Problem
 from ledger import plans, records
-from ledger.terms import Mode
 from market import listing
 from market.bars import moment_of
 from market.files.holdings import read_holdings
@@ -130,4 +129,4 @@ def history(request: HttpRequest, token: UUID) -> HttpResponse:
 
 def _is_paper() -> bool:
     account = records.load_account()
-    return account is not None and account.mode == Mode.PAPER
+    return account is not None and not account.broker.has_api
