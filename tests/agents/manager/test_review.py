@@ -199,3 +199,8 @@ def test_later_reviews_are_given_the_scores(held, model):
     review_now()
     assert "How past decisions scored" not in model.prompts[0]
     assert f"How past decisions scored\n{scores.summary(clock.now())}" in model.prompts[1]
+
+
+def test_a_card_says_that_a_source_was_dropped(held, model):
+    model.answers(review_answer(view(SAMSUNG, "축소", 7, [news(body=ARTICLE), "https://invented.invalid/"])))
+    assert "출처 1건을 뺐습니다" in held.card(*review_now().cards).draft.reason
