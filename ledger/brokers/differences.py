@@ -84,7 +84,7 @@ class Explanation:
         """
         trades = self.trades(difference)
         listed = settled_by(trades).shares
-        rest = {ticker: gap for ticker, gap in difference.shares.items() if ticker not in listed}
+        rest = {t: left for t, gap in difference.shares.items() if (left := gap - listed.get(t, 0))}
         kept = [
             each
             for each in self.earlier
@@ -97,7 +97,7 @@ class Explanation:
         rest = {ticker: gap for ticker, gap in rest.items() if ticker not in settled_by(kept).shares}
         if len(rest) == 1 and (implied := self._implied_trade(*next(iter(rest.items())), cash)):
             trades, rest, cash = [*trades, implied], {}, 0
-        transfers = [self._transfer(ticker, gap) for ticker, gap in rest.items()]
+        transfers = [self._transfer(ticker, gap, listed.get(ticker, 0)) for ticker, gap in rest.items()]
         money = self._money(
             cash, [each for each in trades if each not in self.earlier], tolerance_pct, allowance
         )
@@ -111,10 +111,12 @@ class Explanation:
             fills = [self._trade(fill) for fill in self.outside if fill.ticker == ticker]
             tails = [fills[first:] for first in range(len(fills) + 1)]
             gap = difference.shares.get(ticker, 0)
+            new = [each for each in fills if self._is_new(each)]
             if fitting := [tail for tail in tails if sum(each.shares for each in tail) == gap]:
-                new = sum(map(self._is_new, fills))
                 most += fitting[0]
-                fewest += next((tail for tail in reversed(fitting) if len(tail) >= new), fitting[0])
+                fewest += next((tail for tail in reversed(fitting) if len(tail) >= len(new)), fitting[0])
+            elif gap:  # these did happen, and something else besides
+                most, fewest = most + new, fewest + new
         # An older order may have filled since, or have been booked in some other way. The cash tells which.
         return min(fewest, most, key=lambda trades: abs(difference.cash - settled_by(trades).cash))
 
@@ -151,10 +153,12 @@ class Explanation:
         kind, memo = EntryKind.BUY if gap > 0 else EntryKind.SELL, "현금 변화로 추정한 금액(비용 포함)"
         return Posting(kind, ticker, abs(gap), abs(cash), at=self.seen_at, memo=memo, basis=Basis.INFERRED)
 
-    def _transfer(self, ticker: str, gap: int) -> Posting:
-        cost = 0
-        if gap > 0:
-            cost = max(0, self.balance.holdings[ticker].cost - self.portfolio.book.position(ticker).cost)
+    def _transfer(self, ticker: str, gap: int, traded: int) -> Posting:
+        cost, holding = 0, self.balance.holdings.get(ticker)
+        if gap > 0 and holding and traded:
+            cost = holding.cost * gap // holding.quantity
+        elif gap > 0 and holding:
+            cost = max(0, holding.cost - self.portfolio.book.position(ticker).cost)
         transfer = Posting(EntryKind.HOLDING, ticker, gap, cost, self._price(ticker), memo="잔고 대조")
         return replace(transfer, at=self.seen_at, basis=Basis.UNEXPLAINED)
 

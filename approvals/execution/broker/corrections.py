@@ -159,15 +159,19 @@ def _earlier_postings(agreed_at: datetime | None) -> list[Posting]:
     postings = list(last.draft.postings)
     since = BookEntry.objects.filter(version__gt=last.preview.book_version, order=None).exclude(cash=0)
     for cash in since.values_list("cash", flat=True):  # booked by hand meanwhile
-        guessed = [each for each in postings if each.basis is not Basis.LISTED and each.cash]
-        same = [each for each in guessed if each.cash == cash][:1]
-        larger = [each for each in guessed if not each.quantity and each.cash / cash > 1][:1]
-        if larger and not same and larger[0].basis is Basis.UNEXPLAINED:
-            postings[postings.index(larger[0])] = replace(larger[0], amount=larger[0].amount - abs(cash))
-        else:
-            for posting in same or guessed:
-                postings.remove(posting)
+        guessed = [each for each in postings if each.basis is not Basis.LISTED and each.cash / cash >= 1]
+        if same := [each for each in guessed if each.cash == cash]:
+            postings.remove(same[0])
+        elif merged := [each for each in guessed if _is_round_without(each, cash)]:
+            postings[postings.index(merged[0])] = replace(merged[0], amount=merged[0].amount - abs(cash))
     return postings
+
+
+def _is_round_without(posting: Posting, cash: int) -> bool:
+    """As when a dividend and a deposit arrived in one night, and the owner has booked the dividend."""
+    unit = differences.ROUND_SUMS[-1]
+    is_cash = posting.basis is Basis.UNEXPLAINED and not posting.quantity
+    return is_cash and bool(cash % unit) and not (posting.cash - cash) % unit
 
 
 def _suspected(desk: Desk) -> set[str]:

@@ -7,8 +7,11 @@ import pytest
 
 from installation import clock
 from ledger.book import Position
-from ledger.models import BookEntry
+from ledger.models import BookEntry, PlanRow
+from ledger.performance.period import load_period
+from ledger.records import load_plans
 from market.files.holdings import Holding, read_holdings
+from market.sources.models import PriceBreak
 from tests.scene import EPIS, SAMSUNG
 from trading_room.imports.directory import load_directory
 
@@ -47,6 +50,40 @@ def test_shares_in_split_and_out(room):
     assert (room.book.position(EPIS), room.book.cash) == (Position(10, 18_000), 20_000_000)
 
 
+def test_reversing_shares_brought_in_takes_back_only_the_anchor_they_came_with(room):
+    room.write("new/shares-in", company=EPIS, quantity=300, price="9,000")
+    room.write("new/shares-in", company=SAMSUNG, quantity=3, price="9,000")
+    assert load_plans()[EPIS].anchor > 0
+    room.write("2/reverse")
+    room.write("3/reverse")
+    assert (load_plans()[EPIS].anchor, load_plans()[SAMSUNG].anchor) == (0, 30)
+
+
+def test_a_write_off_is_a_loss_and_can_be_reversed(room):
+    room.write("new/shares-in", company=EPIS, quantity=500, price="10,000")
+    anchor = load_plans()[EPIS].anchor
+    room.write("new/write-off", ticker=EPIS, amount="250만")
+    assert (room.book.positions, room.book.realised, load_plans()[EPIS].anchor) == ({}, -2_500_000, 0)
+    assert load_period().return_pct == pytest.approx(-10)
+    room.write("3/reverse")
+    assert (load_period().return_pct, load_plans()[EPIS].anchor) == (0, anchor)
+
+
+def test_reversing_a_mistaken_split_leaves_the_real_one_before_it(room):
+    room.write("new/shares-in", company=SAMSUNG, quantity=3, price="9,000")
+    found = PriceBreak.objects.create(
+        ticker=SAMSUNG, last_day=date(2026, 3, 6), last_close=350_000, base_price=70_000
+    )
+    room.write("new/split", ticker=SAMSUNG, old_shares=1, new_shares=5)
+    PlanRow.objects.update(target_price=90_000)
+    room.write("new/split", ticker=SAMSUNG, old_shares=1, new_shares=2)
+    room.write("4/reverse")
+    found.refresh_from_db()
+    plan = load_plans()[SAMSUNG]
+    assert (found.state, plan.suspended, plan.target_price) == ("rescaled", False, 90_000)
+    assert room.book.position(SAMSUNG) == Position(15, 27_000)
+
+
 def test_a_reversal_keeps_the_mistake_and_works_once(room):
     room.write("new/deposit", amount="5000")
     room.write("2/reverse")
@@ -63,6 +100,7 @@ def test_a_reversal_keeps_the_mistake_and_works_once(room):
     ("kind", "fields", "cause"),
     [
         ("withdrawal", {"amount": "3000만"}, "현금이 모자라"),
+        ("dividend", {"company": SAMSUNG, "amount": "154", "tax": "846"}, "받은 금액보다"),
         ("deposit", {"amount": "1.000"}, "천 단위"),
         ("deposit", {"amount": "10.5"}, "1원 단위"),
         ("deposit", {"amount": "-5"}, "1 이상"),

@@ -1,3 +1,4 @@
+from datetime import timedelta
 from decimal import Decimal
 from io import StringIO
 
@@ -7,13 +8,15 @@ from django.db import connection
 
 from approvals import intake
 from approvals.core.cards import Author, Draft, Kind
+from approvals.entries import reversal
 from approvals.models import Decision, OrderRow
 from installation import append_only, clock
+from ledger import writers
 from ledger.book import EntryKind
 from ledger.models import AnchorOverride, BookEntry, PrinciplesVersion
 from ledger.postings import Posting, reversal_of
 from ledger.terms import Principles
-from tests.scene import HYNIX, scene  # noqa: F401
+from tests.scene import EPIS, HYNIX, scene  # noqa: F401
 from trading_room.upkeep.verify import verify
 
 
@@ -45,6 +48,19 @@ def test_a_fee_difference_booked_to_a_card_that_traded_passes():
     assert verify() == []
 
 
+def test_an_entry_reversed_from_under_its_split_is_named_until_the_split_goes_too(scene):  # noqa: F811
+    for posting in (
+        Posting(EntryKind.HOLDING, EPIS, 30, 300_000),
+        Posting(EntryKind.SPLIT, EPIS, new_shares=5),
+    ):
+        scene.approve(intake.submit(Draft(Kind.ENTRY, Author.OWNER, "정리", postings=(posting,))))
+    imported = entry(7).get()
+    writers.append(reversal_of(imported.entry, 7).undo, 9, imported.proposal)  # as earlier releases allowed
+    assert [fault[:5] for fault in verify()] == ["장부 8번"]
+    scene.approve(intake.submit(reversal(entry(8).get())))
+    assert verify() == []
+
+
 @pytest.mark.parametrize(
     ("damage", "fault"),
     [
@@ -53,6 +69,9 @@ def test_a_fee_difference_booked_to_a_card_that_traded_passes():
         (lambda: entry(2).update(quantity=11), "체결이 장부와 다릅니다"),
         (lambda: entry(2).update(cash=-1), "체결이 장부와 다릅니다"),
         (lambda: entry(2).update(order=10**6), "주문 없는 체결"),
+        (lambda: entry(6).update(cash=5), "그대로 되돌리지 않는"),
+        (lambda: entry(3).update(cost=-1), "앞의 기록과 맞지"),
+        (lambda: entry(2).update(at=clock.now() - timedelta(days=1)), "그날의 현금"),
         (lambda: entry(2).update(order=None), "승인된 안건에 없는"),
         (lambda: entry(5).update(proposal=None), "승인된 안건에 없는"),
         (lambda: entry(5).update(proposal=1), "승인된 안건에 없는"),
