@@ -20,7 +20,7 @@ from approvals.execution.broker import reconciling
 from approvals.execution.lock import locked_desk
 from approvals.models import Press, Proposal
 from approvals.reasons import Why
-from installation import jobs
+from installation import tasks
 from installation.problems import Problem
 from ledger.terms import Mode
 from market.feed import current_feed
@@ -68,7 +68,8 @@ def press(number: int, revision: int, key: str, channel: str, first: bool = Fals
 def _record_press(row: Proposal, revision: int, key: str, channel: str, first: bool) -> Press:
     now = timezone.now()
     same_button = Press.objects.filter(number=row.number, revision=revision, channel=channel)
-    last = same_button.order_by("at", "confirms").last()
+    # A press from the future was made before the clock was set back.
+    last = same_button.filter(at__lte=now).order_by("at", "confirms").last()
     armed = not first and last is not None and not last.confirms and now - last.at <= ARMED_FOR
     # A card that can no longer trade at this revision answers the first press.
     harmless = row.revision > revision or (
@@ -91,7 +92,7 @@ def deciding(numbers: Collection[int] = ()) -> Iterator[Desk]:
         reconciling.doubt_corrections(desk, balance)
         yield desk
         if desk.standing.mode is not Mode.PAPER:
-            jobs.enqueue("orders")
+            tasks.ORDERS.enqueue()
 
 
 def approve(desk: Desk, seen: Mapping[int, int], channel: str) -> list[Outcome]:

@@ -87,8 +87,9 @@ def _obey(line: Line, command: Command) -> None:
 
 @transaction.atomic
 def _converse(line: Line) -> None:
+    now = timezone.now()
     recent = Message.objects.filter(
-        role=Message.Role.OWNER, created_at__gt=timezone.now() - timedelta(minutes=1)
+        role=Message.Role.OWNER, created_at__gt=now - timedelta(minutes=1), created_at__lte=now
     )
     if recent.count() >= MOST_LINES_A_MINUTE:
         raise Problem(f"대화는 1분에 {MOST_LINES_A_MINUTE}번까지입니다. 승인과 거래 중지는 그대로 됩니다.")

@@ -12,7 +12,7 @@ from telegram import Bot, Update
 from telegram.error import BadRequest, Conflict, Forbidden, NetworkError, RetryAfter, TelegramError
 
 from approvals.telegram import chart, client, inbox, outbox, pairing
-from installation import jobs
+from installation import tasks
 from installation.changes import changed
 
 POLL_SECONDS = client.POLL_SECONDS
@@ -140,7 +140,7 @@ class Session:
                 await asyncio.wait_for(self.news.wait(), OUTBOX_SECONDS)
 
     async def _show_thinking(self, chat_id: int) -> None:
-        if time.monotonic() >= self._typing_until and await stored(jobs.is_waiting)("converse"):
+        if time.monotonic() >= self._typing_until and await stored(tasks.CONVERSE.is_waiting)():
             self._typing_until = time.monotonic() + TYPING_SECONDS
             with suppress(TelegramError):
                 await self.bot.send_chat_action(chat_id, "typing")

@@ -150,6 +150,16 @@ def test_a_clock_set_back_rings_and_shows_until_it_has_caught_up(holding, go, ow
     assert heartbeat.set_back() is None
 
 
+def test_a_press_made_before_the_clock_was_set_back_arms_nothing(holding, go):
+    go(11)
+    intent = Intent(SAMSUNG, Side.BUY, By.SHARES, Decimal(1))
+    card = intake.submit(Draft(Kind.TRADE, Author.OWNER, "이유", intents=(intent,)))
+    assert door.press(card.number, 1, "first", "web")[0]
+    go(10, 30)
+    assert door.press(card.number, 1, "second", "web")[0]
+    assert intake.card(card.number).status is intake.Status.OPEN
+
+
 def test_nobody_waits_for_a_frozen_redis_and_hints_follow_the_thaw():
     thawed, done, delivered = threading.Event(), threading.Event(), []
 
