@@ -35,7 +35,7 @@ class Money(NamedTuple):
 
 def size(row: Row, key: str, *, whole: bool = False) -> Decimal:
     """Without its sign, since the row's words say which way it went."""
-    return abs(row.number(key, whole=whole) or ZERO) if row.cells.get(key, "0") not in ("", "0") else ZERO
+    return ZERO if row.cells.get(key, "") in ("", "0") else abs(row.number(key, whole=whole) or ZERO)
 
 
 def rate_of(row: Row) -> Decimal | None:

@@ -161,7 +161,8 @@ class Reader:
         events, cash = {}, {}
         for row in self.rows:
             code, name = self._written(row)
-            if CASH_ROW.fullmatch(name or code):
+            is_shares = size(row, self.keys.quantity) > 1 and size(row, self.keys.price) > 1
+            if CASH_ROW.fullmatch(name or code) and not is_shares:
                 cash |= self._cash_row(row, name or code)
             elif not (code or name or size(row, self.keys.price)) and row is self.rows[-1]:
                 continue  # a total that does not say so
@@ -226,7 +227,7 @@ class Reader:
                 continue  # a total that does not say so
             events = list(self._both_sides(row) if self.two_sided else self._events(row, words))
             when, clock = None, 0
-            if (dated and not dates.is_clock(row.cells[dated])) or dated == "date":
+            if dated == "date" or (dated and not dates.is_clock(row.cells[dated])):
                 when = row.read(dated, moment)
             if row.cells.get("time") and dates.is_clock(row.cells["time"]):
                 clock = row.read("time", dates.clock_seconds)

@@ -64,7 +64,7 @@ def read_grid(source: Source, layout: Layout | None = None) -> Grid:
     sheet, header = max(found, key=lambda pair: (len(pair[1].positions), len(pair[1].cells)))
     if not header.positions:  # no title is known, so the first of the widest rows is taken for the header
         sheet, header = max(((each, _widest(each)) for each, _ in found), key=lambda pair: len(pair[1].cells))
-    lines = _lines(sheet)
+    lines = [line for line in _lines(sheet) if not _is_units(line[1])]
     start, end = _header_lines(lines, header, columns, layout.lines)
     head, body = [row for _, row in lines[start:end]], lines[end:]
     width = max(map(len, head), default=0)
@@ -216,7 +216,7 @@ def _records(
     for number, row in lines:
         words = [cell for cell in row if cell]
         in_total = is_no_data(words[0][:40]) or (in_total and height > 1 and _are_numbers(words))
-        if in_total or _is_remark(words) or UNITS.issuperset(word.strip("() ") for word in words):
+        if in_total or _is_remark(words):
             remarks.append(" ".join(words))
             continue
         record: list[str] = []
@@ -231,6 +231,10 @@ def _records(
             record += _padded(part, width)
         if not any(record[at] and is_no_data(record[at][:40]) for at in labels):
             yield number, record
+
+
+def _is_units(row: list[str]) -> bool:
+    return UNITS.issuperset(cell.strip("() ") for cell in row)
 
 
 def _are_numbers(words: list[str]) -> bool:

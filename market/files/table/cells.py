@@ -16,6 +16,7 @@ NUMBER = re.compile(
     r" ?(?P<multiplier>백만|[천만억조KMB])? ?(?:원|주|%|달러|KRW|USD)?",
     re.ASCII,
 )
+PLAIN_NUMBER = re.compile(r"\d{1,15}|[1-9]\d{0,2}(,\d{3}){1,4}", re.ASCII)
 DECIMAL_POINT = re.compile(r"(\d+|[1-9]\d{0,2}([, ']\d{3})+)(\.\d*)?|\.\d+")
 DECIMAL_COMMA = re.compile(r"(\d+|[1-9]\d{0,2}([. ]\d{3})+)(,\d+)?")
 ONE_POINT_GROUP = re.compile(r"[1-9]\d{0,2}\.\d{3}")
@@ -54,6 +55,10 @@ def number(cell: str, *, whole: bool = False, semicolons: bool = False) -> Decim
 
     A decimal comma is read only in a semicolon-separated file: elsewhere 71,00 is a typing slip.
     """
+    if PLAIN_NUMBER.fullmatch(cell) and not (
+        semicolons and "," in cell
+    ):  # nearly every cell, and far quicker
+        return Decimal(cell.replace(",", ""))
     if is_blank(cell):
         return None
     signed = re.sub(r"^\((.+)\)$|^(.+)-$", r"-\1\2", folded(cell[:60]).replace("−", "-"))

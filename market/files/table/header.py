@@ -6,6 +6,7 @@ import unicodedata
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import islice
 
 from installation.problems import Problem
@@ -51,12 +52,16 @@ class Header:
 
     def unit(self, key: str) -> str:
         """What the column's title says in brackets: 억원 in 시가총액(억원)."""
-        found = BRACKETED.search(_plain(self.cells[self.positions[key]]))
-        return found[1] if found else ""
+        return _unit(self.cells[self.positions[key]][:100])[0]
 
     def scale(self, key: str) -> int:
-        found = SCALE.fullmatch(self.unit(key))
-        return MULTIPLIERS[found[1]] if found else 1
+        return _unit(self.cells[self.positions[key]][:100])[1]
+
+
+@lru_cache(maxsize=1024)
+def _unit(title: str) -> tuple[str, int]:
+    unit = found[1] if (found := BRACKETED.search(_plain(title))) else ""
+    return unit, MULTIPLIERS[found[1]] if (found := SCALE.fullmatch(unit)) else 1
 
 
 def _plain(cell: str) -> str:

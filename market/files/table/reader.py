@@ -89,9 +89,12 @@ class Row:
         return "" if cells.is_blank(value) else value
 
     def number(self, key: str, *, whole: bool = False) -> Decimal | None:
-        if key not in self.table:
+        if key not in self.table.header.positions:
             return None
-        return self.read(key, lambda cell: self.table.number(key, cell, whole=whole))
+        try:  # not through `read`: a long history spends most of its time here
+            return self.table.number(key, self.cells.get(key, ""), whole=whole)
+        except cells.BadCell as error:
+            raise self.problem(key, str(error)) from None
 
 
 def as_text(value: Any) -> str:
