@@ -88,6 +88,9 @@ def name_unlisted(balance: Balance) -> None:
 
 def is_covered(desk: Desk, gap: Difference) -> bool:
     """Whether a card that the owner has yet to decide (ours, an import, a dividend) may settle the gap."""
+    # A split's card can wait for days, and the rest of the gap must keep its dates meanwhile.
+    suspected = _suspected(desk)
+    gap = Difference({t: more for t, more in gap.shares.items() if t not in suspected}, gap.cash) or gap
     undecided = [card for card in desk.cards.values() if card.status in UNDECIDED]
     booking = [entry for card in undecided for entry in card.preview.entries]
     return bool(pending(desk)) or any(
