@@ -22,7 +22,6 @@ from approvals.models import Press, Proposal
 from approvals.reasons import Why
 from installation import tasks
 from installation.problems import Problem
-from ledger.terms import Mode
 from market.feed import current_feed
 
 ARMED_FOR = timedelta(seconds=10)
@@ -91,7 +90,7 @@ def deciding(numbers: Collection[int] = ()) -> Iterator[Desk]:
         upkeep.tidy(desk)
         reconciling.doubt_corrections(desk, balance)
         yield desk
-        if desk.standing.mode is not Mode.PAPER:
+        if desk.standing.mode.broker.has_api:
             tasks.ORDERS.enqueue()
 
 

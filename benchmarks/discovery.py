@@ -21,7 +21,7 @@ def main(data: Path) -> None:
     from installation import clock
     from market.view import MarketView
     from tests.agents.manager import real_market
-    from trading_room.running.database import migrate
+    from trading_room.upkeep.database import migrate
 
     migrate()
     tickers = real_market.load_bars(data, "2023", "2027")

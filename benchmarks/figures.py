@@ -15,7 +15,7 @@ def scratch_installation() -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = "trading_room.settings"
     os.environ.pop("DATABASE_URL", None)
     django.setup()
-    from trading_room.running.database import migrate
+    from trading_room.upkeep.database import migrate
 
     migrate()
 

@@ -28,7 +28,7 @@ def main() -> None:
     from installation import clock
     from market.sources.collect import warm_up
     from market.sources.live import LiveFeed
-    from trading_room.running.database import migrate
+    from trading_room.upkeep.database import migrate
 
     migrate()
     clock.simulate(at(DAY, 14))

@@ -1,17 +1,10 @@
 """Loads what the guard needs to know of the account and its broker."""
 
-import os
-
 from ledger.brokers import snapshot
-from ledger.brokers.registry import broker_for
+from ledger.brokers.registry import broker_for, live_enabled
 from ledger.guard import Standing
 from ledger.models import Account
 from ledger.terms import Mode
-
-
-def live_enabled() -> bool:
-    """Real orders need a switch that no page, message or restored backup can turn on."""
-    return os.environ.get("TRADING_ROOM_LIVE") == "1"
 
 
 def load_standing(account: Account) -> Standing:

@@ -1,15 +1,58 @@
 import os
+import pickle
+import shutil
+from datetime import date
+from zipfile import ZipFile
 
 import pytest
 from django.core.management.commands import flush
+from filelock import FileLock
 
 from tests import services
 from tests.isolation import ROOT
 
+# What the two databases do differently: locks, constraints, backups, upgrades, and the SQL of every page.
+ON_POSTGRESQL = (
+    "tests/released/",
+    "tests/approvals/test_races.py",
+    "tests/approvals/broker/test_kills.py",
+    "tests/approvals/broker/test_upgrade.py",
+    "tests/trading_room/running/test_jobs.py",
+    "tests/trading_room/upkeep/",
+    "tests/trading_room/pages/test_query_counts.py",
+    "tests/market/sources/test_names.py",
+)
+
 
 def pytest_itemcollected(item):
-    if item.get_closest_marker("django_db") or {"db", "transactional_db"} & set(item.fixturenames):
-        item.add_marker("database")
+    if item.nodeid.startswith(ON_POSTGRESQL) and not item.get_closest_marker("processes"):
+        item.add_marker("postgresql")
+
+
+@pytest.fixture
+def demo(db, settings, tmp_path_factory, worker_id):
+    """The invented demo as it opens on a holiday. It is staged once a run, and loaded from then on."""
+    from installation import clock
+    from trading_room.demo import invented, stage
+    from trading_room.upkeep import archive
+
+    run = tmp_path_factory.getbasetemp() if worker_id == "master" else tmp_path_factory.getbasetemp().parent
+    tables, files, described = run / "demo.zip", run / "demo-home", run / "demo.pickle"
+    settings.DEMO = True
+    with FileLock(run / "demo.lock"):
+        if described.exists():
+            with ZipFile(tables) as saved:
+                archive.fill(saved, archive.tables_after(archive.migrations_of(saved)))
+            shutil.copytree(files, settings.HOME, dirs_exist_ok=True)
+            staged = pickle.loads(described.read_bytes())
+        else:
+            staged = stage.stage(invented.invent(date(2026, 12, 25)))
+            archive.write(tables)
+            shutil.copytree(settings.HOME, files)
+            described.write_bytes(pickle.dumps(staged))
+    clock.simulate(staged.now)
+    yield staged
+    clock.simulate(None)
 
 
 @pytest.fixture(scope="session")

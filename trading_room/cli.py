@@ -71,7 +71,7 @@ def run_own_command(name: str, arguments: list[str]) -> None:
     command = load_command_class("trading_room", name)
     options = vars(command.create_parser(PROGRAM, name).parse_args(arguments))
     if getattr(command, "needs_database", True) and not options.get("dry_run"):
-        from trading_room.running.database import migrate
+        from trading_room.upkeep.database import migrate
 
         migrate()
     command.execute(*options.pop("args", ()), **options | {"skip_checks": True})
@@ -81,7 +81,7 @@ def run_django_command(name: str, arguments: list[str]) -> None:
     if name not in {*get_commands(), "help", "version", "--version"}:
         raise CommandError(f"'{name}' 명령은 없습니다. `{PROGRAM} help`로 목록을 보세요.")
     if name == "migrate":
-        from trading_room.running.database import back_up_before_migrating
+        from trading_room.upkeep.database import back_up_before_migrating
 
         back_up_before_migrating()
     execute_from_command_line([PROGRAM, name, *arguments])

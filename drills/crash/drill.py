@@ -26,7 +26,7 @@ from ledger.models import BookEntry
 from tests.fakes.kis import FakeKis
 from trading_room.apps import wake_worker
 from trading_room.running import background
-from trading_room.running.database import migrate
+from trading_room.upkeep.database import migrate
 from trading_room.work import runner
 from trading_room.work.registry import known_work
 

@@ -38,7 +38,7 @@ from tests.fakes.bot_api import FakeBotApi
 from tests.fakes.channel_preview import FakePreview
 from tests.fakes.naver import FakeNaver
 from trading_room.preferences import FEWEST_SESSIONS, Retention
-from trading_room.running.database import migrate
+from trading_room.upkeep.database import migrate
 from trading_room.work import runner
 from trading_room.work.registry import routines
 

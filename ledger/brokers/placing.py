@@ -9,7 +9,7 @@ from datetime import datetime
 from ledger.brokers.kis import Kis
 from ledger.brokers.protocol import Broker, LimitOrder, Receipt, Trader, order_number
 from ledger.brokers.reading import ROUTE, TRADING
-from ledger.standing import live_enabled
+from ledger.brokers.registry import live_enabled
 from ledger.terms import Side
 from market import ticks
 from market.kis.client import Client

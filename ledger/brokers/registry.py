@@ -1,5 +1,6 @@
 """Every kind of broker, and which one an account has."""
 
+import os
 from collections.abc import Callable
 from typing import NoReturn
 
@@ -42,3 +43,8 @@ def as_broker(given: BrokerLike) -> Broker:
     broker = Kis(Mode(given.keys.mode))
     broker.client = given
     return broker
+
+
+def live_enabled() -> bool:
+    """Real orders need a switch that no page, message or restored backup can turn on."""
+    return os.environ.get("TRADING_ROOM_LIVE") == "1"

@@ -3,9 +3,8 @@
 from installation.checks import Check
 from installation.wording import moment, signed_won
 from ledger.brokers import snapshot, trouble
-from ledger.brokers.registry import broker_for
+from ledger.brokers.registry import broker_for, live_enabled
 from ledger.records import load_account
-from ledger.standing import live_enabled
 from ledger.terms import Mode
 
 KEYS_FIX = "설정·상태의 증권사 탭에서 키와 계좌번호를 입력하세요."

@@ -15,7 +15,7 @@ def test_from_nothing_to_a_first_card_on_a_phone_with_every_source_down(open_tab
     assert "20 MB" in chooser.evaluate("input => input.validationMessage")
     chooser.set_input_files(tmp_path / "잔고.xlsx")
     page.get_by_role("button", name="다음").click()
-    expect(page.get_by_text("AI 공급망 40종목")).to_be_visible()
+    expect(page.get_by_text("AI 공급망 250종목")).to_be_visible()
     page.get_by_role("button", name="다음").click()
 
     page.get_by_label("종목", exact=True).fill("한미")

@@ -1,5 +1,3 @@
-from datetime import date
-
 import pytest
 
 from approvals import intake, room
@@ -8,7 +6,7 @@ from installation import clock
 from installation.problems import Problem
 from ledger.models import BookEntry
 from market.models import StoredQuote
-from trading_room.demo import controls, invented, stage, world
+from trading_room.demo import controls, stage, world
 from trading_room.upkeep.verify import verify
 
 
@@ -19,8 +17,7 @@ def demo_mode(db, settings):
     clock.simulate(None)
 
 
-def test_on_a_holiday_it_opens_with_history_and_a_card_that_fills():
-    demo = stage.stage(invented.invent(date(2026, 12, 25)))
+def test_on_a_holiday_it_opens_with_history_and_a_card_that_fills(demo):
     assert BookEntry.objects.count() > 20
     assert set(StoredQuote.objects.values_list("fetched_at", flat=True)) == {demo.now}
     card = intake.cards(statuses=[Status.OPEN])[0]

@@ -13,10 +13,10 @@ from django.conf import settings
 from django.db import connection
 
 from installation.problems import Problem
-from trading_room.running import database, locks
 from trading_room.running.background import GRACE_SECONDS, Background
 from trading_room.running.server import until_interrupted
 from trading_room.running.web import listen
+from trading_room.upkeep import database, locks
 
 SUPERVISED = "TRADING_ROOM_SUPERVISED"
 RESTART_SECONDS = 2

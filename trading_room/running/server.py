@@ -14,9 +14,9 @@ from django.conf import settings
 from installation import jobs, state
 from trading_room.access.links import sign_in_link
 from trading_room.apps import wake_worker
-from trading_room.running import locks
 from trading_room.running.background import Background
 from trading_room.running.web import LOOPBACK, listen, web_server
+from trading_room.upkeep import locks
 from trading_room.work.registry import QUEUES
 
 

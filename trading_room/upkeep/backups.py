@@ -12,8 +12,8 @@ from django.utils import timezone
 
 from installation import clock
 from installation.problems import Problem
-from trading_room.running.locks import lock
 from trading_room.upkeep import archive
+from trading_room.upkeep.locks import lock
 
 Reason = Literal["manual", "daily", "upgrade", "restore"]
 REASONS = {"manual": "직접", "daily": "매일 자동", "upgrade": "업데이트 전", "restore": "복원 전"}

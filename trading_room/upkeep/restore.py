@@ -15,8 +15,7 @@ from approvals import door, intake
 from installation import append_only
 from installation.problems import Problem
 from ledger.models import Account
-from trading_room.running import database
-from trading_room.upkeep import archive, backups, damage
+from trading_room.upkeep import archive, backups, damage, database
 
 DAMAGE = (BadZipFile, zlib.error, KeyError, TypeError, ValueError, ValidationError, DataError, IntegrityError)
 

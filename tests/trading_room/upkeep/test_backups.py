@@ -14,8 +14,7 @@ from ledger.models import BookEntry
 from market.models import CalendarOverride
 from tests.processes import Installation, ShiftedClock
 from tests.scene import HYNIX, Scene
-from trading_room.running import database
-from trading_room.upkeep import archive, backups
+from trading_room.upkeep import archive, backups, database
 from trading_room.upkeep.restore import restore
 from trading_room.upkeep.verify import verify
 

@@ -8,7 +8,8 @@ class Command(BaseCommand):
     needs_database = False
 
     def handle(self, *args: Any, **options: Any) -> None:
-        from trading_room.running import locks, parts
+        from trading_room.running import parts
+        from trading_room.upkeep import locks
 
         with parts.one_part() as background:
             locks.hold("bot")  # Telegram lets one reader poll a bot

@@ -19,7 +19,8 @@ class Command(BaseCommand):
 
     def handle(self, *, bars: Path | None, port: int, host: str, **options: Any) -> None:
         from trading_room.demo import invented, stage, world
-        from trading_room.running import database, server
+        from trading_room.running import server
+        from trading_room.upkeep import database
 
         if not settings.DEMO:
             raise CommandError("데모는 자기 폴더에서만 돕니다. `trading-room demo`로 실행해 주세요.")

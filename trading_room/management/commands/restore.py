@@ -14,7 +14,7 @@ class Command(BaseCommand):
         parser.add_argument("--replace", action="store_true", help="이미 있는 계좌를 백업한 뒤 덮어씁니다.")
 
     def handle(self, *args: Any, file: Path, replace: bool, **options: Any) -> None:
-        from trading_room.running.locks import lock
+        from trading_room.upkeep.locks import lock
         from trading_room.upkeep.restore import restore
 
         with lock("data"):

@@ -15,7 +15,8 @@ class Command(BaseCommand):
         add_address_arguments(parser)
 
     def handle(self, *args: Any, port: int, host: str, **options: Any) -> None:
-        from trading_room.running import database, parts, server
+        from trading_room.running import parts, server
+        from trading_room.upkeep import database
 
         if settings.REDIS_URL:
             parts.supervise(port, host)

@@ -12,8 +12,8 @@ class Command(BaseCommand):
     needs_database = False  # it may be damaged, so it is checked before anything is written to it
 
     def handle(self, *args: Any, **options: Any) -> None:
-        from trading_room.running.database import migrate
         from trading_room.upkeep import damage
+        from trading_room.upkeep.database import migrate
 
         damage.check_pages()
         with damage.noticed():
