@@ -43,7 +43,9 @@ def reversal(row: BookEntry, memo: str = "") -> Draft:
 
 def booked_ratio(row: BookEntry) -> Fraction:
     """A split's new shares for each old one, as its card had it. 1 for any other entry."""
-    if row.kind == EntryKind.SPLIT and (proposal := Proposal.objects.filter(number=row.proposal).first()):
+    if row.kind == EntryKind.SPLIT and (
+        proposal := Proposal.objects.filter(number=row.proposal or 0).first()
+    ):
         for posting in proposal.card.draft.postings:
             if (posting.kind, posting.ticker) == (EntryKind.SPLIT, row.ticker):
                 return Fraction(posting.new_shares, posting.old_shares)
@@ -59,7 +61,7 @@ class Choice(NamedTuple):
 class Question(NamedTuple):
     """A posting that the broker's balance does not explain, and what it could be."""
 
-    index: int
+    place: int
     subject: str
     choices: list[Choice]
     present: Posting
@@ -155,7 +157,7 @@ def _meant(asked: Iterable[Question], words: str) -> list[tuple[int, Choice]]:
         rest = [
             word
             for word in said
-            if word != _nth(question.index)
+            if word != _nth(question.place)
             and not ((sum_ := AMOUNT.fullmatch(word)) and sum_[1].replace(",", "") == amount)
         ]
         company = "".join(word for word in rest if word not in kinds).casefold()
@@ -165,5 +167,5 @@ def _meant(asked: Iterable[Question], words: str) -> list[tuple[int, Choice]]:
             if [kinds[word] for word in rest if word in kinds] == [
                 choice.posting.kind
             ] and company in spellings:
-                found.append((question.index, choice))
+                found.append((question.place, choice))
     return found

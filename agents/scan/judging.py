@@ -123,7 +123,7 @@ def _record(outcomes: Sequence[Outcome], retried: Collection[int]) -> None:
                 text = f"매도 신호는 안건 없이 끝났습니다. {outcome.reason}"
                 _tell(intake.note, signal, text, f"sale-ended:{signal.id}")
         lines.append(outcome)
-    SignalRow.objects.filter(pk__in=done).update(waiting=False)
+    SignalRow.objects.filter(pk__in=filter(None, done)).update(waiting=False)
     log.save_outcomes(lines, clock.now())
 
 

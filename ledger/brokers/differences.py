@@ -203,7 +203,8 @@ class Explanation:
 
     def _in_order(self, postings: list[Posting]) -> list[Posting]:
         """By date, except that one waits for the cash or shares that our own later orders have used."""
-        book, ordered = self.portfolio.book, []
+        book = self.portfolio.book
+        ordered: list[Posting] = []
         waiting = sorted(postings, key=lambda each: each.at or self.seen_at)
         while waiting:
             done = settled_by(ordered)

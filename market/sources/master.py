@@ -23,7 +23,7 @@ class Layout(NamedTuple):
     flags: int  # halted, delisting sale, management, then two digits of warning
     preferred: int
     market_cap: int
-    overheated: int
+    overheated: int = 32
     investor_alert: int | None = None  # KOSDAQ alone designates these
 
 

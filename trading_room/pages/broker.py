@@ -37,10 +37,9 @@ class KeysForm(forms.Form):
     )
     other_account = forms.BooleanField(label="지금과 다른 계좌로 바꿉니다", required=False)
 
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
-        if not _known_account(self.prefix or ""):
-            del self.fields["other_account"]
+    def visible_fields(self) -> list[forms.BoundField]:
+        known = _known_account(self.prefix or "")
+        return [field for field in super().visible_fields() if known or field.name != "other_account"]
 
 
 class EndedForm(forms.Form):

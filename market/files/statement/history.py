@@ -40,7 +40,7 @@ def assembled(records: list[Record], has_taxes: bool) -> tuple[list[Event], dict
 
 def _oldest_first(records: list[Record]) -> list[Record]:
     """Rows of one moment keep the file's order, read from the bottom if the newest is on top."""
-    steps = sum((a.moment < b.moment) - (a.moment > b.moment) for a, b in pairwise(records))
+    steps: float = sum((a.moment < b.moment) - (a.moment > b.moment) for a, b in pairwise(records))
     if not steps and records:
         steps = records[-1].moment - records[0].moment or _follows(records) - _follows(records[::-1])
     return sorted(records[::-1] if steps < 0 else records, key=lambda record: record.moment)

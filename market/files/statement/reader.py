@@ -158,7 +158,8 @@ class Reader:
 
     def balance(self) -> tuple[list[Event], dict[str, Decimal]]:
         self._refuse_history_without_sides()
-        events, cash = {}, {}
+        events = {}
+        cash: dict[str, Decimal] = {}
         for row in self.rows:
             code, name = self._written(row)
             is_shares = size(row, self.keys.quantity) > 1 and size(row, self.keys.price) > 1
@@ -279,8 +280,6 @@ class Reader:
         has_shares = named and bool(quantity)
         told = [self.layout.words[word] for word in words if word in self.layout.words]
         kind = told[0] if told else layouts.meaning(words, has_shares)
-        if told and kind is None:
-            return
         if not told:
             trades = layouts.meaning(words) in TRADES
             if (
@@ -298,6 +297,8 @@ class Reader:
                 raise row.problem(self.keys.quantity, "사고판 수량을 적어 주세요.")
             if kind is None or layouts.UNDONE.search(text):
                 raise self._unknown(row)
+        if kind is None:
+            return  # the layout says to skip it
         if kind in (*MOVING, Kind.HOLDING):
             event = self._shares(row, kind, self.keys)
         elif kind is Kind.SPLIT:
