@@ -26,6 +26,11 @@ def short_won(amount: Number) -> str:
     return f"{'-' if amount < 0 else ''}{' '.join(parts)}원"
 
 
+def shares(quantity: int | Decimal, signed: bool = False) -> str:
+    """Exactly: 1,200주, 0.004512주."""
+    return f"{Decimal(quantity).normalize():{'+' * signed},f}주"
+
+
 def percent(value: Number, digits: int = 1) -> str:
     """`value` is already in percent: 12.5 gives 12.5%, and 30 gives 30%."""
     text = f"{value:z,.{digits}f}"

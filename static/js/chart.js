@@ -7,6 +7,7 @@ const number = (value, digits = 0) => value.toLocaleString("ko-KR", { maximumFra
 const FORMATS = {
   won: (value) => number(value),
   short_won: (value) => (Math.abs(value) < 1e8 ? `${number(value / 1e4, 1)}만` : `${number(value / 1e8, 3)}억`),
+  dollar: (value) => `$${value.toLocaleString("ko-KR", { minimumFractionDigits: 2, maximumFractionDigits: value < 1 ? 4 : 2 })}`,
   percent: (value) => `${value >= 0.005 ? "+" : ""}${number(Math.abs(value) < 0.005 ? 0 : value, 2)}%`,
   number: (value) => number(value, 2),
 };

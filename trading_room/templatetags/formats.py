@@ -13,6 +13,8 @@ from django.utils.safestring import SafeString, mark_safe
 
 from installation import clock, wording
 from installation.wording import Number
+from market.models import Instrument
+from market.venues import KRX, venue_of
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
@@ -54,6 +56,7 @@ for write in (
     wording.won,
     wording.signed_won,
     wording.short_won,
+    wording.shares,
     wording.percent,
     wording.signed_percent,
     wording.moment,
@@ -64,6 +67,13 @@ for write in (
     time_left,
 ):
     register.filter(write.__name__, dash_if_missing(write))
+
+
+@register.filter
+def listed_as(company: Instrument) -> str:
+    """KOSPI, KOSPI ETF, 미국 or 미국 ETF."""
+    venue = venue_of(company.code)
+    return f"{company.market if venue is KRX else venue.label} {'ETF' * company.is_etf}".strip()
 
 
 @register.filter

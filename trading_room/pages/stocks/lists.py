@@ -3,7 +3,7 @@
 from django import forms
 from django.contrib import messages
 from django.core.paginator import Paginator
-from django.db.models import Exists, OuterRef, Q, Subquery
+from django.db.models import Count, Exists, OuterRef, Q, Subquery
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
@@ -18,6 +18,7 @@ from trading_room.pages.fields import CompanyField
 from trading_room.pages.holdings import holdings, invested
 
 PAGE_SIZE = 50
+MOST_THEMES = 20
 
 
 def stocks(request: HttpRequest) -> HttpResponse:
@@ -65,13 +66,27 @@ def universe(request: HttpRequest) -> HttpResponse:
         messages.success(request, f"유니버스에 넣었습니다: {company}")
         return redirect("universe")
     query = _query(request)
+    known_as = [company.code for company in listing.search(query)]  # 네이버, 현대자동차
     members = (
         UniverseMember.objects.annotate(
             name=Subquery(Instrument.objects.filter(code=OuterRef("ticker")).values("name")),
             planned=Exists(PlanRow.objects.filter(ticker=OuterRef("ticker"))),
         )
-        .filter(Q(name__icontains=query) | Q(ticker__istartswith=query) | Q(theme__icontains=query))
+        .filter(
+            Q(name__icontains=query)
+            | Q(ticker__istartswith=query)
+            | Q(theme__icontains=query)
+            | Q(ticker__in=known_as)
+        )
         .order_by("theme", "name", "ticker")
     )
     page = Paginator(members, PAGE_SIZE).get_page(request.GET.get("page"))
-    return render(request, "stocks/universe.html", {"form": form, "page": page, "query": query})
+    themes = UniverseMember.objects.exclude(theme="").values_list("theme").annotate(count=Count("pk"))
+    context = {
+        "form": form,
+        "page": page,
+        "query": query,
+        "themes": themes.order_by("-count", "theme")[:MOST_THEMES],
+        "etfs": listing.etfs(member.ticker for member in page),
+    }
+    return render(request, "stocks/universe.html", context)
