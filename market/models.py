@@ -98,9 +98,63 @@ class Statement(models.Model):
     operating_profit = models.BigIntegerField(null=True)
     net_profit = models.BigIntegerField(null=True)
     seen_at = models.DateTimeField()
+    earlier = models.JSONField(
+        default=list
+    )  # [when it was restated, the three figures until then], oldest first
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["ticker", "period"], name="one_statement")]
+
+
+class Figure(models.Model):
+    """A stored `market.financials.Fact`. A restatement stands beside the figure that it replaces."""
+
+    ticker = models.CharField(max_length=12)
+    metric = models.CharField(max_length=24)
+    start = models.DateField()
+    end = models.DateField()
+    value = models.BigIntegerField()
+    currency = models.CharField(max_length=3)
+    source = models.CharField(max_length=20)
+    form = models.CharField(max_length=20)
+    document = models.CharField(max_length=30)
+    filed = models.DateField()
+    known_at = models.DateTimeField()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["ticker", "end", "start", "metric", "source", "document"], name="one_figure"
+            )
+        ]
+
+
+class Filing(models.Model):
+    """A document filed with EDGAR or DART."""
+
+    ticker = models.CharField(max_length=12)
+    source = models.CharField(max_length=20)
+    document = models.CharField(max_length=30)  # its accession or receipt number
+    title = models.CharField(max_length=500)
+    url = models.CharField(max_length=1000)
+    is_report = models.BooleanField(default=False)  # a periodic report, with financial statements
+    filed = models.DateField()
+    known_at = models.DateTimeField()
+    text = models.TextField(null=True)  # null until it has been read
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["ticker", "document"], name="one_filing")]
+
+
+class Profile(models.Model):
+    """What a vendor said of a company or fund on one day: a `market.financials.Description`, as JSON."""
+
+    ticker = models.CharField(max_length=12)
+    seen_at = models.DateTimeField()
+    description = models.JSONField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["ticker", "seen_at"], name="one_profile")]
 
 
 class Flow(models.Model):

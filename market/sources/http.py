@@ -23,18 +23,27 @@ Params = Mapping[str, str | int]
 
 @cache
 def _session() -> requests.Session:
-    session = network.new_session(connections=64)
-    session.headers["User-Agent"] = BROWSER
-    return session
+    return network.new_session(connections=64)
 
 
 def fetch(
-    url: str, params: Params | None = None, *, timeout: float = TIMEOUT_SECONDS, max_bytes: int = MAX_BYTES
+    url: str,
+    params: Params | None = None,
+    *,
+    timeout: float = TIMEOUT_SECONDS,
+    max_bytes: int = MAX_BYTES,
+    agent: str = BROWSER,
 ) -> bytes:
     """The body of a 200 reply. The timeout also bounds a reply that trickles in."""
     try:
         reply = network.request(
-            "GET", url, params=params, seconds=timeout, max_bytes=max_bytes, session=_session()
+            "GET",
+            url,
+            params=params,
+            seconds=timeout,
+            max_bytes=max_bytes,
+            session=_session(),
+            headers={"User-Agent": agent},
         )
     except network.TooLarge:
         raise Outage(f"응답이 너무 큽니다 ({max_bytes:,}바이트 초과)") from None

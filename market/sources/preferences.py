@@ -19,3 +19,10 @@ class DataPreferences(Preferences):
         le=20,
     )
     morning_message: bool = Field(True, title="개장 10분 전 점검 메시지")
+    edgar_contact: str = Field(
+        "",
+        title="SEC에 알릴 이메일 주소",
+        description="미국 회사의 재무제표와 공시를 EDGAR에서 받으려면 필요합니다. SEC에만 보냅니다.",
+        max_length=100,
+        pattern=r"^([ -~]+@[ -~]+)?$",
+    )
