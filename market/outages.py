@@ -26,6 +26,10 @@ class ChangedReply(Outage):
         super().__init__(f"응답 형식이 바뀌었습니다 ({detail})")
 
 
+class Oversized(Outage):
+    """The reply is larger than is worth reading."""
+
+
 class BrokerError(Outage):
     """One of the three below. For an order they differ in whether it may exist at the broker.
 

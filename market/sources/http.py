@@ -11,7 +11,8 @@ from typing import Any
 import requests
 
 from installation import network
-from market.outages import ChangedReply, Outage, Refused, Unreachable
+from market.outages import ChangedReply, Oversized, Refused, Unreachable
+from market.outages import Outage as Outage
 from market.outages import expecting as expecting
 
 BROWSER = "Mozilla/5.0 (Windows NT 10.0; Win64; x64) AppleWebKit/537.36 Chrome/140.0 Safari/537.36"
@@ -46,7 +47,7 @@ def fetch(
             headers={"User-Agent": agent},
         )
     except network.TooLarge:
-        raise Outage(f"응답이 너무 큽니다 ({max_bytes:,}바이트 초과)") from None
+        raise Oversized(f"응답이 너무 큽니다 ({max_bytes:,}바이트 초과)") from None
     except network.Overdue:
         raise Unreachable(f"{timeout:g}초 안에 응답이 없습니다") from None
     except network.NetworkError:
@@ -64,12 +65,13 @@ def fetch_json(url: str, params: Params | None = None, *, timeout: float = TIMEO
         raise ChangedReply("JSON이 아님" if body.strip() else "빈 응답") from None
 
 
-def unzipped(archive: bytes) -> bytes:
-    """The one file in a zipped reply."""
+def unzipped(archive: bytes, name: str = "") -> bytes:
+    """The file of that name in a zipped reply, or else its first."""
     try:
         with zipfile.ZipFile(io.BytesIO(archive)) as opened:
-            if opened.infolist()[0].file_size > 10 * MAX_BYTES:
+            member = opened.getinfo(name) if name in opened.namelist() else opened.infolist()[0]
+            if member.file_size > 10 * MAX_BYTES:
                 raise ChangedReply("압축을 푼 크기가 너무 큼")
-            return opened.read(opened.infolist()[0])
+            return opened.read(member)
     except (zipfile.BadZipFile, zlib.error, IndexError):
         raise ChangedReply("압축 파일이 아님") from None

@@ -1,15 +1,18 @@
 """US shares, and daily bars for when Naver is down, through yfinance."""
 
 import os
+from collections.abc import Callable
 from datetime import date, datetime
 from decimal import Decimal
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from django.conf import settings
 
 from installation import network
 from market.sources.http import TIMEOUT_SECONDS, ChangedReply, Outage, Refused, Unreachable, expecting
+
+T = TypeVar("T")
 
 CANARY = "AAPL"
 USD_KRW = "KRW=X"
@@ -60,7 +63,12 @@ def quote(symbol: str) -> UsQuote:
     return UsQuote(price, Decimal(f"{earlier[-1]:.4f}") if earlier else None, at)
 
 
-def _history(symbol: str, **span: str) -> tuple[list[Candle], Any]:
+class NoSuchData(Outage):
+    """Yahoo answered, but with nothing usable for this symbol."""
+
+
+def ask(symbol: str, question: Callable[[Any], T], what: str) -> T:
+    """What `question` returns for a `yfinance.Ticker`, within a deadline."""
     if not enabled():
         raise Outage("yfinance가 꺼져 있습니다 (TRADING_ROOM_YFINANCE)")
     import yfinance
@@ -68,22 +76,26 @@ def _history(symbol: str, **span: str) -> tuple[list[Candle], Any]:
 
     yfinance.config.debug.hide_exceptions = False  # or an outage would come back as an empty table
     yfinance.set_tz_cache_location(str(Path(settings.HOME) / "yfinance"))
-
-    def ask() -> tuple[Any, Any]:
-        share = yfinance.Ticker(symbol)
-        table = share.history(**span, auto_adjust=False, actions=False, timeout=TIMEOUT_SECONDS)
-        return table, share.get_history_metadata()
-
     try:
-        table, meta = network.within(WHOLE_SECONDS, ask)
+        return network.within(WHOLE_SECONDS, lambda: question(yfinance.Ticker(symbol)))
     except network.Overdue:
         raise Unreachable(f"{WHOLE_SECONDS:g}초 안에 응답이 없습니다") from None
     except YFRateLimitError:
         raise Refused(429) from None
-    except OSError:
+    except OSError as error:
+        if status := getattr(getattr(error, "response", None), "status_code", 0):
+            raise Refused(status) from None
         raise Unreachable("서버에 연결할 수 없습니다") from None
     except Exception as error:  # yfinance lets through whatever an odd reply causes
-        raise Outage(f"Yahoo에서 {symbol} 시세를 받지 못했습니다 ({type(error).__name__})") from None
+        raise NoSuchData(f"Yahoo에서 {symbol} {what}를 받지 못했습니다 ({type(error).__name__})") from None
+
+
+def _history(symbol: str, **span: str) -> tuple[list[Candle], Any]:
+    def question(share: Any) -> tuple[Any, Any]:
+        table = share.history(**span, auto_adjust=False, actions=False, timeout=TIMEOUT_SECONDS)
+        return table, share.get_history_metadata()
+
+    table, meta = ask(symbol, question, "시세")
     with expecting("Yahoo 일봉"):
         rows = table[["Open", "High", "Low", "Close", "Volume"]].dropna().itertuples()
         candles = [Candle(day.date(), o, h, low, c, int(v)) for day, o, h, low, c, v in rows if c > 0]

@@ -1,9 +1,13 @@
 """OpenDART's replies, served by `FakeNaver`. Like the real one, it reports errors inside an HTTP 200."""
 
+import io
+import zipfile
+
 from tests.fakes.master_files import zipped
 
 KEY = "d4r7" * 10
 SPENT_KEY = "0f0f" * 10
+REPORT_PARAMETERS = "crtfc_key corp_code bsns_year reprt_code fs_div"
 LIST_PARAMETERS = "crtfc_key corp_code bgn_de end_de page_no page_count"
 
 
@@ -46,3 +50,29 @@ def filings(stocks, crtfc_key, corp_code, bgn_de, end_de, page_no, page_count):
         return {"status": "013", "message": "조회된 데이타가 없습니다."}
     page = rows[(int(page_no) - 1) * size :][:size]
     return {"status": "000", "message": "정상", "total_page": -(-len(rows) // size), "list": page}
+
+
+def company(stocks, crtfc_key, corp_code):
+    if crtfc_key != KEY:
+        return {"status": _status(crtfc_key), "message": "오류"}
+    return {"status": "000", "message": "정상", "acc_mt": _by_corp_code(stocks)[corp_code].year_end}
+
+
+def report(stocks, crtfc_key, corp_code, bsns_year, reprt_code, fs_div):
+    if crtfc_key != KEY:
+        return {"status": _status(crtfc_key), "message": "오류"}
+    if reprt_code not in ("11011", "11012", "11013", "11014") or fs_div not in ("CFS", "OFS"):
+        return {"status": "100", "message": "필드의 부적절한 값입니다."}
+    none = {"status": "013", "message": "조회된 데이타가 없습니다."}
+    return _by_corp_code(stocks)[corp_code].reports.get(f"{bsns_year}/{reprt_code}/{fs_div}", none)
+
+
+def document(documents, crtfc_key, rcept_no):
+    if crtfc_key != KEY or rcept_no not in documents:
+        status = "014" if crtfc_key == KEY else _status(crtfc_key)
+        return f"<result><status>{status}</status><message>오류</message></result>".encode()
+    archive = io.BytesIO()
+    with zipfile.ZipFile(archive, "w") as opened:
+        opened.writestr(f"{rcept_no}_00760.xml", "<P>첨부</P>")
+        opened.writestr(f"{rcept_no}.xml", documents[rcept_no])
+    return archive.getvalue()

@@ -56,6 +56,8 @@ class Stock:
     days: list | None = None  # (date, open, high, low, close, volume), oldest first
     news: list = field(default_factory=list)  # (published, title)
     filings: list = field(default_factory=list)  # (date, title)
+    reports: dict = field(default_factory=dict)  # DART's statement replies, by "2024/11011/CFS"
+    year_end: str = "12"
 
 
 @cache
@@ -92,6 +94,7 @@ class FakeNaver:
     def __init__(self, now=lambda: datetime.now(KST), port=0):
         self.now = now
         self.stocks = {}
+        self.documents = {}  # DART's, by receipt number
         self.levels = {"KOSPI": 4100.25, "KOSDAQ": 920.5, "USDKRW": 1400.5}
         self.requests = []  # path and query of each, in order
         self.latency = 0.0
@@ -165,6 +168,14 @@ class FakeNaver:
             (r"/MASTER/(\w+)\.mst\.zip", "", lambda name: master_files.archive(name, self.stocks.values())),
             (r"/MASTER/(nas|nys|ams)mst\.cod\.zip", "", master_files.us_archive),
             (r"/DART/corpCode\.xml", "crtfc_key", lambda **q: dart.companies(self.stocks, **q)),
+            (f"/NAVER_MOBILE/api/stock/{CODE}/etfAnalysis", "", self._fund),
+            (r"/DART/company\.json", "crtfc_key corp_code", lambda **q: dart.company(self.stocks, **q)),
+            (
+                r"/DART/fnlttSinglAcntAll\.json",
+                dart.REPORT_PARAMETERS,
+                lambda **q: dart.report(self.stocks, **q),
+            ),
+            (r"/DART/document\.xml", "crtfc_key rcept_no", lambda **q: dart.document(self.documents, **q)),
             (r"/DART/list\.json", dart.LIST_PARAMETERS, lambda **q: dart.filings(self.stocks, **q)),
         ):
             if match := re.fullmatch(pattern, path):
@@ -280,6 +291,16 @@ class FakeNaver:
             return {"totalInfos": [{"code": "nav", "key": "NAV", "value": "10,000"}], "consensusInfo": None}
         infos = [{"code": name, "key": name.upper(), "value": value} for name, value in values.items()]
         return {"totalInfos": infos, "consensusInfo": {"priceTargetMean": "85,000"}}
+
+    def _fund(self, code):
+        if self.stocks[code].group != "EF":
+            raise KeyError(code)
+        return {
+            "etfBaseIndex": "코스피 200",
+            "issuerName": "가상운용(ETF)",
+            "totalFee": 0.15,
+            "etfSummary": "지수를<br>따릅니다",
+        }
 
     def _statements(self, code):
         if self.stocks[code].group == "EF":

@@ -1,30 +1,77 @@
-"""Yahoo's chart replies, handed to the real yfinance in place of its transport (its address is fixed)."""
+"""Yahoo's replies, handed to the real yfinance in place of its transport (its address is fixed)."""
 
 import json
 from datetime import datetime, time
 from types import SimpleNamespace
+from urllib.parse import parse_qs, urlsplit
 from zoneinfo import ZoneInfo
 
 import pytest
 
 
+def _reply(body):
+    text = json.dumps(body)
+    return SimpleNamespace(text=text, json=lambda: json.loads(text), raise_for_status=lambda: None)
+
+
 class FakeYahoo:
     def __init__(self):
         self.charts = {}  # symbol -> rows of (date, open, high, low, close, volume), oldest first
+        self.profiles = {}  # symbol -> the fields of its quote summary
+        self.stories = {}  # symbol -> (published, title)
+        self.quarters = {}  # symbol -> {"TotalRevenue": {"2026-09-30": 1.0}}
         self.error = None  # raised by every request
 
     def get(self, url, params=None, timeout=None):
-        assert timeout, "a request without a timeout"
         if self.error:
             raise self.error
+        if "/chart/" not in url:
+            return _reply(self._about(urlsplit(url), params))
+        assert timeout, "a request without a timeout"
         path, _, symbol = url.rpartition("/")
         assert path.endswith("/v8/finance/chart") and params["interval"] == "1d"
         if symbol in self.charts:
             chart = {"result": [self._chart(symbol, params)], "error": None}
         else:
             chart = {"result": None, "error": {"code": "Not Found", "description": "No data found"}}
-        text = json.dumps({"chart": chart})
-        return SimpleNamespace(text=text, json=lambda: json.loads(text))
+        return _reply({"chart": chart})
+
+    def post(self, url, body, headers):
+        if self.error:
+            raise self.error
+        (symbol,) = body["variables"]["listInput"]["queryVariables"]["tickerSymbol"]
+        assets = [
+            {
+                "__typename": "Story",
+                "title": title,
+                "contentAttributes": {"publishTime": published, "canonicalUrl": "https://news.example/1"},
+            }
+            for published, title in self.stories.get(symbol, ())
+        ]
+        return _reply(
+            {"data": {"lightyearList": {"main": {"edges": [{"node": {"asset": each}} for each in assets]}}}}
+        )
+
+    def _about(self, url, params):
+        symbol = url.path.rpartition("/")[2]
+        if "/quoteSummary/" in url.path:
+            return {"quoteSummary": {"result": [{"summaryDetail": self.profiles[symbol]}], "error": None}}
+        if url.path.endswith("/v7/finance/quote"):
+            return {"quoteResponse": {"result": [{"symbol": params["symbols"]}], "error": None}}
+        assert "/timeseries/" in url.path
+        asked = parse_qs(url.query)["type"][0].split(",")
+        series = [
+            {
+                "meta": {"type": [f"quarterly{name}"]},
+                "timestamp": [int(datetime.fromisoformat(f"{day}T00:00Z").timestamp()) for day in values],
+                f"quarterly{name}": [
+                    {"asOfDate": day, "reportedValue": {"raw": raw}} for day, raw in values.items()
+                ],
+            }
+            for name, values in self.quarters.get(symbol, {}).items()
+            if f"quarterly{name}" in asked
+        ]
+        return {"timeseries": {"result": series, "error": None}}
 
     def _chart(self, symbol, params):
         korean = symbol.endswith((".KS", ".KQ")) or symbol.startswith("^K")
@@ -62,5 +109,6 @@ def yahoo(naver, monkeypatch):
     monkeypatch.setattr(YfData, "_make_request", refuse)
     monkeypatch.setattr(YfData, "get", fake.get)
     monkeypatch.setattr(YfData, "cache_get", fake.get)
+    monkeypatch.setattr(YfData, "post", fake.post)
     monkeypatch.setenv("TRADING_ROOM_YFINANCE", "on")
     return fake

@@ -2,6 +2,8 @@ from agents.manager import alerts, conversation, earnings
 from agents.manager.discovery import run as discovery
 from agents.manager.review import run as review
 from installation import clock
+from ledger.following import followed
+from market.dossier import collect
 
 
 def converse(message_id: int) -> None:
@@ -29,3 +31,8 @@ def read_feeds(feed_id: int | None = None) -> None:
 
     if not clock.is_simulated():
         feeds.read_feeds(feed_id)
+
+
+def collect_dossiers() -> None:
+    tickers = followed()
+    collect.refresh(tickers.owned + tickers.watched, tickers.universe)

@@ -52,6 +52,7 @@ WORK = [
     _work(tasks.QUOTES, market_data.quote_holdings, "market", minutes=1),
     _work(tasks.LEVELS, market_data.load_levels, "data", minutes=5),
     _work(tasks.COMPANY_DATA, market_data.load_company_data, "data", minutes=2),
+    _work(tasks.DOSSIERS, manager.collect_dossiers, "data", minutes=5),
     _work(tasks.RECHECK_FAILING_SOURCES, market_data.recheck_failing_sources, "data", minutes=5),
     _work(tasks.RECHECK_SOURCES, market_data.recheck_sources, "data"),
     _work(tasks.SPLITS, market_data.attend_to_splits, "market", minutes=1),

@@ -20,6 +20,7 @@ from market.venues import KRX
 FLOWS_PUBLISHED_AFTER = timedelta(hours=3)
 FILINGS_REACH = timedelta(days=30)
 SECONDS_EACH = 10
+FIGURES = ("revenue", "operating_profit", "net_profit")
 FROM_KIS: dict[health.Source, Callable[[str], list[Any]]] = {
     health.FLOWS: kis.flows,
     health.RATIOS: lambda code: [kis.ratio(code)],
@@ -84,10 +85,18 @@ def _save_news(items: Sequence[NewsItem]) -> None:
 
 
 def _save_statements(quarters: Sequence[Statement]) -> None:
-    """Restated figures replace the old ones; the time first seen stays."""
+    """Restated figures replace the old ones, which are kept for looking back. The time first seen stays."""
+    stored = {
+        (row.ticker, row.period): row
+        for row in Statement.objects.filter(ticker__in={each.ticker for each in quarters})
+    }
+    for quarter in quarters:
+        if old := stored.get((quarter.ticker, quarter.period)):
+            before, after = ([getattr(each, name) for name in FIGURES] for each in (old, quarter))
+            quarter.earlier = old.earlier + [[quarter.seen_at.isoformat(), *before]] * (before != after)
     Statement.objects.bulk_create(
         quarters,
         update_conflicts=True,
         unique_fields=["ticker", "period"],
-        update_fields=["revenue", "operating_profit", "net_profit"],
+        update_fields=[*FIGURES, "earlier"],
     )

@@ -3,6 +3,7 @@
 from typing import Any
 
 from installation import clock
+from market.financials import NAVER, Description
 from market.models import Flow, NewsItem, Ratio, Statement
 from market.sources.articles import plain_text, web_link
 from market.sources.http import expecting
@@ -42,6 +43,19 @@ def ratios(code: str) -> list[Ratio]:
             consensus_target=whole(consensus.get("priceTargetMean")) if consensus else None,
         )
     return [ratio]
+
+
+def fund(code: str) -> Description:
+    reply = get(MOBILE, f"/api/stock/{code}/etfAnalysis")
+    with expecting("ETF 정보"):
+        return Description(
+            source=NAVER,
+            is_fund=True,
+            tracks=plain_text(reply["etfBaseIndex"])[:200],
+            issuer=plain_text(reply.get("issuerName") or "").removesuffix("(ETF)")[:100],
+            summary=plain_text(reply.get("etfSummary") or "")[:600],
+            expense_pct=figure(reply.get("totalFee")),
+        )
 
 
 def statements(code: str) -> list[Statement]:

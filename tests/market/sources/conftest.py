@@ -3,6 +3,7 @@ from datetime import date
 import pytest
 
 from market.sources.preferences import DataPreferences
+from tests.fakes.edgar import edgar  # noqa: F401
 from tests.fakes.kis import kis, live_kis, market_hours  # noqa: F401
 from tests.fakes.naver import at, naver  # noqa: F401
 from tests.fakes.yahoo import yahoo  # noqa: F401

@@ -1,0 +1,1 @@
+"""All that is known of one stock at one moment, from outside sources. `loading.load` reads it; `collect` fetches."""
