@@ -216,7 +216,7 @@ class Story:
         for question in entries.questions(card) if card.status is Status.OPEN else ():
             cash = question.present.cash
             for ticker in (ticker for amount, ticker in self.dividends.items() if abs(cash - amount) < 400):
-                assert door.request_revision(card.number, f"#{question.index + 1} 배당 {ticker}", "web").done
+                assert door.request_revision(card.number, f"#{question.place + 1} 배당 {ticker}", "web").done
         self.desk.approve(card)
 
     def catch_up(self):
