@@ -39,6 +39,7 @@ class Author(StrEnum):
     TICKER = "ticker"
     STRATEGY = "strategy"
     MANAGER = "manager"
+    ASSISTANT = "assistant"  # the owner's own, over MCP
 
     @property
     def label(self) -> str:
@@ -50,7 +51,9 @@ class Author(StrEnum):
 
 
 _NOT_AGENTS = (Author.OWNER, Author.SYSTEM)
-_AUTHOR_LABELS = dict(zip(Author, ("나", "시스템", "종목 에이전트", "전략 에이전트", "매니저"), strict=True))
+_AUTHOR_LABELS = dict(
+    zip(Author, ("나", "시스템", "종목 에이전트", "전략 에이전트", "매니저", "외부 어시스턴트"), strict=True)
+)
 
 
 class Status(StrEnum):
