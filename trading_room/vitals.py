@@ -20,6 +20,15 @@ SCAN_OVERDUE_AFTER = timedelta(minutes=12)
 MOST_NAMES = 3
 
 
+def health() -> str:
+    """Either "ok", or the one thing that keeps the room from doing its work."""
+    if not is_beating():
+        return "scheduler silent"
+    if (damage := secrets.damage()) and damage.result == "failed":
+        return "secrets unreadable"
+    return "stops unchecked" if stops.lapse() else "ok"
+
+
 def running() -> list[Check]:
     calendar = load_calendar()
     return [_market(calendar), _scheduler(), _stops(), _scan(calendar), *_bars(calendar)]

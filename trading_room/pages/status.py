@@ -4,6 +4,7 @@ from typing import Any
 
 from django import forms
 from django.contrib import messages
+from django.core.validators import URLValidator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import path
@@ -17,6 +18,7 @@ from market.sources import dart, health
 from market.sources.collect.marks import HISTORY
 from market.sources.models import Collected, SourceHealth
 from trading_room import vitals
+from trading_room.work import ping
 
 MOST_ROWS = 20
 
@@ -32,7 +34,19 @@ class DartKeyForm(forms.Form):
     )
 
 
-def status(request: HttpRequest, form: DartKeyForm | None = None) -> HttpResponse:
+class HeartbeatForm(forms.Form):
+    address = forms.CharField(
+        label="핑 주소",
+        required=False,
+        max_length=500,
+        validators=[URLValidator(["https", "http"], message="https://로 시작하는 주소를 넣어 주세요.")],
+        widget=forms.PasswordInput({"autocomplete": "off"}),
+    )
+
+
+def status(
+    request: HttpRequest, form: DartKeyForm | None = None, heartbeat: HeartbeatForm | None = None
+) -> HttpResponse:
     order = [source.key for source in health.MARKET]
     sources = sorted(
         SourceHealth.objects.all(),
@@ -47,15 +61,17 @@ def status(request: HttpRequest, form: DartKeyForm | None = None) -> HttpRespons
     names = listing.names(row.ticker for row in missing)
     context: dict[str, Any] = {
         "demo": clock.is_simulated(),
-        "vitals": [*vitals.running(), *vitals.broker(), *vitals.upkeep()],
+        "vitals": [*vitals.running(), *vitals.broker(), *vitals.upkeep(), *ping.checks()],
         "sources": sources,
         "missing": [(names[row.ticker], row) for row in missing],
         "rechecking": tasks.RECHECK_SOURCES.is_waiting(),
         "failed_jobs": Job.objects.filter(state=Job.State.FAILED).order_by("-pk")[:MOST_ROWS],
         "has_dart_key": dart.available(),
+        "has_heartbeat": bool(secrets.get(ping.ADDRESS)),
+        "heartbeat": heartbeat or HeartbeatForm(),
         "form": form or DartKeyForm(),
     }
-    return render(request, "status/page.html", context, status=400 if form else 200)
+    return render(request, "status/page.html", context, status=400 if form or heartbeat else 200)
 
 
 def notice(request: HttpRequest) -> HttpResponse:
@@ -93,10 +109,25 @@ def save_dart_key(request: HttpRequest) -> HttpResponse:
     return recheck(request)
 
 
+@require_POST
+def save_heartbeat(request: HttpRequest) -> HttpResponse:
+    form = HeartbeatForm(request.POST)
+    if not form.is_valid():
+        return status(request, heartbeat=form)
+    if "forget" in request.POST:
+        ping.use("")
+        messages.success(request, "꺼짐 알림을 껐습니다. 감시 서비스에서도 그 점검을 멈춰 주세요.")
+    elif address := form.cleaned_data["address"]:
+        ping.use(address)
+        messages.success(request, "주소를 저장했습니다. 1분마다 신호를 보냅니다.")
+    return redirect("status")
+
+
 urlpatterns = [
     path("status/", status, name="status"),
     path("status/notice/", notice, name="source_notice"),
     path("status/recheck/", recheck, name="recheck_sources"),
     path("status/jobs/<int:pk>/", retry_job, name="retry_job"),
     path("status/dart/", save_dart_key, name="dart_key"),
+    path("status/heartbeat/", save_heartbeat, name="heartbeat_address"),
 ]

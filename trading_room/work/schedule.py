@@ -16,6 +16,7 @@ from trading_room.work import (
     market_data,
     orders,
     performance,
+    ping,
     revise,
     scan,
     scout,
@@ -81,5 +82,6 @@ WORK = [
 SERVICES: dict[str, Service] = {
     "stop_watch": scan.watch_stops,
     "order_watch": orders.watch_orders,
+    "ping": ping.keep_pinging,
     "telegram": telegram.telegram,
 }
