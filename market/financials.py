@@ -8,11 +8,13 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 METRICS = ("revenue", "gross_profit", "operating_profit", "net_profit", "operating_cash_flow", "capex")
+HEADLINE = ("revenue", "operating_profit", "net_profit")  # a period has at least one
 QUARTER_DAYS = range(77, 121)  # a retailer's quarters run from 12 to 17 weeks
 YEAR_DAYS = range(350, 381)
 NEAR = timedelta(days=20)  # vendors round a quarter's end to the month's, and a 53-week year moves it
 EDGAR, CONSOLIDATED, SEPARATE, NAVER, YAHOO = "EDGAR", "DART 연결", "DART 별도", "네이버", "Yahoo"
-SOURCES = (EDGAR, CONSOLIDATED, SEPARATE, NAVER, YAHOO)  # the most trusted first
+INVENTED = "지어낸 자료"  # the demo's
+SOURCES = (INVENTED, EDGAR, CONSOLIDATED, SEPARATE, NAVER, YAHOO)  # the most trusted first
 ANNUAL_FORMS = ("10-K", "20-F", "40-F", "사업보고서")
 
 
@@ -69,6 +71,7 @@ class Document(Struct, frozen=True):
     is_report: bool = False
     text: str = ""  # in a dossier: its opening only
     source: str = ""
+    seen_at: datetime | None = None
 
 
 class Description(Struct, frozen=True, omit_defaults=True):
@@ -143,7 +146,7 @@ def _periods(facts: Iterable[Fact], annual: bool) -> list[Period]:
     for (source, currency, metric), spans in series.items():
         for end, found in (_years(spans) if annual else _quarters(spans)).items():
             figures[source, end, currency][metric] = found
-    candidates = [_period(found) for found in figures.values() if found.keys() & {"revenue", "net_profit"}]
+    candidates = [_period(found) for found in figures.values() if found.keys() & set(HEADLINE)]
     chosen: list[Period] = []
     for period in sorted(candidates, key=lambda each: (each.revenue is None, SOURCES.index(each.source))):
         same = next((at for at, each in enumerate(chosen) if abs(period.end - each.end) <= NEAR), None)
@@ -205,7 +208,7 @@ def _period(figures: dict[str, tuple[Versions, bool]]) -> Period:
         for metric, (versions, _) in figures.items()
     }
     values = {metric: fact.value for metric, fact in facts.items()}
-    lead = facts.get("revenue") or facts["net_profit"]
+    lead = next(facts[metric] for metric in HEADLINE if metric in facts)
     revenue, cash, capex = (values.get(each) for each in ("revenue", "operating_cash_flow", "capex"))
 
     def margin(metric: str) -> float | None:

@@ -1,8 +1,10 @@
 """The account and its records, worded for the manager's prompts."""
 
 from collections.abc import Iterable
+from datetime import timedelta
 from typing import Any
 
+from agents.dossier import portfolio as portfolio_dossier
 from agents.manager.models import Review
 from agents.manager.preferences import ManagerPreferences
 from agents.reports import scores
@@ -10,12 +12,14 @@ from approvals import intake
 from installation import clock
 from installation.wording import moment, percent, signed_percent, signed_won, won
 from ledger import plans, records
+from ledger.performance.period import load_period
 from ledger.portfolio import Portfolio
 from market import listing
 from market.quotes import Quote
 from market.view import MarketView
 
 MESSAGES, REVIEWS, REJECTIONS = 8, 5, 10
+CONTRIBUTION_REACH = timedelta(days=30)
 
 
 def briefing(
@@ -27,6 +31,7 @@ def briefing(
     past = list(Review.objects.filter(failure="").order_by("-pk").prefetch_related("verdicts")[:reviews])
     names, standings = listing.names(tickers), standings_of(portfolio, view, tickers)
     account, rate = records.load_account(), view.level("USDKRW")
+    month = load_period(clock.day_of(view.at) - CONTRIBUTION_REACH, at=view.at)
     return {
         "name": ManagerPreferences.load().name,
         "now": f"{view.at.astimezone(clock.KST):%Y-%m-%d %a %H:%M} KST",
@@ -37,6 +42,7 @@ def briefing(
         "cash_pct": percent(portfolio.share_of_equity(portfolio.book.cash)),
         "targets_pct": percent(sum(portfolio.anchors.values())),
         "usd_krw": rate.value if rate else None,
+        "composition": portfolio_dossier.load(portfolio, view, month).text,
         "stocks": [
             {
                 "ticker": ticker,

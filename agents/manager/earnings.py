@@ -10,13 +10,12 @@ from agents.llm.gateway import Answer, NoDecision, ask, has_model, render
 from agents.manager.models import EarningsNote
 from agents.manager.preferences import AGENT
 from agents.manager.research import evidence
-from agents.manager.research.results import Results
+from agents.manager.research.results import Results, results_of
 from approvals import intake
 from installation import changes, clock, state
 from ledger import records
 from ledger.terms import Plan
 from market import listing
-from market.models import Statement
 from market.view import MarketView
 
 NEWS_FOR = timedelta(days=14)
@@ -35,11 +34,9 @@ class Assessment(Answer):
 
 def attend() -> None:
     view = MarketView(clock.now())
-    recent = Statement.objects.filter(
-        ticker__in=records.load_book().positions, seen_at__range=(view.at - NEWS_FOR, view.at)
-    )
-    for ticker in sorted(set(recent.values_list("ticker", flat=True))):
-        results = Results(view.statements(ticker))
+    for ticker, results in sorted(results_of(records.load_book().positions, view).items()):
+        if view.at - results.latest.seen_at > NEWS_FOR:
+            continue
         noted = EarningsNote.objects.filter(ticker=ticker, period=results.latest.period)
         if _is_new(results) and not noted.exists() and (note := assess(ticker, results, view)):
             _publish(note)

@@ -5,6 +5,7 @@ from datetime import timedelta
 from functools import partial
 from typing import Any
 
+from agents.dossier import portfolio as portfolio_dossier
 from agents.llm import companies, gateway, rehearsal
 from agents.scout import delivery
 from agents.strategy.budget import StrategyBudget
@@ -12,6 +13,7 @@ from agents.strategy.situation import Advice, Situation
 from agents.strategy.tools import portfolio_tools
 from approvals.intake import Evidence, Ruling
 from market import listing
+from market.dossier import loading, text
 from market.view import MarketView
 
 MARKETS = ("KOSPI", "KOSDAQ", "USDKRW")
@@ -36,6 +38,11 @@ def advise(situation: Situation, rulings: Sequence[Ruling] = (), revising: Rulin
         rows=[_row(ticker, names[ticker], situation) for ticker in active],
         candidates=[
             (each, names[each.ticker], portfolio.prices.get(each.ticker)) for each in situation.candidates
+        ],
+        composition=portfolio_dossier.load(portfolio, view).text,
+        dossiers=[
+            text.compact(loading.load(each.ticker, view), quarters=2, stories=2)
+            for each in situation.candidates
         ],
         convictions=convictions,
         rulings=rulings,

@@ -19,9 +19,12 @@ from ledger.preferences import TradingPreferences
 from ledger.sizing import By, Intent, Leg, Purse, size
 from ledger.terms import Plan, Side
 from market import listing
+from market.dossier import loading, text
 from market.indicators import Reading
 from market.quotes import Quote
 from market.view import MarketView
+
+FROM_DOSSIER = ("ETF", "주가 흐름", "밸류에이션", "분기 실적", "다음 실적", "공시")
 
 
 class Brief:
@@ -81,12 +84,15 @@ class Brief:
 
     def _beyond_the_chart(self, portfolio: Portfolio) -> dict[str, Any]:
         position = portfolio.book.position(self.ticker)
+        dossier = loading.load(self.ticker, self.view)
+        sections = text.sections(dossier, quarters=4, stories=3)
         return {
+            "dossier": {title: sections[title] for title in FROM_DOSSIER if title in sections},
             "position": position,
             "weight": portfolio.weight(self.ticker),
             "profit_pct": (self.price * position.quantity / position.cost - 1) * 100 if position.cost else 0,
             "sentiment": delivery.sentiment(self.ticker, self.view.at),
-            "fair_value": fair_value.readings(self.ticker, self.price, self.view),
+            "fair_value": fair_value.readings(self.ticker, self.price, self.view, dossier),
             "flows": flows.summarise(self.view.flows(self.ticker, flows.DAYS)),
             "philosophy": self.philosophy,
             "principles": portfolio.principles,

@@ -2,13 +2,16 @@
 
 import math
 from collections.abc import Sequence
-from datetime import date, timedelta
+from datetime import timedelta
 from itertools import pairwise
-from statistics import median, stdev
+from statistics import stdev
 
 from agents.llm.prompts import untrusted
 from installation.clock import day_of
-from market.models import DailyBar, Flow, Instrument, Level, NewsItem, Ratio, Statement
+from market.dossier import loading, text
+from market.dossier.values import Dossier, Story
+from market.financials import Period
+from market.models import DailyBar, Flow, Level, NewsItem, Ratio, Statement
 from market.ticks import BEYOND_LIMIT
 from market.view import MarketView
 
@@ -18,21 +21,23 @@ ASSUMED_GROWTH = 0.05
 GROWTH_RANGE = (-0.05, 0.15)
 FORECAST_YEARS = 5
 MONTH, QUARTER, YEAR = 20, 60, 250  # in trading days
-PEER_RATIO_AGE = timedelta(days=45)
-FEWEST_PEERS = 3
+PEER_RATIO_AGE, FEWEST_PEERS = loading.PEER_AGE, loading.FEWEST_PEERS
 NEWS_AGE = timedelta(days=7)
 
 
-def readings(ticker: str, price: int, view: MarketView) -> dict[str, str]:
+def readings(ticker: str, price: int, view: MarketView, dossier: Dossier | None = None) -> dict[str, str]:
+    """`price` is in won."""
+    dossier = dossier or loading.load(ticker, view)
     ratio, days = view.ratio(ticker), comparable(view.daily(ticker, QUARTER + 1))
+    valued = "; ".join(filter(None, [text.valuation(dossier), text.target(dossier)]))
     return {
-        "PER and PBR": multiples(price, ratio),
-        "Simple DCF": discounted_earnings(price, ratio, view.statements(ticker)),
+        "PER and PBR": multiples(price, ratio) or valued,
+        "Simple DCF": discounted_earnings(price, ratio, dossier.quarters),
         "Support and resistance": support_and_resistance(price, days),
         "Flow": flow_pressure(view.flows(ticker, MONTH), days),
         "Implied volatility": volatility(view.level("VKOSPI"), days),
-        "Sector": sector(ticker, view),
-        "News": headlines([item for item in view.news(ticker, 5) if view.at - item.published_at <= NEWS_AGE]),
+        "Sector": _sector(dossier),
+        "News": headlines([item for item in dossier.news[:5] if view.at - item.published_at <= NEWS_AGE]),
     }
 
 
@@ -57,7 +62,7 @@ def _multiple(name: str, price: int, per_share: int | None, published: float | N
     return f"{name} {value:.2f}" if value and value > 0 else f"{name} missing or negative"
 
 
-def discounted_earnings(price: int, ratio: Ratio | None, statements: Sequence[Statement]) -> str:
+def discounted_earnings(price: int, ratio: Ratio | None, statements: Sequence[Period | Statement]) -> str:
     if not (ratio and ratio.eps and ratio.eps > 0):
         return ""
     measured = _revenue_growth(statements)
@@ -71,8 +76,8 @@ def discounted_earnings(price: int, ratio: Ratio | None, statements: Sequence[St
     )
 
 
-def _revenue_growth(newest_first: Sequence[Statement]) -> float | None:
-    revenue = {int(each.period): each.revenue for each in newest_first if each.revenue and each.revenue > 0}
+def _revenue_growth(quarters: Sequence[Period | Statement]) -> float | None:
+    revenue = {int(each.period): each.revenue for each in quarters if each.revenue and each.revenue > 0}
     latest = max(revenue, default=0)
     year_before = latest - 100  # periods are YYYYMM
     return revenue[latest] / revenue[year_before] - 1 if year_before in revenue else None
@@ -111,22 +116,16 @@ def volatility(index: Level | None, days: Sequence[DailyBar]) -> str:
 
 
 def sector(ticker: str, view: MarketView) -> str:
-    name = Instrument.objects.filter(code=ticker).values_list("sector", flat=True).first()
-    if not name:
-        return ""
-    peers = Instrument.objects.filter(sector=name).exclude(code=ticker).values("code")
-    recent = Ratio.objects.filter(ticker__in=peers, day__range=_back_from(view, PEER_RATIO_AGE), per__gt=0)
-    pers = {ticker: per for ticker, per in recent.order_by("day").values_list("ticker", "per") if per}
-    if len(pers) < FEWEST_PEERS:
-        return f"{name}; peers' figures are missing"
-    return f"{name}; the median PER of {len(pers)} profitable peers is {median(pers.values()):.2f}"
+    return _sector(loading.load(ticker, view))
 
 
-def _back_from(view: MarketView, length: timedelta) -> tuple[date, date]:
-    return view.last_closed_day - length, view.last_closed_day
+def _sector(dossier: Dossier) -> str:
+    if peers := dossier.peers:
+        return f"{dossier.sector}; the median PER of {peers.count} profitable peers is {peers.median_per:.2f}"
+    return dossier.sector and f"{dossier.sector}; peers' figures are missing"
 
 
-def headlines(items: Sequence[NewsItem]) -> str:
+def headlines(items: Sequence[Story | NewsItem]) -> str:
     return "".join(f"\n  {day_of(item.published_at)} {untrusted(item.title)}" for item in items)
 
 

@@ -7,8 +7,8 @@ from datetime import date, datetime, timedelta
 from itertools import pairwise
 from statistics import median
 
-from django.db.models import Max
-from django.db.models.functions import Substr
+from django.db.models import Max, TextField, Value
+from django.db.models.functions import Coalesce, Substr
 from msgspec import convert
 from msgspec.structs import replace
 
@@ -16,7 +16,7 @@ from installation import clock
 from market import financials
 from market.dossier import collect
 from market.dossier.values import Dossier, Move, NetBuying, NextResults, Peers, Range, Story, Trend, Valuation
-from market.financials import NAVER, YAHOO, Description, Document, Fact, Period, growth_pct, month_end
+from market.financials import NAVER, Description, Document, Fact, Period, growth_pct, month_end
 from market.models import Figure, Filing, Instrument, NewsItem, Profile, Ratio, Statement
 from market.sources import dart
 from market.ticks import BEYOND_LIMIT
@@ -26,6 +26,7 @@ from market.view import MarketView
 Closes = Sequence[tuple[date, float]]  # oldest first
 
 MOST_QUARTERS, MOST_YEARS, MOST_NEWS, MOST_FILINGS, EXCERPT = 20, 5, 10, 10, 1500
+MOST_NOTICES = 3
 YEAR = timedelta(days=365)
 MOVES = (("1주", 7), ("1개월", 30), ("3개월", 91), ("6개월", 182), ("1년", 365))
 LONGEST_GAP = timedelta(days=10)  # between a day and the close that stands for it
@@ -65,7 +66,7 @@ def load(ticker: str, view: MarketView, price: float | None = None) -> Dossier:
         peers=None if is_fund else _peers(company, view, description),
         quarters=tuple(quarters[-MOST_QUARTERS:]),
         years=tuple(years[-MOST_YEARS:]),
-        flows=_flows(ticker, view),
+        flows=_flows(ticker, view, description.source if description else NAVER),
         next_results=None if is_fund else _next_results(ticker, view, description, quarters, years),
         news=_news(ticker, view),
         filings=filings(ticker, view),
@@ -93,11 +94,9 @@ def descriptions(tickers: Collection[str], view: MarketView) -> dict[str, tuple[
 def filings(ticker: str, view: MarketView, count: int = MOST_FILINGS) -> tuple[Document, ...]:
     """Newest first, each with the opening of its text. The newest periodic report is always among them."""
     known = Filing.objects.filter(ticker=ticker, known_at__lte=view.at).order_by("-filed", "-document")
-    rows = known.values_list(
-        "document", "title", "url", "filed", "is_report", Substr("text", 1, EXCERPT), "source"
-    )
-    chosen = dict.fromkeys([*rows[:count], *rows.filter(is_report=True)[:1]])
-    return tuple(Document(*row[:5], row[5] or "", row[6]) for row in chosen)
+    opening = Coalesce(Substr("text", 1, EXCERPT), Value(""), output_field=TextField())
+    rows = known.values_list("document", "title", "url", "filed", "is_report", opening, "source", "known_at")
+    return tuple(Document(*row) for row in dict.fromkeys([*rows[:count], *rows.filter(is_report=True)[:1]]))
 
 
 def filing_text(ticker: str, document: str, view: MarketView) -> str:
@@ -156,7 +155,7 @@ def statement_facts(row: Statement, at: datetime | None = None) -> list[Fact]:
                     clock.day_of(seen),
                     seen,
                 )
-                for metric, value in zip(("revenue", "operating_profit", "net_profit"), values, strict=True)
+                for metric, value in zip(financials.HEADLINE, values, strict=True)
                 if value is not None
             ]
         seen = datetime.fromisoformat(until) if until else seen
@@ -203,7 +202,12 @@ def _valuation(
     if ratio := view.ratio(ticker):
         day, bps = ratio.day, ratio.bps
         said = Description(
-            NAVER, per=ratio.per, pbr=ratio.pbr, eps=ratio.eps, dps=ratio.dps, target=ratio.consensus_target
+            description.source if description else NAVER,
+            per=ratio.per,
+            pbr=ratio.pbr,
+            eps=ratio.eps,
+            dps=ratio.dps,
+            target=ratio.consensus_target,
         )
     elif description and described_on:
         day, said, bps = described_on, description, None
@@ -280,7 +284,7 @@ def _peers(company: Instrument, view: MarketView, description: Description | Non
     return Peers(len(pers), median(pers)) if len(pers) >= FEWEST_PEERS else None
 
 
-def _flows(ticker: str, view: MarketView) -> tuple[NetBuying, ...]:
+def _flows(ticker: str, view: MarketView, source: str) -> tuple[NetBuying, ...]:
     rows = view.flows(ticker, max(FLOW_DAYS))
 
     def total(party: str, days: int) -> int | None:
@@ -289,7 +293,7 @@ def _flows(ticker: str, view: MarketView) -> tuple[NetBuying, ...]:
 
     return tuple(
         NetBuying(
-            NAVER,
+            source,
             days,
             rows[days - 1].day,
             rows[0].day,
@@ -310,7 +314,9 @@ def _next_results(
 ) -> NextResults | None:
     today = venue_of(ticker).calendar(view.calendar).day_of(view.at)
     if description and description.results_on and description.results_on >= today:
-        return NextResults(YAHOO, description.results_on, "추정" if description.results_estimated else "예정")
+        return NextResults(
+            description.source, description.results_on, "추정" if description.results_estimated else "예정"
+        )
     if venue_of(ticker) is not KRX or not quarters:
         return None
     # No source gives a Korean company's date. The law gives the last day for its report.
@@ -322,8 +328,12 @@ def _next_results(
 def _news(ticker: str, view: MarketView) -> tuple[Story, ...]:
     """With the filings that the hourly look at DART has seen, until the dossier's own copy arrives."""
     listed = Filing.objects.filter(ticker=ticker, source=dart.SOURCE, known_at__lte=view.at).values("url")
-    rows = NewsItem.objects.filter(ticker=ticker, seen_at__lte=view.at).exclude(url__in=listed)
-    fields = ("pk", "title", "body", "source", "url", "published_at", "seen_at")
-    return tuple(
-        Story(*row) for row in rows.order_by("-published_at", "-pk").values_list(*fields)[:MOST_NEWS]
+    known = NewsItem.objects.filter(ticker=ticker, seen_at__lte=view.at).order_by("-published_at", "-pk")
+    rows = known.values_list("pk", "title", "body", "source", "url", "published_at", "seen_at")
+    notices = (
+        rows.filter(source=dart.SOURCE).exclude(url__in=listed).exclude(title__regex=dart.ROUTINE.pattern)
     )
+    stories = (
+        Story(*row) for row in (*rows.exclude(source=dart.SOURCE)[:MOST_NEWS], *notices[:MOST_NOTICES])
+    )
+    return tuple(sorted(stories, key=lambda each: each.published_at, reverse=True))

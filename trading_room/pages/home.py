@@ -7,6 +7,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import path
 
+from agents.dossier import portfolio as portfolio_dossier
 from approvals.core.cards import LIVE
 from approvals.models import Proposal
 from installation import clock
@@ -42,6 +43,7 @@ def home(request: HttpRequest) -> HttpResponse:
         "oldest": min((line for line in held if line.priced_at), key=_age, default=None),
         "unpriced": sum(line.price is None for line in held),
         "lines": lines,
+        "dossier": portfolio_dossier.load(portfolio, view, period),
         "cards": show(stops_first(row.card for row in Proposal.objects.filter(status__in=LIVE))),
         "fills": [(names[fill.ticker], abs(fill.quantity), fill) for fill in fills],
     }

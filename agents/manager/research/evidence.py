@@ -13,7 +13,8 @@ from agents.manager.models import Document, Memo
 from agents.manager.research.results import Results
 from agents.scout import delivery
 from installation import clock
-from market.models import NewsItem
+from market.dossier import loading, text
+from market.dossier.values import Dossier
 from market.sources.dart import SOURCE as DART
 from market.view import MarketView
 
@@ -22,6 +23,7 @@ SHORTEST_ARTICLE = 300  # characters; anything shorter is a headline with its te
 EXCERPT = 1500
 NEWS_IN_ALL, FEWEST_NEWS, MOST_NEWS, MOST_FILINGS = 60, 2, 8, 3
 MOST_SIGNALS, MOST_DOCUMENTS, MOST_MEMOS, MOST_OPENED = 20, 12, 30, 8
+MOST_QUARTERS = 5
 NEWS, FILING, RESEARCH, MEMO = "뉴스", "공시", "리서치", "메모"
 
 
@@ -35,6 +37,7 @@ class Source(Struct, frozen=True):
     seen_at: datetime | None = None
     url: str = ""
     substantive: bool = False  # more than a headline
+    lean: int = 0  # 1: no ground for selling; -1: no ground for buying
 
     @property
     def date(self) -> str:
@@ -53,7 +56,8 @@ def gather(tickers: Collection[str], view: MarketView) -> list[Source]:
     each = min(MOST_NEWS, max(FEWEST_NEWS, NEWS_IN_ALL // max(1, len(tickers))))
     found = _memos(tickers, view)
     for ticker in tickers:
-        found += [*_results(ticker, view), *_news(ticker, view, each)]
+        dossier = loading.load(ticker, view)
+        found += [*_results(dossier), *_figures(dossier), *_filings(dossier), *_news(dossier, each)]
     return [*found, *_signals(tickers, view), *_documents(tickers, view)]
 
 
@@ -91,10 +95,14 @@ def _opened(source: Source) -> Source:
     from agents.scout.sources.links import FetchError, article_text
 
     try:
-        text = article_text(source.url)
+        article = article_text(source.url)
     except FetchError:
         return source
-    return replace(source, text=text[:EXCERPT], substantive=True) if len(text) >= SHORTEST_ARTICLE else source
+    return (
+        replace(source, text=article[:EXCERPT], substantive=True)
+        if len(article) >= SHORTEST_ARTICLE
+        else source
+    )
 
 
 def _memos(tickers: Collection[str], view: MarketView) -> list[Source]:
@@ -113,32 +121,93 @@ def _memos(tickers: Collection[str], view: MarketView) -> list[Source]:
     ]
 
 
-def _results(ticker: str, view: MarketView) -> list[Source]:
-    if not (quarters := view.statements(ticker, 5)):
+def _results(dossier: Dossier) -> list[Source]:
+    if not (periods := (dossier.quarters or dossier.years)[::-1][:MOST_QUARTERS]):
         return []
-    results, seen = Results(quarters), quarters[0].seen_at
+    results, seen = Results(periods), periods[0].seen_at
+    title = results.headline if dossier.quarters else f"{periods[0].end}까지의 연간 실적"
     return [
-        Source(f"Q{ticker}", "실적", results.headline, results.table, (ticker,), seen, seen, substantive=True)
+        Source(
+            f"Q{dossier.ticker}",
+            "실적",
+            title,
+            results.table,
+            (dossier.ticker,),
+            seen,
+            seen,
+            substantive=True,
+        )
     ]
 
 
-def _news(ticker: str, view: MarketView, count: int) -> list[Source]:
-    recent = NewsItem.objects.filter(
-        ticker=ticker, seen_at__lte=view.at, published_at__gte=view.at - RECENT
-    ).order_by("-published_at", "-pk")
+def _figures(dossier: Dossier) -> list[Source]:
+    """They change daily, so they never count as new evidence. A price's path alone is no ground for a verdict."""
+    valued = (
+        text.about(dossier, summary=False)
+        if dossier.is_fund and dossier.description
+        else text.valuation(dossier)
+    )
+    parts = [
+        text.about(dossier),
+        text.trend(dossier),
+        text.valuation(dossier),
+        text.target(dossier),
+        text.flows(dossier),
+    ]
+    parts.append((dossier.next_results and f"다음 실적 {text.next_results(dossier)}") or "")
+    if not (valued or dossier.trend or dossier.flows):
+        return []
+    title, body = valued or "주가 흐름과 수급", "; ".join(each for each in parts if each and each != valued)
     return [
         Source(
-            key=f"N{item.pk}",
-            kind=FILING if item.source == DART else NEWS,
-            title=item.title,
-            text=item.body[:EXCERPT],
-            tickers=(ticker,),
-            at=item.published_at,
-            seen_at=item.seen_at,
-            url=item.url,
-            substantive=len(item.body) >= SHORTEST_ARTICLE,
+            f"F{dossier.ticker}",
+            "지표",
+            title,
+            body,
+            (dossier.ticker,),
+            dossier.as_of,
+            substantive=bool(valued),
         )
-        for item in (*recent.filter(source=DART)[:MOST_FILINGS], *recent.exclude(source=DART)[:count])
+    ]
+
+
+def _filings(dossier: Dossier) -> list[Source]:
+    """A periodic report opens with its cover, so it stays a headline: its figures are among the results."""
+    recent = [each for each in dossier.filings if each.filed >= clock.day_of(dossier.as_of - RECENT)]
+    return [
+        Source(
+            key=f"R{filing.id}",
+            kind=FILING,
+            title=filing.title,
+            text="" if filing.is_report else filing.text,
+            tickers=(dossier.ticker,),
+            at=clock.at(filing.filed),
+            seen_at=filing.seen_at,
+            url=filing.url,
+            substantive=not filing.is_report and len(filing.text) >= SHORTEST_ARTICLE,
+        )
+        for filing in recent[:MOST_FILINGS]
+    ]
+
+
+def _news(dossier: Dossier, count: int) -> list[Source]:
+    recent = [each for each in dossier.news if each.published_at >= dossier.as_of - RECENT]
+    notices, stories = (
+        [each for each in recent if (each.source == DART) == filed] for filed in (True, False)
+    )
+    return [
+        Source(
+            key=f"N{story.id}",
+            kind=FILING if story.source == DART else NEWS,
+            title=story.title,
+            text=story.text[:EXCERPT],
+            tickers=(dossier.ticker,),
+            at=story.published_at,
+            seen_at=story.seen_at,
+            url=story.url,
+            substantive=len(story.text) >= SHORTEST_ARTICLE,
+        )
+        for story in (*notices, *stories[:count])
     ]
 
 

@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
 from agents.manager.models import Verdict
-from agents.manager.research.results import Results
+from agents.manager.research.results import Results, results_of
 from agents.manager.review.answer import HoldingView, ReviewAnswer
 from installation.wording import percent, signed_percent, won
 from ledger.portfolio import Portfolio
@@ -32,10 +32,9 @@ def review(
     proposed: Collection[tuple[str, str]],
 ) -> ReviewAnswer:
     """`proposed` holds the (ticker, verdict) pairs lately put to the owner, which are not put again."""
-    views = []
+    views, results = [], results_of(names, view)
     for ticker in names:
-        quarters = view.statements(ticker, 5)
-        found = _judge(ticker, portfolio, Results(quarters) if quarters else None)
+        found = _judge(ticker, portfolio, results.get(ticker))
         repeated = (ticker, found.verdict) in proposed
         views.append(
             HoldingView(
@@ -45,7 +44,7 @@ def review(
                 + (" 이미 안건으로 올린 적이 있어 다시 올리지 않습니다." if repeated else ""),
                 changed=_changed(previous.get(ticker), portfolio),
                 would_change=found.would_change,
-                check_next=NEXT_RESULTS if quarters else "투자 논리가 아직 맞는지 직접 확인",
+                check_next=NEXT_RESULTS if ticker in results else "투자 논리가 아직 맞는지 직접 확인",
                 target_weight_pct=None if repeated else found.target,
                 sources=[found.source + ticker] if found.source else [],
             )

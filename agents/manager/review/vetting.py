@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 
+from agents.dossier.portfolio import PortfolioDossier
 from agents.manager.models import Verdict
 from agents.manager.research.evidence import Source, believed
 from agents.manager.review.answer import HoldingView, ReviewAnswer
@@ -27,6 +28,36 @@ def account_facts(portfolio: Portfolio) -> list[Source]:
                 )
             )
     return facts
+
+
+def portfolio_facts(dossier: PortfolioDossier) -> list[Source]:
+    """Concentration is a ground for holding less, and drift for moving towards the target."""
+    groups = [(f"{kind} {each.name}", each) for kind, found in dossier.exposures.items() for each in found]
+    groups += [(f"함께 움직이는(상관 {each.correlation:.2f})", each.group) for each in dossier.clusters]
+    facts = [
+        Source(
+            f"C{number}",
+            "계좌",
+            f"{label} {len(group.tickers)}종목이 자산의 {percent(group.pct)}",
+            tickers=group.tickers,
+            at=dossier.as_of,
+            substantive=True,
+            lean=-1,
+        )
+        for number, (label, group) in enumerate((each for each in groups if each[1].is_concentrated), 1)
+    ]
+    return facts + [
+        Source(
+            f"A{each.ticker}",
+            "계좌",
+            f"비중 {percent(each.weight_pct)}, 목표 {percent(each.target_pct)}",
+            tickers=(each.ticker,),
+            at=dossier.as_of,
+            substantive=True,
+            lean=-1 if each.points > 0 else 1,
+        )
+        for each in dossier.drifted
+    ]
 
 
 def vet(
@@ -73,7 +104,10 @@ def _weigh(verdict: Verdict, view: HoldingView, sources: list[Source], dropped: 
     verdict.claimed, verdict.reason, verdict.changed = view.verdict, view.reason, view.changed
     verdict.would_change, verdict.check_next = view.would_change, view.check_next
     verdict.sources, verdict.dropped_sources = [each.citation for each in sources], dropped
-    if view.verdict == Stance.WAIT or any(each.substantive for each in sources):
+    direction = {"추가": 1, "축소": -1, "정리": -1}.get(view.verdict, 0)
+    if view.verdict == Stance.WAIT or any(
+        each.substantive and each.lean * direction >= 0 for each in sources
+    ):
         verdict.stance = view.verdict
     if view.target_weight_pct is not None and verdict.stance in (Stance.ADD, Stance.TRIM, Stance.EXIT):
         verdict.target = 0 if verdict.stance == Stance.EXIT else view.target_weight_pct

@@ -7,6 +7,7 @@ from typing import Any
 from installation import clock
 from market import store
 from market.calendar import load_calendar
+from market.financials import HEADLINE
 from market.kis import prices as kis
 from market.models import Instrument, NewsItem, Statement
 from market.sources import dart, health
@@ -20,7 +21,6 @@ from market.venues import KRX
 FLOWS_PUBLISHED_AFTER = timedelta(hours=3)
 FILINGS_REACH = timedelta(days=30)
 SECONDS_EACH = 10
-FIGURES = ("revenue", "operating_profit", "net_profit")
 FROM_KIS: dict[health.Source, Callable[[str], list[Any]]] = {
     health.FLOWS: kis.flows,
     health.RATIOS: lambda code: [kis.ratio(code)],
@@ -92,11 +92,11 @@ def _save_statements(quarters: Sequence[Statement]) -> None:
     }
     for quarter in quarters:
         if old := stored.get((quarter.ticker, quarter.period)):
-            before, after = ([getattr(each, name) for name in FIGURES] for each in (old, quarter))
+            before, after = ([getattr(each, name) for name in HEADLINE] for each in (old, quarter))
             quarter.earlier = old.earlier + [[quarter.seen_at.isoformat(), *before]] * (before != after)
     Statement.objects.bulk_create(
         quarters,
         update_conflicts=True,
         unique_fields=["ticker", "period"],
-        update_fields=[*FIGURES, "earlier"],
+        update_fields=[*HEADLINE, "earlier"],
     )

@@ -26,6 +26,7 @@ def test_new_results_of_a_holding_get_one_note(revenue, profit, effect):
     for ticker in (SAMSUNG, HYNIX):
         quarter("202412", 100, 10, ticker, days_ago=30)
         quarter("202512", revenue, profit, ticker)
+    Statement.objects.update(net_profit=1)  # a quarter with no figure at all is never stored
     earnings.attend()
     earnings.attend()
     assert list(EarningsNote.objects.values_list("ticker", "effect", "model")) == [

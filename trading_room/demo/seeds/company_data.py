@@ -2,14 +2,18 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from datetime import date, timedelta
+from datetime import date, datetime, timedelta
 from random import Random
 from typing import Any
 
 from django.db.models import Model
+from msgspec import to_builtins
+from msgspec.structs import asdict, replace
 
 from installation import clock
-from market.models import DailyBar, Flow, Instrument, NewsItem, Ratio, Statement
+from market.dossier.loading import statement_facts
+from market.financials import INVENTED, Description
+from market.models import DailyBar, Figure, Filing, Flow, Instrument, NewsItem, Profile, Ratio, Statement
 from market.ticks import round_down
 from trading_room.demo.world import Demo
 
@@ -42,10 +46,13 @@ def seed(demo: Demo) -> None:
         random, bars = Random(company.code), days[company.code]
         quarters = list(_quarters(random, company, bars[0].day, bars[-1].day))
         rows += quarters
+        rows += _figures(Random(f"{company.code} figures"), quarters)
+        rows += map(_filing, quarters)
+        rows.append(_profile(company, clock.at(bars[0].day)))
         rows += _ratios(random, company, bars, quarters)
         rows += [_flow(random, bar) for bar in bars]
         rows += [_story(random, company, bar) for bar in bars if random.random() < 0.15]
-    kinds: tuple[type[Model], ...] = (Statement, Ratio, Flow, NewsItem)
+    kinds: tuple[type[Model], ...] = (Statement, Figure, Filing, Profile, Ratio, Flow, NewsItem)
     for model in kinds:
         model._default_manager.bulk_create(row for row in rows if isinstance(row, model))
 
@@ -66,6 +73,34 @@ def _quarters(random: Random, company: Instrument, first: date, last: date) -> I
                 net_profit=round(operating * 0.78),
                 seen_at=clock.at(reported, 17),
             )
+
+
+def _figures(random: Random, quarters: list[Statement]) -> Iterator[Figure]:
+    """What a regulator would add to those quarters: their cash flow."""
+    for quarter in quarters:
+        facts = statement_facts(quarter)
+        cash = (quarter.operating_profit or 0) * HUNDRED_MILLION * random.uniform(0.9, 1.4)
+        more = {"operating_cash_flow": cash, "capex": cash * random.uniform(0.3, 0.8)}
+        facts += [replace(facts[0], metric=metric, value=round(value)) for metric, value in more.items()]
+        for fact in facts:
+            yield Figure(ticker=quarter.ticker, **asdict(replace(fact, source=INVENTED)))
+
+
+def _filing(quarter: Statement) -> Filing:
+    return Filing(
+        ticker=quarter.ticker,
+        source=INVENTED,
+        document=f"{quarter.ticker}-{quarter.period}",
+        title=f"영업(잠정)실적 ({quarter.period[:4]}.{quarter.period[4:]})",
+        filed=quarter.seen_at.date(),
+        known_at=quarter.seen_at,
+        text=f"데모를 위해 지어낸 공시입니다.\n매출액 {quarter.revenue:,}억원\n영업이익 {quarter.operating_profit:,}억원",
+    )
+
+
+def _profile(company: Instrument, seen_at: datetime) -> Profile:
+    said = Description(INVENTED, summary=f"데모를 위해 지어낸 {company.sector} 회사입니다.")
+    return Profile(ticker=company.code, seen_at=seen_at, description=to_builtins(said))
 
 
 def _ratios(

@@ -24,6 +24,7 @@ from trading_room.pages.cards.proposing import raise_card
 from trading_room.pages.cards.showing import show
 from trading_room.pages.holdings import holdings
 from trading_room.pages.replies import action, done
+from trading_room.pages.stocks import dossier
 from trading_room.pages.stocks.forms import AnchorForm, PhilosophyForm, PlanForm
 
 HISTORY_SHOWN = 20
@@ -70,7 +71,7 @@ def stock(request: HttpRequest, ticker: str) -> HttpResponse:
         "span": "daily" if request.GET.get("span") == "daily" else "intraday",
         "cards": show(row.card for row in cards),
         "verdict": Verdict.objects.filter(ticker=ticker).select_related("review").order_by("pk").last(),
-        "news": view.news(ticker, 5),
+        "dossier": dossier.shown(ticker, view),
         "prompts": prompts,
         "overrides": [(each, Author(each.author).label) for each in overrides],
         "plan_form": plan_form,

@@ -1,0 +1,239 @@
+"""The portfolio's own dossier: what it is exposed to, what moves together, its drift, and who earned its return."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from datetime import date, datetime, timedelta
+from itertools import combinations, product
+from statistics import StatisticsError, correlation, fmean
+
+from django.db.models import Q
+from msgspec import Struct
+
+from installation.wording import percent, signed_won
+from ledger.performance.period import Period
+from ledger.performance.profits import profits_of
+from ledger.portfolio import Portfolio
+from market.dossier.loading import descriptions
+from market.models import Instrument
+from market.venues import KRX, US, venue_of
+from market.view import MarketView
+
+THEME, SECTOR, COUNTRY, CURRENCY = "테마", "업종", "국가", "통화"
+UNKNOWN, FUND = "미분류", "ETF"
+WON, DOLLARS, KOREA = "원화", "달러", "한국"
+PLAIN = {UNKNOWN, FUND, WON, KOREA}  # groups that are no bet
+COUNTRIES = {
+    "United States": "미국",
+    "Taiwan": "대만",
+    "Netherlands": "네덜란드",
+    "China": "중국",
+    "Japan": "일본",
+}
+WEEKS, FEWEST_WEEKS, TOGETHER = 52, 26, 0.6
+SPLIT_LIKE = 0.45  # a week's move this large is more likely an unadjusted split
+CONCENTRATED_PCT, DRIFTED_POINTS = 20, 2
+WEDNESDAY = 2
+
+
+class Group(Struct, frozen=True):
+    name: str
+    pct: float  # of equity
+    tickers: tuple[str, ...]  # largest first
+
+    @property
+    def is_concentrated(self) -> bool:
+        return self.pct >= CONCENTRATED_PCT and len(self.tickers) > 1 and self.name not in PLAIN
+
+
+class Cluster(Struct, frozen=True):
+    group: Group
+    correlation: float  # the mean over its pairs, of weekly returns in won
+
+
+class Drift(Struct, frozen=True):
+    ticker: str
+    name: str
+    weight_pct: float
+    target_pct: float
+
+    @property
+    def points(self) -> float:
+        return self.weight_pct - self.target_pct
+
+
+class Contribution(Struct, frozen=True):
+    ticker: str  # blank: interest and corrections of cash
+    name: str
+    profit: int  # won
+    points: float | None  # its share of the period's profit, times the period's return
+
+
+class PortfolioDossier(Struct, frozen=True):
+    as_of: datetime
+    names: Mapping[str, str]
+    exposures: Mapping[str, tuple[Group, ...]]  # by THEME, SECTOR, COUNTRY and CURRENCY; largest first
+    clusters: tuple[Cluster, ...]
+    drifts: tuple[Drift, ...]  # of every stock with a target, furthest first
+    contributions: tuple[Contribution, ...] = ()  # best first
+    since: date | None = None  # of the contributions
+
+    @property
+    def drifted(self) -> list[Drift]:
+        return [each for each in self.drifts if abs(each.points) >= DRIFTED_POINTS]
+
+    @property
+    def extremes(self) -> list[Contribution]:
+        return list(dict.fromkeys([*self.contributions[:3], *self.contributions[-3:]]))
+
+    @property
+    def telling(self) -> dict[str, tuple[Group, ...]]:
+        """The exposures that say something: not those of an all-Korean portfolio's country and currency."""
+        return {
+            kind: groups for kind, groups in self.exposures.items() if {each.name for each in groups} - PLAIN
+        }
+
+    @property
+    def text(self) -> str:
+        lines = [
+            f"{kind}별 비중: "
+            + ", ".join(f"{each.name} {percent(each.pct)}({len(each.tickers)}종목)" for each in groups[:6])
+            for kind, groups in self.telling.items()
+        ]
+        lines += [
+            f"함께 움직임(주간 수익률 상관 {each.correlation:.2f}): {each.group.name}, 합계 {percent(each.group.pct)}"
+            for each in self.clusters[:3]
+        ]
+        if drifted := [f"{each.name} {each.points:+.1f}%p" for each in self.drifted[:6]]:
+            lines.append(f"목표 비중과의 차이: {', '.join(drifted)}")
+        if shown := self.extremes:
+            parts = (
+                f"{each.name} {signed_won(each.profit)}"
+                + ("" if each.points is None else f"({each.points:+.2f}%p)")
+                for each in shown
+            )
+            lines.append(f"{self.since} 이후 수익 기여(위아래 3개까지): {', '.join(parts)}")
+        return "\n".join(lines)
+
+
+def load(portfolio: Portfolio, view: MarketView, period: Period | None = None) -> PortfolioDossier:
+    """Contributions are over `period`, if one is given. An ETF is not looked through."""
+    held = sorted(portfolio.book.positions, key=lambda ticker: (-portfolio.value(ticker), ticker))
+    targeted = [ticker for ticker, anchor in portfolio.anchors.items() if anchor]
+    listed = Instrument.objects.in_bulk([*held, *targeted])
+    names = {ticker: listed[ticker].name if ticker in listed else ticker for ticker in (*held, *targeted)}
+    labels = _labels(held, listed, portfolio, view)
+    drifts = (
+        Drift(each, names[each], portfolio.weight(each), float(portfolio.anchor(each))) for each in targeted
+    )
+    return PortfolioDossier(
+        as_of=view.at,
+        names=names,
+        exposures={kind: _groups(portfolio, labelled) for kind, labelled in labels.items()},
+        clusters=_clusters(held, names, portfolio, view),
+        drifts=tuple(sorted(drifts, key=lambda each: -abs(each.points))),
+        contributions=_contributions(period) if period else (),
+        since=period.first if period else None,
+    )
+
+
+def _labels(
+    held: Sequence[str], listed: Mapping[str, Instrument], portfolio: Portfolio, view: MarketView
+) -> dict[str, dict[str, str]]:
+    themes = portfolio.universe if isinstance(portfolio.universe, Mapping) else {}
+    described = descriptions(held, view)
+    labels: dict[str, dict[str, str]] = {kind: {} for kind in (THEME, SECTOR, COUNTRY, CURRENCY)}
+    for ticker in held:
+        company, is_home = listed.get(ticker, Instrument()), venue_of(ticker) is KRX
+        _, said = described.get(ticker, (None, None))
+        is_fund = company.is_etf or bool(said and said.is_fund)
+        country = COUNTRIES.get(said.country, said.country) if said else ""
+        labels[THEME][ticker] = themes.get(ticker) or UNKNOWN
+        labels[SECTOR][ticker] = FUND if is_fund else (said and said.industry) or company.sector or UNKNOWN
+        labels[COUNTRY][ticker] = FUND if is_fund else country or (KOREA if is_home else "미국")
+        labels[CURRENCY][ticker] = WON if is_home else DOLLARS
+    return labels
+
+
+def _group(name: str, tickers: Iterable[str], portfolio: Portfolio) -> Group:
+    members = tuple(sorted(tickers, key=lambda ticker: -portfolio.value(ticker)))
+    return Group(name, portfolio.share_of_equity(sum(map(portfolio.value, members))), members)
+
+
+def _groups(portfolio: Portfolio, labels: Mapping[str, str]) -> tuple[Group, ...]:
+    members = defaultdict(list)
+    for ticker, label in labels.items():
+        members[label].append(ticker)
+    groups = (_group(label, tickers, portfolio) for label, tickers in members.items())
+    return tuple(sorted(groups, key=lambda each: -each.pct))
+
+
+def _clusters(
+    held: Sequence[str], names: Mapping[str, str], portfolio: Portfolio, view: MarketView
+) -> tuple[Cluster, ...]:
+    """Joins the two closest groups for as long as their members' mean correlation is high."""
+    returns = _weekly_returns(held, view)
+    pairs = {
+        frozenset(pair): _correlation(*map(returns.__getitem__, pair)) for pair in combinations(returns, 2)
+    }
+
+    def closeness(among: Iterable[tuple[str, ...]]) -> float:
+        return fmean(pairs[frozenset(pair)] for pair in among)
+
+    groups = [(ticker,) for ticker in held if ticker in returns]
+    while len(groups) > 1:
+        closest, first, second = max((closeness(product(a, b)), a, b) for a, b in combinations(groups, 2))
+        if closest < TOGETHER:
+            break
+        groups = [each for each in groups if each not in (first, second)] + [first + second]
+    clusters = [
+        Cluster(
+            _group(" · ".join(names[each] for each in held if each in members), members, portfolio),
+            closeness(combinations(members, 2)),
+        )
+        for members in groups
+        if len(members) > 1
+    ]
+    return tuple(sorted(clusters, key=lambda each: -each.group.pct))
+
+
+def _weekly_returns(tickers: Collection[str], view: MarketView) -> dict[str, dict[int, float]]:
+    """By week. Wednesday's close in New York is paired with Thursday's in Seoul, which follows it by hours."""
+    last = view.last_closed_day - timedelta(days=(view.last_closed_day.weekday() - WEDNESDAY) % 7)
+    wednesdays = [last - timedelta(weeks=back) for back in range(WEEKS + 1)]
+    sampled = Q(ticker__in=US.among(tickers), day__in=wednesdays)
+    sampled |= Q(ticker__in=KRX.among(tickers), day__in=[day + timedelta(days=1) for day in wednesdays])
+    closes: dict[str, dict[int, int]] = defaultdict(dict)
+    rows = view.daily_rows().filter(sampled, volume__gt=0, close__gt=0)
+    for ticker, day, close in rows.values_list("ticker", "day", "close"):
+        closes[ticker][day.toordinal() // 7] = close
+    return {
+        ticker: {
+            week: move
+            for week, close in weeks.items()
+            if week - 1 in weeks and abs(move := close / weeks[week - 1] - 1) < SPLIT_LIKE
+        }
+        for ticker, weeks in closes.items()
+    }
+
+
+def _correlation(first: Mapping[int, float], second: Mapping[int, float]) -> float:
+    """Zero when there is too little to tell."""
+    if len(weeks := sorted(first.keys() & second.keys())) < FEWEST_WEEKS:
+        return 0
+    try:
+        return correlation([first[week] for week in weeks], [second[week] for week in weeks])
+    except StatisticsError:  # a price that never moved
+        return 0
+
+
+def _contributions(period: Period) -> tuple[Contribution, ...]:
+    """The points add up to the return. Deposits can set profit and return far apart, and then there are none."""
+    capital = period.profit * 100 / period.return_pct if period.return_pct else 0
+    is_sound = (
+        min(each.equity for each in period.days) / 2 < capital < max(each.equity for each in period.days) * 2
+    )
+    return tuple(
+        Contribution(line.ticker, line.name, line.profit, line.profit * 100 / capital if is_sound else None)
+        for line in profits_of(period).lines
+        if line.profit
+    )
