@@ -128,7 +128,7 @@ def answer(desk: Desk, card: Card, words: str, channel: str) -> Outcome:
     except Problem as problem:
         return Outcome(card.number, False, problem.reason)
     revised = replace(card, draft=draft, preview=preview, revision=card.revision + 1, asked_at=desk.now)
-    desk.change_card(revised, Action.REPRICED, words, channel, note="")
+    desk.change_card(revised, Action.REPRICED, choice.label, channel, note="")
     return Outcome(card.number, True, f"고른 대로 바꿨습니다({choice.label}). 맞으면 승인해 주세요.")
 
 

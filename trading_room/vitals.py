@@ -10,7 +10,7 @@ from installation import clock, secrets, state
 from installation.checks import Check
 from installation.wording import moment, span
 from ledger.brokers.status import summary
-from ledger.records import load_account
+from ledger.records import load_account, load_book, load_plans
 from market import listing
 from market.calendar import Calendar, load_calendar
 from market.sources.collect import minutes
@@ -47,14 +47,16 @@ def upkeep() -> list[Check]:
     return [line for line in lines if line]
 
 
+def _some_names(tickers: list[str]) -> str:
+    names = ", ".join(listing.names(tickers[:MOST_NAMES]).values())
+    return f"{names} 외 {more}종목" if (more := len(tickers) - MOST_NAMES) > 0 else names
+
+
 def unchecked_stops(lapse: stops.Lapse) -> Check:
-    names = ", ".join(listing.names(lapse.tickers[:MOST_NAMES]).values())
-    if (more := len(lapse.tickers) - MOST_NAMES) > 0:
-        names += f" 외 {more}종목"
     return Check(
         "손절 감시",
         "failed",
-        f"{names}의 손절가를 {span(clock.now() - lapse.since)}째 확인하지 못했습니다.",
+        f"{_some_names(lapse.tickers)}의 손절가를 {span(clock.now() - lapse.since)}째 확인하지 못했습니다.",
         "그동안은 증권사 앱에서 가격을 직접 봐 주세요. 자료 출처가 정상인데도 계속되면 프로그램을 다시 시작하세요.",
     )
 
@@ -64,6 +66,15 @@ def _stops() -> Check:
         return Check("손절 감시", "ok", "데모에서는 스캔할 때마다 확인합니다.")
     if lapse := stops.lapse():
         return unchecked_stops(lapse)
+    plans = load_plans()
+    held = (plans[ticker] for ticker in load_book().positions if ticker in plans)
+    if off := [plan.ticker for plan in held if plan.suspended and plan.stop_loss_pct]:
+        return Check(
+            "손절 감시",
+            "warning",
+            f"{_some_names(off)}의 손절 감시를 멈췄습니다. 분할·병합인지 확인 중입니다.",
+            "결재함의 분할·병합 안건을 승인하거나 반려하면 다시 감시합니다.",
+        )
     return Check("손절 감시", "ok", "장중에 1분마다 현재가로 확인합니다.")
 
 

@@ -1,4 +1,4 @@
-"""The `rules` policy for revision requests: it understands sizes, and nothing else."""
+"""The `rules` policy for revision requests: it understands sizes, and which stocks of a stop card to sell."""
 
 import re
 import unicodedata
@@ -12,13 +12,16 @@ from installation.amounts import read_number, read_won
 from installation.problems import Problem
 from ledger.sizing import By, Intent
 from ledger.terms import Side
+from market import listing
 
+_DO_IT = (
+    r"(?:매수|매도|진행)?(?:(?:살|팔|할|갈|줄일|바꿀)(?:[게께래])|(?:사|팔|하|가|줄이)(?:자|겠습니다|고싶어)|사|팔아|줄여|바꿔|해)?"
+    r"(?:줘|주세요|부탁해|부탁합니다)?요?"
+)
 # The whole request must be a size: "5% 떨어지면" and "절반 말고" are not.
 REQUEST = re.compile(
     r"(?:그냥|일단|우선|딱)?(?:수량|금액|비중)?[은는을를]?(?P<size>.+?)"
-    r"(?:어치|정도|쯤)?(?:으로|로)?만?"
-    r"(?:매수|매도|진행)?(?:(?:살|팔|할|갈|줄일|바꿀)(?:[게께래])|(?:사|팔|하|가|줄이)(?:자|겠습니다|고싶어)|사|팔아|줄여|바꿔|해)?"
-    r"(?:줘|주세요|부탁해|부탁합니다)?요?"
+    rf"(?:어치|정도|쯤)?(?:으로|로)?만?{_DO_IT}"
 )
 SIZES = re.compile(
     r"(?P<half>절?반)|(?P<percent>\d{1,3})(?:%|퍼센트|프로)"
@@ -30,11 +33,16 @@ COUNTED = {
     word: count
     for count, word in enumerate(["한", "두", "세", "네", "다섯", "여섯", "일곱", "여덟", "아홉", "열"], 1)
 }
-UNDERSTOOD = "규칙 기반으로는 ‘절반만’, ‘30%만’, ‘10주만’, ‘100만원어치’처럼 크기만 고칠 수 있습니다."
+UNDERSTOOD = (
+    "규칙 기반으로는 ‘절반만’, ‘30%만’, ‘10주만’, ‘100만원어치’처럼 크기만 고칠 수 있습니다. "
+    "여러 종목의 손절은 ‘(종목명)만’, ‘(종목명) 빼고’로 고를 수 있습니다."
+)
 
 
 def revised(card: Card, words: str) -> Draft:
-    """Raises Problem when the words are not a size."""
+    """Raises Problem when the words are not understood."""
+    if card.is_stop and len(card.legs) > 1 and (part_of_stop := _some_stocks(card, words)):
+        return part_of_stop
     share = share_asked(card, words)
     if not 0 < share < 1:
         raise Problem("규칙 기반으로는 원래 안건보다 작은 크기로만 고칠 수 있습니다.")
@@ -58,10 +66,44 @@ def revised(card: Card, words: str) -> Draft:
     return replace(draft, kind=Kind.TRADE, author=Author.SYSTEM) if card.is_stop else draft
 
 
+def _some_stocks(card: Card, words: str) -> Draft | None:
+    """The sale of the stocks named ("삼성전자만"), or of the others ("삼성전자 빼고")."""
+    names = listing.names(leg.ticker for leg in card.legs)
+    tickers = {_squeezed(word).casefold(): code for code, name in names.items() for word in (name, code)}
+    one = "|".join(map(re.escape, sorted(tickers, key=len, reverse=True)))
+    listed = rf"(?P<named>(?:{one})(?:(?:이?랑|과|와|하고)?(?:{one}))*)"
+    request = re.fullmatch(
+        rf"{listed}(?:(?P<others>[은는을를만]?(?:빼고|빼|제외하고|제외|말고))|만){_DO_IT}",
+        _squeezed(words).casefold(),
+    )
+    if not request:
+        return None
+    named = {tickers[word] for word in re.findall(one, request["named"])}
+    sold = names.keys() - named if request["others"] else named
+    if not sold or sold == names.keys():
+        raise Problem("모두 팔려면 승인하고, 하나도 팔지 않으려면 반려해 주세요.")
+    kept = ", ".join(name for ticker, name in names.items() if ticker not in sold)
+    return replace(
+        card.draft,
+        kind=Kind.TRADE,
+        reason=f"요청하신 대로 {card.number}번 손절 안건에서 일부 종목만 팝니다. "
+        f"{kept}의 손절은 오늘 다시 묻지 않습니다.",
+        intents=tuple(
+            Intent(leg.ticker, leg.side, By.SHARES, Decimal(leg.quantity))
+            for leg in card.legs
+            if leg.ticker in sold
+        ),
+        parent=card.number,
+    )
+
+
+def _squeezed(words: str) -> str:
+    return re.sub(r"[\s,.!~]*$|[\s,]", "", unicodedata.normalize("NFKC", words))
+
+
 def share_asked(card: Card, words: str) -> Fraction:
     """The part of the card that the owner wants."""
-    text = re.sub(r"[\s,.!~]*$|[\s,]", "", unicodedata.normalize("NFKC", words))
-    text = re.sub("(?<=[만억])어치", "원어치", text)  # alone, 10만 may be "only 10"
+    text = re.sub("(?<=[만억])어치", "원어치", _squeezed(words))  # alone, 10만 may be "only 10"
     if LESS_CASH_USED.fullmatch(text) and {leg.side for leg in card.legs} == {Side.BUY}:
         return Fraction(1, 2)
     request = REQUEST.fullmatch(text)

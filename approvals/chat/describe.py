@@ -53,7 +53,10 @@ def note(card: Card, names: Names) -> str:
     if not (card.recovered and card.status in UNDECIDED):
         return card.note
     recovered = ", ".join(names.get(ticker, ticker) for ticker in card.recovered)
-    return f"{Why.STOP_RECOVERED(names=recovered)}\n{card.note}".strip()
+    said: str = Why.STOP_RECOVERED(names=recovered)
+    if len(card.recovered) < len(card.legs):
+        said += f" 나머지만 팔려면 '{card.number}번 수정: {recovered} 빼고'라고 보내세요."
+    return f"{said}\n{card.note}".strip()
 
 
 def entry_line(entry: Entry, names: Names) -> str:

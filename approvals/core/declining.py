@@ -51,6 +51,8 @@ def decline(desk: Desk, number: int, action: Action, words: str, channel: str) -
     )
     recalled = " 이 안건에서 앞서 승인한 주문도 거둡니다." if earlier else ""
     undo = f" 되돌리려면 '{number}번 되살리기'라고 보내세요." if card.is_revivable(desk.now) else ""
+    if card.is_finding:
+        undo = f" {Why.FINDING()}"
     return Outcome(number, True, REPLIES[action] + silenced + recalled + undo)
 
 

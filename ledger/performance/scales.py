@@ -16,6 +16,7 @@ from market.models import DailyBar
 from market.sources.models import PriceBreak
 
 NEARBY = timedelta(days=90)  # how far from the market's split its book entry is looked for
+PAID_WITHIN = timedelta(days=120)  # of its record date: a year-end dividend arrives in April
 NOT_BOOKED = clock.at(date.max - NEARBY)
 
 
@@ -51,6 +52,18 @@ def standing_entries() -> QuerySet[BookEntry]:
     undone = BookEntry.objects.filter(reverses__isnull=False).values("reverses")
     # Asked for `reverses=None`, SQLite would walk that index, which is the whole book, and use no better one.
     return BookEntry.objects.exclude(reverses__isnull=False).exclude(version__in=undone)
+
+
+def earning_shares(ticker: str, paid_at: datetime, scales: Scales) -> float:
+    """The most shares, on the newest scale, that a dividend can have been paid on. Its record date is not known."""
+    rows = standing_entries().filter(ticker=ticker, at__lte=paid_at).exclude(quantity=0)
+    held, counts = 0, [0.0]
+    for at, quantity in rows.order_by("at", "version").values_list("at", "quantity"):
+        held += quantity
+        if at < paid_at - PAID_WITHIN:
+            counts.clear()
+        counts.append(held * scales.shares(ticker, at))
+    return max(counts)
 
 
 def market_scales() -> Scales:

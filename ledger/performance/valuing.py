@@ -9,6 +9,7 @@ from installation.clock import KST
 from ledger.book import CAPITAL, Entry, EntryKind
 from ledger.performance.models import Valuation
 from ledger.performance.prices import Prices
+from ledger.performance.scales import earning_shares
 
 TRADES = (EntryKind.BUY, EntryKind.SELL)
 
@@ -90,9 +91,11 @@ class Walk:
     def _book(self, entry: Entry) -> None:
         ticker = entry.ticker
         self.account.cash += entry.cash
-        if entry.kind is EntryKind.DIVIDEND and self.untouched and ticker in self.held:
-            part = self.untouched.shares.get(ticker, 0) / self.account.shares[ticker]
-            self.untouched.cash += round(entry.cash * part)
+        if entry.kind is EntryKind.DIVIDEND and self.untouched and ticker in self.untouched.shares:
+            earning = earning_shares(ticker, entry.at, self.scales)
+            self.untouched.cash += (
+                round(entry.cash * self.untouched.shares[ticker] / earning) if earning else 0
+            )
         if not entry.quantity:
             return
         if entry.kind in TRADES or ticker not in self.marks:

@@ -27,6 +27,7 @@ from market.sources.collect import daily
 from market.sources.splits.detection import likely_ratio
 from market.view import MarketView
 from tests.fakes.naver import at, naver, trading_days  # noqa: F401
+from trading_room import vitals
 
 TICKER = "005930"
 MONDAY, TUESDAY = date(2026, 12, 21), date(2026, 12, 22)
@@ -178,6 +179,16 @@ def test_a_split_during_downtime_is_caught_before_the_first_stop(room, adjusted)
     (card,) = room.open_cards()
     room.approve(card)
     assert load_book().position(TICKER).quantity == 15 and room.closes() == {100_000}
+
+
+def test_the_status_page_names_a_suspended_stop_until_the_split_is_booked(room, split):
+    def watch():
+        return next(check for check in vitals.running() if check.name == "손절 감시")
+
+    room.scan()
+    assert watch().result == "warning" and TICKER in watch().detail
+    room.approve(*room.open_cards())
+    assert watch().result == "ok"
 
 
 def test_a_suspended_stop_rings_once_and_again_after_a_reversal(room, split):

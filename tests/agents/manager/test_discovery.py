@@ -105,6 +105,13 @@ def test_what_cannot_be_judged_or_bought_is_left_out_and_counted(market):
     }
 
 
+def test_a_pick_shows_the_day_of_its_close(market, owner_client):
+    DailyBar.objects.filter(ticker=BEST[0], day__gt=date(2026, 3, 4)).delete()
+    days = {pick.ticker: pick.price_day for pick in discover().picks.all()}
+    assert days[BEST[0]] == date(2026, 3, 4) < days[BEST[1]]
+    assert "3월 4일 종가" in owner_client.get("/discovery/").text
+
+
 def test_ten_are_listed_five_examined_and_each_backed_one_is_a_card(market, model):
     before = terms()
     discovery = discover(model, opinion(BEST[0]), opinion(BEST[1], False), opinion(BEST[2], weight=40))

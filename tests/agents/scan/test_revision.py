@@ -124,6 +124,40 @@ def test_a_stop_is_not_silenced_by_a_request_that_nobody_understood(scene):
     assert intake.load_desk().today.silenced_stops == set()
 
 
+@pytest.mark.parametrize(
+    ("words", "left"),
+    [
+        *(("삼성전자만", {HYNIX}), ("sk 하이닉스는 빼고 팔아줘", {HYNIX}), (f"{HYNIX}만 팔게", {SAMSUNG})),
+        *(("삼성전자만 빼고", {SAMSUNG}), ("삼성전자만 팔지 마", None), ("삼성전자랑 SK하이닉스 빼고", None)),
+    ],
+)
+def test_one_stock_of_a_shared_stop_can_be_sold_alone(scene, words, left):
+    for ticker in (SAMSUNG, HYNIX):
+        scene.hold(ticker, 10)
+    scene.prices |= {SAMSUNG: 60_000, HYNIX: 90_000}
+    intake.check_stops(scene.wait())
+
+    answers = request(scene, intake.cards()[-1], words)
+
+    assert len(answers) == bool(left)
+    if left:
+        scene.approve(*answers)
+        intake.check_stops(scene.wait(minutes=1))
+        assert set(scene.book.positions) == left and not intake.cards(statuses=[Status.OPEN])
+
+
+def test_a_stop_card_says_how_to_keep_the_stock_that_recovered(scene, owner_client):
+    for ticker in (SAMSUNG, HYNIX):
+        scene.hold(ticker, 10)
+    for price in (90_000, 99_000):
+        scene.prices |= {SAMSUNG: 60_000, HYNIX: price}
+        intake.check_stops(scene.wait(minutes=1))
+    card, words = intake.cards()[-1], "SK하이닉스 빼고"
+
+    assert f"{card.number}번 수정: {words}" in owner_client.get(f"/cards/{card.number}/").text
+    assert [leg.ticker for leg in request(scene, card, words)[0].legs] == [SAMSUNG]
+
+
 def test_half_a_stop_needs_no_model(scene, model):
     scene.hold(HYNIX, 10)
     scene.price(HYNIX, 90_000)

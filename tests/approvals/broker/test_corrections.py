@@ -96,7 +96,10 @@ def test_the_dashboard_offers_the_choice_and_brings_a_rejected_card_back(desk, o
     card = look_twice(desk)
     assert f'value="#1 배당 {SAMSUNG}"' in owner_client.get(f"/cards/{card.number}/").text
     owner_client.post(f"/cards/{card.number}/decline/", {"decision": "revise", "words": f"#1 배당 {SAMSUNG}"})
-    door.reject(card.number, "", "web")
+    assert (
+        '">배당 · 삼성전자</p>' in owner_client.get(f"/cards/{card.number}/").text
+    )  # not the option's value
+    assert "증권사" in door.reject(card.number, "", "web").text
     owner_client.post("/settings/broker/reconcile/")
     desk.run()
     assert (desk.newest.number, entries(desk.newest)) == (card.number + 1, [("dividend", SAMSUNG, 0, 7_581)])

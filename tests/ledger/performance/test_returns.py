@@ -101,6 +101,19 @@ def test_the_untouched_portfolio_is_what_was_brought_in_before_any_trade(history
     assert [point.untouched_pct for point in load_period().points] == pytest.approx([0, 25, 50])
 
 
+@pytest.mark.parametrize(
+    ("sold", "paid_on", "paid"), [(20, DAYS[2], 210), (21, DAYS[2], 210), (20, date(2026, 9, 1), 10)]
+)
+def test_a_dividend_paid_after_a_sale_is_not_multiplied_for_the_untouched_portfolio(
+    history, sold, paid_on, paid
+):
+    save_closes(STOCK, [100] * 4, [FRIDAY_BEFORE, *DAYS])
+    history.post("holding", STOCK, quantity=21, amount=2_100, price=100)
+    history.go(1).trade(-sold, 100)
+    history.go(paid_on).post("dividend", STOCK, amount=paid)
+    assert load_period().result.untouched_pct == pytest.approx(10)
+
+
 def test_the_benchmark_starts_at_the_close_before_and_can_be_a_share(history):
     save_levels("KOSPI", [2_000, 2_100, 2_200, 9_999], [FRIDAY_BEFORE, *DAYS])
     save_closes("069500", [100, 90, 80], [FRIDAY_BEFORE, *DAYS])

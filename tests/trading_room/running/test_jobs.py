@@ -1,4 +1,5 @@
 import logging
+import threading
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -7,7 +8,9 @@ from django.utils import timezone
 
 from installation import jobs, secrets, tasks
 from installation.models import Job
+from tests.services import PATIENCE_SECONDS
 from trading_room.celery import beat_schedule, on_multiples_of
+from trading_room.running import background
 from trading_room.running.logs import RedactingFormatter
 from trading_room.work import heartbeat, registry, runner
 
@@ -33,6 +36,26 @@ def test_equal_requests_run_once_and_follow_ups_run_too(register):
     assert registry.run_pending(["data"]) == 2
     assert ran == [2]
     assert [job.kind for job in Job.objects.all()] == ["slow"]
+
+
+@pytest.mark.django_db(transaction=True)
+def test_order_work_runs_from_the_database_when_redis_wakes_nobody(register, settings, monkeypatch):
+    settings.REDIS_URL, cancelled = "redis://127.0.0.1:9", threading.Event()
+    monkeypatch.setattr(background.Background, "_start_worker", lambda *_: None)
+    monkeypatch.setattr(runner, "sweep", lambda: None)
+    register("cancel", cancelled.set, queue="orders")
+    register("slow", lambda: None, queue="models")
+    jobs.enqueue("slow")
+    jobs.enqueue("cancel")
+
+    workers = background.Background()
+    workers.start_workers(["orders", "models"])
+    ran = cancelled.wait(PATIENCE_SECONDS)
+    workers.stopping.set()
+    for thread in workers.threads:
+        thread.join()
+
+    assert ran and [job.kind for job in Job.objects.all()] == ["slow"]
 
 
 def test_every_handle_has_work_to_run():
