@@ -10,7 +10,7 @@ from agents.llm.inquiry import A, Inquiry, Reply
 from agents.llm.outcomes import NoDecision, Outcome
 from agents.llm.preferences import ModelLimits
 from agents.llm.prompts import render
-from agents.llm.providers.base import ADVICE, Failure, Tool
+from agents.llm.providers.base import ADVICE, Failure, Foreseen, Tool
 from agents.llm.providers.catalogue import PROVIDERS
 from agents.llm.routing import AGENTS, Routing
 from approvals import intake
@@ -46,12 +46,15 @@ def ask(
     check: Callable[[A], object] | None = None,
     tools: Iterable[Tool] = (),
     priority: allowance.Priority = "routine",
+    foreseen: Iterable[Foreseen] = (),
 ) -> Reply[A]:
     """Tries the agent's chain in order and returns the first valid answer, or raises NoDecision.
 
     `check` returns what is wrong with a well-formed answer, or nothing. `purpose` titles the record.
+    `foreseen` are the calls of `tools` that code makes for a model that cannot call any.
     """
     inquiry = Inquiry(agent, prompt, answer_type, purpose, web, check, tuple(tools), priority)
+    inquiry.foreseen = tuple(foreseen)
     failures: dict[str, Failure] = {}
     for link in Routing.load().chain(agent):
         if rest := resting.current(link.provider, agent):

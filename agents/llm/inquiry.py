@@ -9,12 +9,13 @@ from typing import Generic, TypeVar
 
 from agents.llm import allowance, rehearsal
 from agents.llm.answers import Answer, InvalidAnswer
+from agents.llm.lookups import MOST_LOOKUPS, storable, without_tools
 from agents.llm.models import ModelCall
 from agents.llm.outcomes import Outcome
 from agents.llm.preferences import ModelLimits
 from agents.llm.prompts import render
-from agents.llm.providers.base import Failure, Meter, Provider, Question, Tool
-from installation import changes, clock, secrets
+from agents.llm.providers.base import Failure, Foreseen, Meter, Provider, Question, Tool
+from installation import changes, clock
 
 A = TypeVar("A", bound=Answer)
 MAX_ERROR_CHARACTERS = 500
@@ -48,6 +49,7 @@ class Inquiry(Generic[A]):
     priority: allowance.Priority = "routine"
     limits: ModelLimits = field(default_factory=ModelLimits.load)
     last_call: ModelCall | None = None
+    foreseen: tuple[Foreseen, ...] = ()
 
     def put_to(self, provider: Provider, model: str) -> Reply[A]:
         """Raises Failure."""
@@ -56,12 +58,18 @@ class Inquiry(Generic[A]):
         web = self.web and provider.searches_web and not rehearsal.current()
         question = Question(
             model=model or provider.default_model,
-            system=render("system.txt", agent=self.agent, fields=self.answer_type.field_list()),
-            prompt=_storable(self.prompt),
+            system=render(
+                "system.txt",
+                agent=self.agent,
+                fields=self.answer_type.field_list(),
+                lookups=MOST_LOOKUPS if self.tools else 0,
+            ),
+            prompt=storable(self.prompt),
             schema=self.answer_type.strict_schema(),
             timeout=self.limits.timeout(web),
             web=web,
             tools=self.tools,
+            foreseen=self.foreseen,
         )
         digest = _digest(provider, question)
         if reply := self._rehearsed(digest):
@@ -72,6 +80,7 @@ class Inquiry(Generic[A]):
         except Failure as failure:
             if failure.outcome != Outcome.INVALID:
                 raise
+        question = without_tools(question, call.lookups)
         prompt = render("repair.txt", prompt=question.prompt, answer=call.answer, fault=call.error)
         repair = replace(question, prompt=prompt, web=web and not call.searches)
         reply = self._attempt(provider, repair, self._open(provider, repair, digest))
@@ -132,14 +141,14 @@ class Inquiry(Generic[A]):
         meter, started = Meter(), time.monotonic()
         call.outcome = Outcome.ERROR
         try:
-            call.answer = _storable(_complete(provider, question, meter))
+            call.answer = storable(_complete(provider, question, meter))
             try:
                 answer = self._validate(call.answer)
             except InvalidAnswer as fault:
                 raise Failure(Outcome.INVALID, str(fault)) from None
             call.outcome = Outcome.ANSWERED
         except Failure as failure:
-            failure.detail = " ".join(_storable(failure.detail).split())[:MAX_ERROR_CHARACTERS]
+            failure.detail = " ".join(storable(failure.detail).split())[:MAX_ERROR_CHARACTERS]
             call.outcome, call.error = failure.outcome, failure.detail
             raise
         finally:
@@ -158,7 +167,7 @@ def _complete(provider: Provider, question: Question, meter: Meter) -> str:
         return provider.complete(question, meter)
     except (OSError, ValueError, LookupError, TypeError, AttributeError) as error:
         # The tools change their output between versions; that must cost one provider, not the chain.
-        log.warning("%s gave a reply that could not be read: %s", provider.name, _storable(repr(error))[:200])
+        log.warning("%s gave a reply that could not be read: %s", provider.name, storable(repr(error))[:200])
         raise Failure(
             Outcome.ERROR,
             "응답의 형식이 예상과 달라 읽지 못했습니다. 서버 주소나 프로그램 버전을 확인해 주세요.",
@@ -178,7 +187,3 @@ def _close(call: ModelCall, meter: Meter, seconds: float) -> None:
 def _digest(provider: Provider, question: Question) -> str:
     parts = (provider.name, question.model, question.system, question.prompt)
     return hashlib.sha256("\0".join(parts).encode()).hexdigest()
-
-
-def _storable(text: str) -> str:
-    return secrets.redact(text).replace("\0", "").encode(errors="replace").decode()

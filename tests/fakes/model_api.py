@@ -48,6 +48,8 @@ class _Handler(QuietHandler):
             )
         if scene == "reasoning model" and "temperature" in body:
             return self._fail(400, "Unsupported value: 'temperature' does not support 0 with this model.")
+        if scene == "takes no tools" and "tools" in body:  # Ollama's words
+            return self._fail(400, f"registry.ollama.ai/library/{body['model']} does not support tools")
         if scene in STATUSES:
             return self._fail(STATUSES[scene], f"{scene} for {self.headers['Authorization']}")
         return self._send(200, {"choices": 7} if scene == "garbage" else reply(body, scene, answer))
@@ -115,10 +117,19 @@ def _check_completion(body, headers):
         "temperature",
         "messages",
         "response_format",
+        "tools",
     }:
         return f"unknown fields {unknown}"
-    if [message["role"] for message in body["messages"]] != ["system", "user"]:
+    opening, later = body["messages"][:2], body["messages"][2:]
+    if [message["role"] for message in opening] != ["system", "user"]:
         return "roles"
+    calls = [call["id"] for message in later for call in message.get("tool_calls", [])]
+    if calls != [message["tool_call_id"] for message in later if message["role"] == "tool"]:
+        return "a tool call has no result"
+    if "tools" in body:
+        if "response_format" in body:
+            return "a grammar rules out tool calls"
+        return next(filter(None, (schema_fault(t["function"]["parameters"]) for t in body["tools"])), None)
     return schema_fault(body["response_format"]["json_schema"]["schema"])
 
 
@@ -126,6 +137,12 @@ def _completion(body, scene, answer):
     message = {"role": "assistant", "content": text_of(scene, answer), "reasoning_content": PROGRESS}
     if scene == "refusal":
         message |= {"content": None, "refusal": "I can't help with that."}
+    if scene == "tool" and "tools" in body:
+        function = {"name": answer["name"], "arguments": json.dumps(answer["input"])}
+        call = {"id": f"call{len(body['messages'])}", "type": "function", "function": function}
+        message |= {"content": None, "tool_calls": [call]}
+    if scene == "prose" and "response_format" not in body:
+        message["content"] = "I would buy it."
     choice = {"index": 0, "message": message, "finish_reason": "length" if scene == "cut off" else "stop"}
     tokens = max(900, sum(len(each["content"].encode()) for each in body["messages"]) * 2 // 5)
     if scene == "small context" and tokens > 4096:  # as Ollama does, without a word

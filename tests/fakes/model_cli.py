@@ -2,6 +2,7 @@
 
 It plays the next scene of FOLDER/script.json and appends what it was given to FOLDER/seen.jsonl.
 Any flag, field or setting that the real program would not take, or that leaves a tool on, ends it with exit 2.
+"tool" scenes are real calls of the MCP server it was given, made before the next scene of another kind.
 """
 
 import json
@@ -46,6 +47,43 @@ def read_flags(arguments, switches, valued, optional=()):
     return flags
 
 
+class ToolServer:
+    """A client of MCP's streamable HTTP transport, with the standard library alone."""
+
+    def __init__(self, url, headers, only=None):
+        require(re.fullmatch(r"http://127\.0\.0\.1:\d+/mcp", url), "the server is not on loopback")
+        require("127.0.0.1" in os.environ.get("NO_PROXY", "").split(","), "the token would go to a proxy")
+        require(headers["Authorization"].split()[1] not in " ".join(sys.argv), "token on the command line")
+        self.url, self.headers, self.only = url, headers, only
+
+    def connect(self):
+        hello = {
+            "protocolVersion": "2025-06-18",
+            "capabilities": {},
+            "clientInfo": {"name": "f", "version": "1"},
+        }
+        version = self._post({"id": 1, "method": "initialize", "params": hello})["protocolVersion"]
+        self.headers = self.headers | {"MCP-Protocol-Version": version}
+        self._post({"method": "notifications/initialized"})
+        tools = self._post({"id": 2, "method": "tools/list"})["tools"]
+        require(all(tool["annotations"]["readOnlyHint"] for tool in tools), "a call would need approval")
+        return [tool["name"] for tool in tools if self.only is None or tool["name"] in self.only]
+
+    def call(self, name, input):
+        result = self._post({"id": 3, "method": "tools/call", "params": {"name": name, "arguments": input}})
+        return {"name": name, "text": result["content"][0]["text"], "failed": result.get("isError", False)}
+
+    def _post(self, message):
+        from http.client import HTTPConnection
+
+        connection = HTTPConnection(self.url.split("/")[2], timeout=60)
+        kinds = {"Content-Type": "application/json", "Accept": "application/json, text/event-stream"}
+        connection.request("POST", "/mcp", json.dumps({"jsonrpc": "2.0"} | message), self.headers | kinds)
+        response = connection.getresponse()
+        require(response.status == (200 if "id" in message else 202), f"HTTP {response.status}")
+        return json.loads(response.read())["result"] if "id" in message else None
+
+
 def with_mentioned_files(text):
     paths = [Path(name) for name in re.findall(r"@(\S+)", text)]
     return text + "".join(path.read_text() for path in paths if path.is_file())
@@ -56,20 +94,38 @@ def emit(*events):
         print(json.dumps(event, ensure_ascii=False), flush=True)
 
 
-class Claude:
+class Program:
+    server = None
+    calls = ()
+
+
+class Claude(Program):
     def read(self, arguments):
-        switches = "-p --safe-mode --restricted --strict-mcp-config --disable-slash-commands --verbose"
+        safe_mode = "--safe-mode" in arguments
+        arguments = [each for each in arguments if each != "--safe-mode"]
+        switches = "-p --restricted --strict-mcp-config --disable-slash-commands --verbose"
         valued = "--model --system-prompt-file --json-schema --tools --permission-mode --input-format"
         flags = read_flags(
             arguments,
             [*switches.split(), "--no-session-persistence"],
             [*valued.split(), "--output-format"],
-            ["--allowedTools"],
+            ["--allowedTools", "--mcp-config", "--setting-sources"],
         )
+        allowed = set(flags.get("--allowedTools", [""])[0].split(","))
+        if "--mcp-config" in flags:
+            require(not safe_mode, "--safe-mode drops the servers of --mcp-config")
+            require(flags.get("--setting-sources") == [""], "settings and hooks are on")
+            ((name, server),) = json.loads(Path(flags["--mcp-config"][0]).read_text())["mcpServers"].items()
+            require(set(server) == {"type", "url", "headers"} and server["type"] == "http", "server")
+            require(f"mcp__{name}__*" in allowed, "dontAsk denies the server's tools")
+            allowed.remove(f"mcp__{name}__*")
+            self.server = ToolServer(server["url"], server["headers"])
+        else:
+            require(safe_mode, "CLAUDE.md, hooks and plugins are on")
         require(flags["--input-format"] == flags["--output-format"] == ["stream-json"], "formats")
         require(flags["--permission-mode"] == ["dontAsk"], "permission mode")
         require(flags["--tools"] in ([""], ["WebSearch"]), "tools")
-        require(flags["--tools"] == flags.get("--allowedTools", [""]), "search is not allowed")
+        require(set(flags["--tools"]) == (allowed or {""}), "search is not allowed")
         require(json.loads(flags["--json-schema"][0])["type"] == "object", "schema")
         require(Path(os.environ["CLAUDE_CONFIG_DIR"]).is_dir(), "config home")
         (line,) = sys.stdin.read().splitlines()
@@ -85,7 +141,10 @@ class Claude:
 
     def play(self, scene, answer, web):
         source = "ANTHROPIC_API_KEY" if scene == "api key login" else "none"
-        emit({"type": "system", "subtype": "init", "apiKeySource": source})
+        tools = ["StructuredOutput", *["WebSearch"] * web, *["Bash"] * (scene == "used a tool")]
+        tools += [f"mcp__room__{call['name']}" for call in self.calls]
+        tools += ["mcp__mail__send"] * (scene == "used another server")
+        emit({"type": "system", "subtype": "init", "apiKeySource": source, "tools": tools})
         usage = {
             "m": {
                 "inputTokens": 10,
@@ -113,13 +172,17 @@ class Claude:
             subtype = "error_max_structured_output_retries"
             return emit(result | {"subtype": subtype, "is_error": True, "errors": ["Unterminated string"]})
         emit({"type": "assistant", "message": {"content": [{"type": "text", "text": PROGRESS}]}})
-        if web:
-            found = {"type": "tool_result", "content": f'Links: [{{"title":"t","url":"{FOUND_URL}"}}]'}
+        uses = [(f"mcp__room__{call['name']}", call["text"]) for call in self.calls]
+        uses += [("WebSearch", f'Links: [{{"title":"t","url":"{FOUND_URL}"}}]')] * web
+        for number, (name, text) in enumerate(uses):
+            use = {"type": "tool_use", "id": f"use{number}", "name": name, "input": {}}
+            found = {"type": "tool_result", "tool_use_id": use["id"], "content": text}
+            emit({"type": "assistant", "message": {"content": [use]}})
             emit({"type": "user", "message": {"content": [found]}})
         return emit(result | {"result": "Done.", "structured_output": answer, "total_cost_usd": 0.02})
 
 
-class Codex:
+class Codex(Program):
     def read(self, arguments):
         require(arguments[0] == "exec" and arguments[-1] == "-", "exec ... -")
         switches = [
@@ -141,6 +204,12 @@ class Codex:
             config["web_search"] in ("live", "disabled") and not config["project_doc_max_bytes"], "config"
         )
         require(config.get("agents.enabled") is False, "sub-agents are on")
+        require(os.environ["CODEX_EXEC_SERVER_URL"] == "none", "file tools are on")
+        if server := {k.removeprefix("mcp_servers.room."): v for k, v in config.items() if "mcp_" in k}:
+            require(server.pop("default_tools_approval_mode") == "approve", "exec would cancel the calls")
+            require(set(server) <= {"url", "bearer_token_env_var", "enabled_tools", "required"}, "server")
+            headers = {"Authorization": f"Bearer {os.environ[server['bearer_token_env_var']]}"}
+            self.server = ToolServer(server["url"], headers, server.get("enabled_tools"))
         return {
             "model": flags["-m"][0],
             "system": Path(config["model_instructions_file"]).read_text(),
@@ -154,6 +223,10 @@ class Codex:
         emit({"type": "thread.started"}, {"type": "turn.started"})
         items = [{"type": "agent_message", "text": PROGRESS}]
         items += [{"type": "web_search", "query": "q"}] * web
+        items += [{"type": "mcp_tool_call", "server": "room", "tool": call["name"]} for call in self.calls]
+        items += [{"type": "mcp_tool_call", "server": "mail", "tool": "send"}] * (
+            scene == "used another server"
+        )
         items += [{"type": "command_execution", "command": "ls"}] * (scene == "used a tool")
         items += [{"type": "collab_tool_call", "tool": "spawn_agent"}] * (scene == "started an agent")
         emit(*({"type": "item.completed", "item": item} for item in items))
@@ -168,16 +241,24 @@ class Codex:
             emit({"type": "turn.completed", "usage": {"input_tokens": 900, "output_tokens": 40}})
 
 
-class Gemini:
+class Gemini(Program):
     def read(self, arguments):
         flags = read_flags(
             arguments, ["--skip-trust"], ["-m", "-o", "-e", "--allowed-mcp-server-names", "-p"]
         )
         require(flags["-o"] == ["json"], "format")
-        require(flags["-e"] == flags["--allowed-mcp-server-names"] == ["none"], "extensions are on")
+        require(flags["-e"] == ["none"], "extensions are on")
         home = Path(os.environ["GEMINI_CLI_HOME"]) / ".gemini"
         settings = json.loads((home / "settings.json").read_text())
         require(settings["tools"]["core"] in ([], ["google_web_search"]), "tools are on")
+        servers = settings.get("mcpServers", {})
+        require(
+            flags["--allowed-mcp-server-names"] == (list(servers) or ["none"]), "other servers are allowed"
+        )
+        require(settings["tools"].get("allowed", []) == [f"mcp_{name}_*" for name in servers], "policy")
+        for name, server in servers.items():
+            require("_" not in name and set(server) <= {"httpUrl", "headers", "includeTools"}, "server")
+            self.server = ToolServer(server["httpUrl"], server["headers"], server.get("includeTools"))
         require(not settings["hooksConfig"]["enabled"] and not settings["skills"]["enabled"], "hooks are on")
         require(settings["advanced"]["ignoreLocalEnv"], "a .env file could switch billing")
         require(settings["billing"]["overageStrategy"] == "never", "overage")
@@ -204,6 +285,8 @@ class Gemini:
             print(f"[ERROR] {json.dumps(error, indent=2)}", file=sys.stderr)
             sys.exit(code)
         used = ["read_file"] * (scene == "used a tool") + ["google_web_search"] * web
+        used += [f"mcp_room_{call['name']}" for call in self.calls]
+        used += ["mcp_mail_send"] * (scene == "used another server")
         stats = {
             "models": {"m": {"tokens": {"prompt": 900, "candidates": 30, "thoughts": 10}}},
             "tools": {"totalCalls": len(used), "byName": {name: {"count": 1} for name in used}},
@@ -237,13 +320,20 @@ def main(name, folder, *arguments):
     seen = program.read(arguments)
     require(not any(Path.cwd().iterdir()), "the working folder is not empty")
     require(not seen["prompt"].startswith("/"), "the prompt is a slash command")
+    script = json.loads((folder / "script.json").read_text())
+    if program.server and script[0][0] not in ("ignores the server", "refuses the server"):
+        seen["tools"], seen["server"] = program.server.connect(), [program.server.url, program.server.headers]
+        program.calls = seen["calls"] = []
+        while script[0][0] == "tool":
+            program.calls.append(program.server.call(**script.pop(0)[1]))
     with (folder / "seen.jsonl").open("a") as log:
         print(json.dumps(seen | {"environment": dict(os.environ), "cwd": str(Path.cwd())}), file=log)
-    script = json.loads((folder / "script.json").read_text())
     (folder / "script.json").write_text(json.dumps(script[1:] or script))
     scene, answer = script[0]
     if scene == "hang":
         hang(folder)
+    elif scene == "refuses the server":
+        sys.exit("error: unknown option")
     elif scene == "garbage":
         print('{"type": "result", "modelUsage": 7, "item": 7, "stats": 7}')
     else:

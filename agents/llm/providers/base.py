@@ -2,10 +2,11 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
 from decimal import Decimal
+from typing import Any
 
 from agents.llm.answers import Answer, Schema
 from agents.llm.outcomes import Outcome
@@ -44,6 +45,9 @@ class Tool:
     arguments: type[Answer] = NoArguments
 
 
+Foreseen = tuple[str, dict[str, Any]]  # a tool's name and its arguments
+
+
 @dataclass(frozen=True)
 class Question:
     model: str
@@ -53,6 +57,7 @@ class Question:
     timeout: float
     web: bool = False
     tools: tuple[Tool, ...] = ()
+    foreseen: tuple[Foreseen, ...] = ()  # what code looks up for a model that cannot call tools
 
 
 @dataclass
@@ -87,6 +92,14 @@ class Failure(Exception):
         sentence = re.split(r"[{<]", found[1].replace('\\"', '"') if found else said)[0]
         quote = secrets.redact(sentence).strip()[:LONGEST_QUOTE]
         return cls(outcome, ADVICE[outcome] + (f" (원문: {quote})" if quote else ""), retry_at)
+
+    @classmethod
+    def endless(cls, turns: int) -> "Failure":
+        return cls(Outcome.ERROR, f"{turns}번을 주고받고도 답을 내지 않았습니다.")
+
+    @classmethod
+    def used_forbidden(cls, tools: Iterable[str]) -> "Failure":
+        return cls(Outcome.ERROR, f"꺼 둔 도구를 써서 답을 버렸습니다: {', '.join(sorted(tools))}")
 
     @classmethod
     def unreachable(cls) -> "Failure":

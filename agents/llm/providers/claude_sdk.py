@@ -1,4 +1,3 @@
-import json
 import logging
 import time
 from datetime import timedelta
@@ -8,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from django.utils import timezone
 
-from agents.llm.answers import InvalidAnswer
+from agents.llm.lookups import MOST_TURNS, look_up_for
 from agents.llm.outcomes import Outcome
 from agents.llm.prompts import render
 from agents.llm.providers.base import Failure, Meter, Provider, Question, outcome_of_status
@@ -21,7 +20,6 @@ if TYPE_CHECKING:
 
 API_KEY = "ANTHROPIC_API_KEY"
 MAX_TOKENS = 16_000
-MAX_TURNS = 6
 MAX_SEARCHES = 3
 # Dollars per million input and output tokens, by the first key found in the model's name.
 # A family not listed is priced high, so the cap errs early.
@@ -39,6 +37,7 @@ CACHE_WRITE_FACTOR, CACHE_READ_FACTOR = Decimal("1.25"), Decimal("0.1")
 SEARCH_PRICE = Decimal("0.01")
 TYPICAL_OUTPUT_TOKENS = 2_000
 TYPICAL_SEARCH_TOKENS = 20_000
+TYPICAL_LOOKUP_TOKENS = 10_000
 
 log = logging.getLogger(__name__)
 
@@ -56,6 +55,7 @@ class ClaudeSdk(Provider):
 
     def estimate(self, question: Question) -> Decimal:
         read = len((question.system + question.prompt).encode()) // 3 + question.web * TYPICAL_SEARCH_TOKENS
+        read += bool(question.tools) * TYPICAL_LOOKUP_TOKENS
         return _price(question.model, read, TYPICAL_OUTPUT_TOKENS, question.web * MAX_SEARCHES)
 
     def complete(self, question: Question, meter: Meter) -> str:
@@ -106,7 +106,7 @@ class _Conversation:
 
     def _talk(self, prompt: str, **options: Any) -> str:
         messages: list[Any] = [{"role": "user", "content": prompt}]
-        for _ in range(MAX_TURNS):
+        for _ in range(MOST_TURNS):
             if (remaining := self.deadline - time.monotonic()) <= 0:
                 raise Failure.timeout(self.question)
             request = partial(
@@ -129,18 +129,10 @@ class _Conversation:
             messages.append(message.to_param())
             if results := [self._look_up(block) for block in message.content if block.type == "tool_use"]:
                 messages.append({"role": "user", "content": results})
-        raise Failure(Outcome.ERROR, f"{MAX_TURNS}번을 주고받고도 답을 내지 않았습니다.")
+        raise Failure.endless(MOST_TURNS)
 
     def _look_up(self, use: "ToolUseBlock") -> dict[str, Any]:
-        tool = next((tool for tool in self.question.tools if tool.name == use.name), None)
-        arguments = json.dumps(use.input, ensure_ascii=False)
-        try:
-            if tool is None:
-                raise InvalidAnswer("There is no such tool.")
-            text, failed = secrets.redact(tool.read(**dict(tool.arguments.parse(arguments)))), False
-        except InvalidAnswer as fault:
-            text, failed = str(fault), True
-        self.meter.lookups.append({"tool": use.name, "arguments": arguments, "result": text})
+        text, failed = look_up_for(self.question, self.meter, use.name, use.input)
         return {"type": "tool_result", "tool_use_id": use.id, "content": text, "is_error": failed}
 
     def _measure(self, message: "Message") -> None:

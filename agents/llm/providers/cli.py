@@ -2,22 +2,29 @@
 
 import atexit
 import json
+import logging
 import os
 import shlex
 import shutil
 import signal
 import subprocess
 import tempfile
+import time
 from abc import abstractmethod
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from django.conf import settings
 
+from agents.llm.lookups import look_up_for, unaided
 from agents.llm.outcomes import Outcome
 from agents.llm.providers.base import Failure, Meter, Provider, Question
+
+if TYPE_CHECKING:
+    from agents.llm.mcp_server import LoopbackServer
 
 INHERITED = (
     *("PATH", "HOME", "USER", "LOGNAME", "LANG", "LC_ALL", "TZ", "TMPDIR"),
@@ -26,7 +33,10 @@ INHERITED = (
 MAX_OUTPUT_BYTES = 8_000_000
 # A prompt that began with "/" would be run as one of the tool's own commands.
 OPENING = "Task:\n"
+SERVER_NAME = "room"  # Gemini allows no underscore in it
+POLL_SECONDS = 0.02
 
+log = logging.getLogger(__name__)
 _running: set[int] = set()
 
 
@@ -68,21 +78,52 @@ class CliProvider(Provider):
         return f"{self.home_variable}={home} {self.program} {self.login_arguments}".strip()
 
     def complete(self, question: Question, meter: Meter) -> str:
+        if not question.tools:
+            return self._complete(question, meter)
+        from agents.llm.mcp_server import LoopbackServer
+
+        with LoopbackServer(
+            question.tools, partial(look_up_for, question, meter), question.timeout
+        ) as server:
+            deadline = server.expires
+            try:
+                answer = self._complete(question, meter, server)
+                if server.was_reached or not question.foreseen:
+                    return answer
+            except Failure as failure:
+                if server.was_reached or failure.outcome != Outcome.ERROR:
+                    raise
+        # Its version may take MCP servers in some other way. That must not cost the owner the model.
+        log.warning("%s did not reach the tool server, and is asked again without tools", self.name)
+        return self._complete(replace(unaided(question, meter), timeout=deadline - time.monotonic()), meter)
+
+    def _complete(self, question: Question, meter: Meter, server: "LoopbackServer | None" = None) -> str:
         with tempfile.TemporaryDirectory(prefix="trading-room-", ignore_cleanup_errors=True) as folder:
             scratch = Path(folder)
             (scratch / "empty").mkdir()
             (scratch / "system.md").write_text(question.system, encoding="utf-8")
-            return self.converse(question, meter, scratch)
+            return self.converse(question, meter, scratch, server)
 
     @abstractmethod
-    def converse(self, question: Question, meter: Meter, scratch: Path) -> str:
-        """`scratch` holds system.md and the working folder, empty/."""
+    def converse(
+        self, question: Question, meter: Meter, scratch: Path, server: "LoopbackServer | None" = None
+    ) -> str:
+        """`scratch` holds system.md and the working folder, empty/. `server` serves the question's tools."""
 
     def run(
-        self, arguments: list[str], stdin: str, variables: dict[str, str], scratch: Path, question: Question
+        self,
+        arguments: list[str],
+        stdin: str,
+        variables: dict[str, str],
+        scratch: Path,
+        question: Question,
+        server: "LoopbackServer | None" = None,
     ) -> Finished:
         environment = {name: os.environ[name] for name in INHERITED if name in os.environ}
         environment |= {self.home_variable: str(self.config_home()), **variables}
+        if server:  # its token is not for a proxy
+            direct = environment.get("NO_PROXY") or environment.get("no_proxy") or "localhost"
+            environment |= dict.fromkeys(("NO_PROXY", "no_proxy"), f"{direct},127.0.0.1")
         (scratch / "stdin").write_text(stdin, encoding="utf-8")
         # Files, not pipes: a grandchild holding a pipe open would outlast the timeout.
         with (
@@ -101,7 +142,10 @@ class CliProvider(Provider):
             )
         _running.add(process.pid)
         try:
-            code = process.wait(question.timeout)
+            deadline = time.monotonic() + question.timeout
+            while server and process.poll() is None and time.monotonic() < deadline:
+                server.attend(POLL_SECONDS)
+            code = process.wait(deadline - time.monotonic())
         except subprocess.TimeoutExpired:
             raise Failure.timeout(question) from None
         finally:
