@@ -87,10 +87,12 @@ class PortfolioDossier(Struct, frozen=True):
 
     @property
     def telling(self) -> dict[str, tuple[Group, ...]]:
-        """The exposures that say something: not those of an all-Korean portfolio's country and currency."""
-        return {
-            kind: groups for kind, groups in self.exposures.items() if {each.name for each in groups} - PLAIN
-        }
+        """The exposures that say something: no repeat of another, nor an all-Korean portfolio's currency."""
+        found: dict[str, tuple[Group, ...]] = {}
+        for kind, groups in self.exposures.items():
+            if {each.name for each in groups} - PLAIN and groups not in found.values():
+                found[kind] = groups
+        return found
 
     @property
     def text(self) -> str:

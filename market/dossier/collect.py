@@ -63,17 +63,17 @@ def fetch(ticker: str, day: date) -> list[str]:
     started = clock.now()
     levels.refresh()
     daily.catch_up([ticker])
+    if venue_of(ticker) is KRX:
+        company.refresh([ticker], [])
+        asked = [health.DAILY, health.INDICES, health.NEWS, health.RATIOS, health.FLOWS, health.STATEMENTS]
+    else:
+        asked = [health.YAHOO] if yahoo.enabled() else []
     failures = {
         part.source.name: str(failure)
         for part in PARTS
         if part.venue is venue_of(ticker) and part.available() and part.wanted(ticker)
         if (failure := _run(part, ticker, day))
     }
-    if venue_of(ticker) is KRX:
-        company.refresh([ticker], [])
-        asked = (health.DAILY, health.INDICES, health.NEWS, health.RATIOS, health.FLOWS, health.STATEMENTS)
-    else:
-        asked = (health.YAHOO,) * yahoo.enabled()
     keys = {source.key for source in asked}
     failures |= {row.name: row.error for key, row in health.failing().items() if key in keys}
     if day < clock.day_of(started):  # that day's filings were read, so today's are still due
@@ -84,9 +84,11 @@ def fetch(ticker: str, day: date) -> list[str]:
 def gaps(ticker: str, at: datetime, is_fund: bool) -> tuple[str, ...]:
     if clock.is_simulated():
         return ()
-    names = {part.kind: part.source.name for part in PARTS if part.available()}
-    failed = Collected.objects.filter(ticker=ticker, kind__in=names, failed_at__lte=at).order_by("kind")
-    found = list(dict.fromkeys(f"{names[row.kind]}: {row.error}" for row in failed))
+    parts = {part.kind: part for part in PARTS if part.available()}
+    failed = Collected.objects.filter(ticker=ticker, kind__in=parts, failed_at__lte=at).order_by("kind")
+    found = dict.fromkeys(
+        f"{parts[row.kind].source.name}: {row.error}" for row in failed if parts[row.kind].wanted(ticker)
+    )
     regulator, hint = (edgar, NO_CONTACT) if venue_of(ticker) is US else (dart, NO_KEY)
     return (*found, hint) if not is_fund and not regulator.available() else tuple(found)
 

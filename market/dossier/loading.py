@@ -322,7 +322,7 @@ def _next_results(
     # No source gives a Korean company's date. The law gives the last day for its report.
     end = month_end(quarters[-1].end.year, quarters[-1].end.month + 3)
     deadline = end + timedelta(days=90 if end.month == (years[-1].end.month if years else 12) else 45)
-    return NextResults("자본시장법", deadline, "법정 기한") if deadline >= today else None
+    return NextResults("자본시장법", deadline, "보고서 제출 기한") if deadline >= today else None
 
 
 def _news(ticker: str, view: MarketView) -> tuple[Story, ...]:

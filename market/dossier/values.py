@@ -76,7 +76,7 @@ class NetBuying(Struct, frozen=True):
 class NextResults(Struct, frozen=True):
     source: str
     day: date
-    certainty: str  # 예정, 추정 or 법정 기한
+    certainty: str  # 예정, 추정 or 보고서 제출 기한
 
 
 class Story(Struct, frozen=True):

@@ -32,7 +32,7 @@ def account_facts(portfolio: Portfolio) -> list[Source]:
 
 def portfolio_facts(dossier: PortfolioDossier) -> list[Source]:
     """Concentration is a ground for holding less, and drift for moving towards the target."""
-    groups = [(f"{kind} {each.name}", each) for kind, found in dossier.exposures.items() for each in found]
+    groups = [(f"{kind} {each.name}", each) for kind, found in dossier.telling.items() for each in found]
     groups += [(f"함께 움직이는(상관 {each.correlation:.2f})", each.group) for each in dossier.clusters]
     facts = [
         Source(
