@@ -66,6 +66,9 @@ def load_desk(
         },
         next_number=(Proposal.objects.aggregate(last=Max("number"))["last"] or 0) + 1,
         saved_journal=records.load_journal,
+        accounts=records.load_accounts(),
+        rate=next((quote.rate for quote in fresh.values() if quote.rate), None) or records.latest_rate(view),
+        saved_rates=records.rate_on,
     )
     _recall(desk.today, clock.at(desk.today.day))
     return desk

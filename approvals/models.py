@@ -6,7 +6,8 @@ from django.utils import timezone
 from msgspec import convert, to_builtins
 
 from approvals.core import cards, events, orders
-from ledger.terms import Side
+from ledger.fields import DollarsField, no_dollars
+from ledger.terms import FIRST_ACCOUNT, Side
 
 
 def card_from(content: dict[str, Any]) -> cards.Card:
@@ -100,6 +101,11 @@ class OrderRow(models.Model):
     note_code = models.CharField(max_length=40, default="")
     batch = models.CharField(max_length=40, default="")
     remainder_due = models.BooleanField(default=False, db_index=True)  # it has yet to be offered as a card
+    account = models.PositiveSmallIntegerField(default=FIRST_ACCOUNT)
+    rate = models.DecimalField(max_digits=10, decimal_places=4, null=True)
+    usd_reference = DollarsField(default=no_dollars)
+    usd_price = DollarsField(default=no_dollars)
+    usd_amount = DollarsField(default=no_dollars)
 
     class Meta:
         constraints = [

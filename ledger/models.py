@@ -1,18 +1,29 @@
+from operator import attrgetter
+
 from django.db import models
 
 from ledger import book, terms
+from ledger.fields import DollarsField, SharesField, no_dollars
+from ledger.terms import FIRST_ACCOUNT, AccountKind, AccountTerms
 
 
 class Account(models.Model):
-    """The installation's one account. Its row is also the lock that every change to the book takes."""
+    """One of the owner's accounts. The first one's row also holds the pause, and is the lock on the whole book."""
 
     id = models.PositiveSmallIntegerField(primary_key=True, default=1)
     mode = models.CharField(max_length=10)
     opened_at = models.DateTimeField()
     paused = models.BooleanField(default=False)
+    name = models.CharField(max_length=40, default="", blank=True)
+    kind = models.CharField(max_length=8, default=AccountKind.GENERAL.value)
+    commission_pct = models.DecimalField(max_digits=8, decimal_places=7, null=True, blank=True)
+    us_commission_pct = models.DecimalField(max_digits=8, decimal_places=7, null=True, blank=True)
+    closed_at = models.DateTimeField(null=True, blank=True)
 
-    class Meta:
-        constraints = [models.CheckConstraint(condition=models.Q(id=1), name="one_account")]
+    def as_terms(self) -> AccountTerms:
+        rates = (self.commission_pct, self.us_commission_pct)
+        kind, mode = AccountKind(self.kind), terms.Mode(self.mode)
+        return AccountTerms(self.id, self.name, kind, mode, *rates, closed=self.closed_at is not None)
 
     @property
     def mode_label(self) -> str:
@@ -32,7 +43,7 @@ class BookEntry(models.Model):
     kind = models.CharField(max_length=12, db_index=True)
     at = models.DateTimeField(db_index=True)
     ticker = models.CharField(max_length=12, default="", db_index=True)
-    quantity = models.BigIntegerField(default=0)
+    quantity = SharesField(default=0, db_column="millionths")
     cash = models.BigIntegerField(default=0)
     cost = models.BigIntegerField(default=0)
     price = models.BigIntegerField(default=0)
@@ -43,14 +54,24 @@ class BookEntry(models.Model):
     proposal = models.PositiveIntegerField(null=True, db_index=True)  # null only for the opening cash
     order = models.PositiveBigIntegerField(null=True)
     order_filled = models.BigIntegerField(null=True)  # the order's cumulative quantity with this fill
+    account = models.PositiveSmallIntegerField(default=FIRST_ACCOUNT)
+    rate = models.DecimalField(max_digits=10, decimal_places=4, null=True)
+    converted = models.BigIntegerField(default=0)
+    usd_cash = DollarsField(default=no_dollars)
+    usd_cost = DollarsField(default=no_dollars)
+    usd_price = DollarsField(default=no_dollars)
+    usd_fee = DollarsField(default=no_dollars)
+    usd_tax = DollarsField(default=no_dollars)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["order", "order_filled"], name="fill_booked_once")]
 
     @property
     def entry(self) -> book.Entry:
-        amounts = (self.quantity, self.cash, self.cost, self.price, self.fee, self.tax)
-        return book.Entry(book.EntryKind(self.kind), self.at, self.ticker, *amounts, self.memo, self.reverses)
+        return book.Entry(book.EntryKind(self.kind), *_AFTER_KIND(self))
+
+
+_AFTER_KIND = attrgetter(*book.Entry.__struct_fields__[1:])
 
 
 class PrinciplesVersion(models.Model):

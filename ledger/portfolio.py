@@ -7,7 +7,8 @@ from functools import cached_property
 from msgspec import Struct, field
 
 from ledger.book import NO_POSITION, Book
-from ledger.terms import SELL, ZERO, Plan, Principles, Side, rate_of
+from ledger.terms import FIRST_ACCOUNT, SELL, ZERO, Plan, Principles, Side, rate_of
+from market.money import NO_DOLLARS, Money, Quantity
 
 
 class Reservation(Struct, frozen=True):
@@ -18,6 +19,8 @@ class Reservation(Struct, frozen=True):
     quantity: int
     cash: int  # set aside for a buy
     unknown: bool = False
+    account: int = FIRST_ACCOUNT
+    dollars: Money = NO_DOLLARS  # of a buy in dollars, whose `cash` is their worth
 
 
 class Portfolio(Struct, frozen=True, dict=True):
@@ -33,20 +36,27 @@ class Portfolio(Struct, frozen=True, dict=True):
     broker_sellable: Mapping[str, int] | None = (
         None  # after every order resting there; None if it has not said
     )
+    rate: Decimal | None = None  # won to the dollar; without it, the book's last
+
+    @property
+    def cash(self) -> int:
+        """Won and dollars together."""
+        book = self.book
+        return book.cash + book.dollars.in_won(self.rate or book.rate) if book.dollars.units else book.cash
 
     @cached_property
     def equity(self) -> int:
         """A holding with no known price counts at its cost."""
         prices = self.prices
         values = [
-            held.quantity * prices[ticker] if ticker in prices else held.cost
+            round(held.quantity * prices[ticker]) if ticker in prices else held.cost
             for ticker, held in self.book.positions.items()
         ]
-        return self.book.cash + sum(values)
+        return self.cash + sum(values)
 
     @property
     def free_cash(self) -> int:
-        return self.book.cash - sum([each.cash for each in self.reservations])
+        return self.cash - sum([each.cash for each in self.reservations])
 
     @property
     def anchors(self) -> dict[str, Decimal]:
@@ -55,27 +65,32 @@ class Portfolio(Struct, frozen=True, dict=True):
     def anchor(self, ticker: str) -> Decimal:
         return self.plans[ticker].anchor if ticker in self.plans else ZERO
 
-    def held(self, ticker: str) -> int:
-        return self.book.positions.get(ticker, NO_POSITION).quantity
+    def held(self, ticker: str, account: int | None = None) -> Quantity:
+        """Here and below, no `account` means all of them."""
+        return (self.book.of(account) if account else self.book).positions.get(ticker, NO_POSITION).quantity
 
-    def on_order(self, ticker: str, side: Side) -> int:
+    def on_order(self, ticker: str, side: Side, account: int | None = None) -> int:
         if not self.reservations:
             return 0
         return sum(
-            [each.quantity for each in self.reservations if each.ticker == ticker and each.side is side]
+            [
+                each.quantity
+                for each in self.reservations
+                if each.ticker == ticker and each.side is side and account in (None, each.account)
+            ]
         )
 
-    def sellable(self, ticker: str) -> int:
-        """Shares that both the book and the broker hold, and that no order has a claim on."""
-        held = self.held(ticker)
-        free = min(held, self.sale_caps.get(ticker, held)) - self.on_order(ticker, SELL)
+    def sellable(self, ticker: str, account: int | None = None) -> int:
+        """Whole shares that both the book and the broker hold, and that no order has a claim on."""
+        held = int(self.held(ticker, account))
+        free = min(held, self.sale_caps.get(ticker, held)) - self.on_order(ticker, SELL, account)
         if self.broker_sellable is not None:
             free = min(free, self.broker_sellable.get(ticker, 0))
         return max(0, free)
 
     def value(self, ticker: str) -> int:
         position = self.book.position(ticker)
-        return position.quantity * self.prices[ticker] if ticker in self.prices else position.cost
+        return position.value(self.prices[ticker]) if ticker in self.prices else position.cost
 
     def weight(self, ticker: str) -> float:
         return self.share_of_equity(self.value(ticker))
@@ -83,10 +98,15 @@ class Portfolio(Struct, frozen=True, dict=True):
     def share_of_equity(self, amount: int) -> float:
         return amount * 100 / self.equity if self.equity else 0
 
-    def stop_price(self, ticker: str) -> int | None:
-        """The highest whole price at which the stop fires."""
+    def own_stop(self, ticker: str) -> Money | None:
+        """The highest price at which the stop fires, in the share's own currency."""
         plan, held = self.plans.get(ticker), self.book.positions.get(ticker, NO_POSITION)
         if not (plan and plan.stop_loss_pct and held.quantity):
             return None
         part, whole = rate_of(plan.stop_loss_pct)
-        return held.cost * (whole - part) // (whole * held.quantity)
+        return held.own_cost.part(whole - part, whole * held.quantity)
+
+    def stop_price(self, ticker: str) -> int | None:
+        """The stop in won. A US share's moves with the rate."""
+        stop = self.own_stop(ticker)
+        return None if stop is None else stop.in_won(self.rate or self.book.position(ticker).rate)

@@ -26,6 +26,13 @@ class Barred(Code):
 
 class Unbookable(Code):
     NO_CASH = "no_cash", "현금이 모자라 장부에 적을 수 없습니다."
+    NO_DOLLARS = "no_dollars", "달러가 모자라 장부에 적을 수 없습니다. 환전이나 달러 입금부터 적어 주세요."
+    NO_RATE = "no_rate", "그날의 환율을 알 수 없습니다. 환율을 함께 적어 주세요."
+    BAD_EXCHANGE = "bad_exchange", "환전은 원화 금액과 달러 금액을 모두 적어야 합니다."
+    BAD_TRANSFER = "bad_transfer", "이체는 금액과, 서로 다른 두 계좌를 적어야 합니다."
+    NO_ACCOUNT = "no_account", "없거나 닫힌 계좌에는 적을 수 없습니다."
+    NOT_IN_DOLLARS = "not_in_dollars", "국내 종목은 원화로 적어 주세요."
+    BAD_FRACTION = "bad_fraction", "소수점 수량은 미국 주식만, 여섯째 자리까지 적을 수 있습니다."
     NO_SHARES = "no_shares", "보유 수량보다 많이 줄일 수 없습니다."
     COST_LEFT = "cost_left", "뒤에 이어진 거래가 있어 매입 금액이 맞지 않습니다. 나중 기록부터 취소해 주세요."
     REVERSED_TWICE = "reversed_twice", "이미 취소한 기록입니다."

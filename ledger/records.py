@@ -1,13 +1,21 @@
 """Reading the ledger's tables into its pure values."""
 
+from collections.abc import Mapping, Sequence
 from datetime import datetime
+from decimal import Decimal
+from typing import Any
 
-from django.db.models import Max, Min, Q, Sum
+from django.db.models import F, Max, Min, Q, Sum
+from msgspec.structs import replace
 
-from ledger.book import CAPITAL, Book, Entry, Position
+from installation.clock import day_of
+from ledger.book import NO_POSITION, NO_PROFIT, Book, Entry, Position
 from ledger.models import Account, BookEntry, PlanRow, PrinciplesVersion, UniverseMember
 from ledger.portfolio import Portfolio
-from ledger.terms import Plan, Principles, Strategy
+from ledger.terms import FIRST_ACCOUNT, AccountTerms, Plan, Principles, Strategy
+from market.calendar import LONGEST_CLOSURE
+from market.models import Level, StoredQuote
+from market.money import NO_DOLLARS
 from market.view import MarketView
 
 
@@ -15,37 +23,71 @@ def load_account() -> Account | None:
     return Account.objects.first()
 
 
+def load_accounts() -> dict[int, AccountTerms]:
+    """Closed ones too."""
+    return {row.id: row.as_terms() for row in Account.objects.order_by("id")}
+
+
+def apart_accounts() -> frozenset[int]:
+    return frozenset(row.id for row in Account.objects.exclude(closed_at=None) if row.as_terms().is_apart)
+
+
 def load_book() -> Book:
     # One statement, so that a reader outside the account lock still sees a single version.
-    totals = list(
-        BookEntry.objects.values_list("ticker")
-        .annotate(
-            Sum("quantity"),
-            Sum("cost"),
-            Sum("cash"),
-            Max("version"),
-            capital_cost=Sum("cost", filter=Q(kind__in=CAPITAL), default=0),
-            capital_cash=Sum("cash", filter=Q(kind__in=CAPITAL), default=0),
-        )
-        .values_list(
-            "ticker",
-            "quantity__sum",
-            "cost__sum",
-            "cash__sum",
-            "version__max",
-            "capital_cost",
-            "capital_cash",
+    rows = list(
+        BookEntry.objects.values("account", "ticker").annotate(
+            shares=Sum("quantity"),
+            won_cost=Sum("cost"),
+            dollar_cost=Sum("usd_cost"),
+            won=Sum(F("cash") - F("converted")),
+            dollars=Sum("usd_cash"),
+            realised=Sum(F("cash") + F("cost"), filter=~Q(kind__in=NO_PROFIT), default=0),
+            last=Max("version"),
+            last_rated=Max("version", filter=Q(rate__isnull=False), default=0),
         )
     )
+    apart, ids = apart_accounts(), {FIRST_ACCOUNT, *[row["account"] for row in rows]}
+    several = rows and (apart or len(ids) > 1)
+    rated = max((row["last_rated"] for row in rows), default=0)
+    undone = BookEntry.objects.filter(reverses__gt=0).values_list("reverses", flat=True)
+    return replace(
+        _summed([row for row in rows if row["account"] not in apart]),
+        version=max((row["last"] for row in rows), default=0),
+        undone=frozenset(filter(None, undone)),
+        rate=BookEntry.objects.get(version=rated).rate if rated else None,
+        accounts={each: _summed([row for row in rows if row["account"] == each]) for each in ids if several},
+        apart=apart,
+    )
+
+
+def _summed(rows: Sequence[Mapping[str, Any]]) -> Book:
+    positions: dict[str, Position] = {}
+    for row in rows:
+        if row["shares"]:
+            held = Position(row["shares"], row["won_cost"], row["dollar_cost"])
+            positions[row["ticker"]] = positions.get(row["ticker"], NO_POSITION).after(held)
     return Book(
-        cash=sum(cash for _, _, _, cash, *_ in totals),
-        positions={ticker: Position(quantity, cost) for ticker, quantity, cost, *_ in totals if quantity},
-        realised=sum(cost + cash - paid_in - put_in for _, _, cost, cash, _, paid_in, put_in in totals),
-        version=max((row[4] for row in totals), default=0),
-        undone=frozenset(
-            filter(None, BookEntry.objects.filter(reverses__gt=0).values_list("reverses", flat=True))
-        ),
+        sum(row["won"] for row in rows),
+        positions,
+        sum(row["realised"] for row in rows),
+        dollars=sum((row["dollars"] for row in rows), NO_DOLLARS),
     )
+
+
+def rate_on(moment: datetime) -> Decimal | None:
+    """The stored USD/KRW of that day, or of one of the few before it."""
+    day = day_of(moment)
+    levels = Level.objects.filter(symbol="USDKRW", day__range=(day - LONGEST_CLOSURE, day))
+    return Decimal(f"{level.value:.4f}") if (level := levels.order_by("day").last()) else None
+
+
+def latest_rate(view: MarketView) -> Decimal | None:
+    """The rate that dollar cash is valued at: that of the newest US quote, unless a later day's is stored."""
+    quotes = StoredQuote.objects.filter(usd_krw__gt=0, fetched_at__lte=view.at)
+    quote, level = quotes.order_by("fetched_at").last(), view.level("USDKRW")
+    if quote and not (level and level.day > day_of(quote.fetched_at)):
+        return quote.usd_krw
+    return Decimal(f"{level.value:.4f}") if level else None
 
 
 def load_journal(since: datetime) -> dict[int, Entry]:
@@ -75,4 +117,5 @@ def load_portfolio(view: MarketView) -> Portfolio:
     """With stored prices of what is held or anchored. `approvals.intake.portfolio` also knows open orders."""
     book, plans = load_book(), load_plans()
     invested = {*book.positions, *(ticker for ticker, plan in plans.items() if plan.anchor)}
-    return Portfolio(book, plans, load_principles(), view.prices(invested), load_universe())
+    rate = latest_rate(view) if book.rate else None
+    return Portfolio(book, plans, load_principles(), view.prices(invested), load_universe(), rate=rate)

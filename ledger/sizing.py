@@ -1,5 +1,6 @@
 """From what an author wants to whole shares that fit the principles."""
 
+import math
 from collections.abc import Iterable, Mapping
 from datetime import datetime
 from decimal import Decimal
@@ -10,7 +11,8 @@ from msgspec import Struct
 from ledger.costs import Costs
 from ledger.portfolio import Portfolio
 from ledger.pricing import paper_price
-from ledger.terms import BUY, SELL, Side, rate_of
+from ledger.terms import BUY, FIRST_ACCOUNT, SELL, Side, rate_of
+from market.money import NO_DOLLARS, Money
 from market.quotes import Quote, Quotes
 
 
@@ -28,6 +30,7 @@ class Intent(Struct, frozen=True):
     side: Side
     by: By
     amount: Decimal
+    account: int = FIRST_ACCOUNT
 
 
 class Leg(Struct, frozen=True):
@@ -38,6 +41,18 @@ class Leg(Struct, frozen=True):
     price_at: datetime
     weight_before: float
     weight_after: float
+    account: int = FIRST_ACCOUNT
+    usd_price: Money = NO_DOLLARS
+    rate: Decimal | None = None
+
+    @property
+    def own(self) -> Money:
+        """The reference price in the share's own currency."""
+        return self.usd_price or Money(self.price)
+
+    @property
+    def own_amount(self) -> Money:
+        return self.own * self.quantity
 
     @property
     def amount(self) -> int:
@@ -56,7 +71,9 @@ class Purse:
     def owned(self, ticker: str) -> int:
         """Held, on order, or bought from this purse."""
         return (
-            self.portfolio.held(ticker) + self.portfolio.on_order(ticker, BUY) + self._bought.get(ticker, 0)
+            math.ceil(self.portfolio.held(ticker))
+            + self.portfolio.on_order(ticker, BUY)
+            + self._bought.get(ticker, 0)
         )
 
     def most_shares(self, quote: Quote, price: int | None = None) -> int:
@@ -99,17 +116,32 @@ def size(
             anchor = anchors[ticker] if anchors and ticker in anchors else portfolio.anchor(ticker)
             quantity = min(_to_buy(intent, purse, quote.price, anchor), purse.most_shares(quote))
         else:
-            quantity = min(_to_sell(intent, portfolio, quote.price), portfolio.sellable(ticker))
+            quantity = min(
+                _to_sell(intent, portfolio, quote.price), portfolio.sellable(ticker, intent.account)
+            )
         if quantity < 1:
             continue
         purse.trade(quote, intent.side, quantity)
         held = portfolio.held(ticker)
         then = held + quantity if intent.side is BUY else held - quantity
         before, after = (
-            portfolio.share_of_equity(held * quote.price),
-            portfolio.share_of_equity(then * quote.price),
+            portfolio.share_of_equity(round(held * quote.price)),
+            portfolio.share_of_equity(round(then * quote.price)),
         )
-        legs.append(Leg(ticker, intent.side, quantity, quote.price, quote.at, before, after))
+        legs.append(
+            Leg(
+                ticker,
+                intent.side,
+                quantity,
+                quote.price,
+                quote.at,
+                before,
+                after,
+                intent.account,
+                quote.dollars,
+                quote.rate,
+            )
+        )
     return tuple(legs)
 
 
@@ -123,7 +155,7 @@ def _to_buy(intent: Intent, purse: Purse, price: int, anchor: Decimal) -> int:
 
 
 def _to_sell(intent: Intent, portfolio: Portfolio, price: int) -> int:
-    free = portfolio.held(intent.ticker) - portfolio.on_order(intent.ticker, SELL)
+    free = int(portfolio.held(intent.ticker)) - portfolio.on_order(intent.ticker, SELL)
     if intent.by is By.SHARES:
         return int(intent.amount)
     if intent.by is By.WEIGHT:

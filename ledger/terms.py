@@ -11,6 +11,7 @@ from installation.wording import percent
 
 ZERO = Decimal(0)
 DEFAULT_STOP_PCT = Decimal(7)
+FIRST_ACCOUNT = 1
 DEFAULT_CASH = 20_000_000
 HORIZON = "1~3년을 내다보는 투자 논리를 세우고, 분기 실적으로 점검한다."
 
@@ -30,6 +31,7 @@ class Capabilities(Struct, frozen=True, kw_only=True):
     fills_at_once: bool = False  # by simulation, at the quote: the book is all there is of the account
     has_api: bool = False  # it is sent limit orders, and lists its own orders and balance
     orders_real_money: bool = False  # so its orders need the live switch, and keep to the caps
+    holds_real_money: bool = False  # which is never added to play money
 
 
 class Mode(StrEnum):
@@ -38,6 +40,7 @@ class Mode(StrEnum):
     PAPER = "paper"
     KIS_MOCK = "kis_mock"
     KIS_LIVE = "kis_live"
+    TRACKED = "tracked"  # any other broker: the owner places the orders, and says what filled
 
     @property
     def label(self) -> str:
@@ -48,11 +51,43 @@ class Mode(StrEnum):
         return _BROKERS[self][1]
 
 
+FIRST_MODES = (Mode.PAPER, Mode.KIS_MOCK, Mode.KIS_LIVE)  # what the first account can be opened as
 _BROKERS = {
     Mode.PAPER: ("가상 계좌", Capabilities(fills_at_once=True)),
     Mode.KIS_MOCK: ("KIS 모의투자", Capabilities(has_api=True)),
-    Mode.KIS_LIVE: ("KIS 실전", Capabilities(has_api=True, orders_real_money=True)),
+    Mode.KIS_LIVE: ("KIS 실전", Capabilities(has_api=True, orders_real_money=True, holds_real_money=True)),
+    Mode.TRACKED: ("직접 주문 계좌", Capabilities(holds_real_money=True)),
 }
+
+
+class AccountKind(StrEnum):
+    GENERAL = "general"
+    ISA = "isa"
+    PENSION = "pension"
+    IRP = "irp"
+
+    @property
+    def label(self) -> str:
+        return {"general": "일반", "isa": "ISA", "pension": "연금저축", "irp": "IRP"}[self]
+
+
+class AccountTerms(Struct, frozen=True):
+    id: int = FIRST_ACCOUNT
+    name: str = ""
+    kind: AccountKind = AccountKind.GENERAL
+    mode: Mode = Mode.PAPER
+    commission_pct: Decimal | None = None  # None: as in the settings
+    us_commission_pct: Decimal | None = None
+    closed: bool = False
+
+    @property
+    def label(self) -> str:
+        return self.name or self.mode.label
+
+    @property
+    def is_apart(self) -> bool:
+        """A closed record of play money, which no total includes."""
+        return self.closed and not self.mode.broker.holds_real_money
 
 
 class Side(StrEnum):

@@ -5,6 +5,7 @@ from decimal import Decimal
 from msgspec import Struct
 
 from installation.wording import moment
+from market.money import NO_DOLLARS, Money
 
 
 class Quote(Struct, frozen=True):
@@ -19,6 +20,20 @@ class Quote(Struct, frozen=True):
     is_etf: bool = False
     usd_price: Decimal | None = None
     usd_krw: Decimal | None = None
+
+    @property
+    def rate(self) -> Decimal | None:
+        """Won to the dollar, if it is quoted in dollars."""
+        return self.usd_krw if self.usd_price else None
+
+    @property
+    def dollars(self) -> Money:
+        return Money.dollars(self.usd_price) if self.usd_price and self.usd_krw else NO_DOLLARS
+
+    @property
+    def own(self) -> Money:
+        """The price in the share's own currency."""
+        return self.dollars or Money(self.price)
 
     @property
     def change_pct(self) -> float | None:

@@ -7,12 +7,12 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from datetime import date, datetime, timedelta
 from decimal import Decimal
-from enum import StrEnum
 from functools import lru_cache
 from typing import Protocol, TypeVar
 
 from market import codes, ticks
 from market.calendar import Calendar, NewYorkCalendar, Session
+from market.money import CENT, DOLLAR, Currency
 from market.quotes import Quote
 
 Rate = TypeVar("Rate", covariant=True)
@@ -27,11 +27,6 @@ SALE_TAX = (
     (date(2019, 6, 3), Decimal("0.25")),
     (date.min, Decimal("0.30")),
 )
-
-
-class Currency(StrEnum):
-    KRW = "KRW"
-    USD = "USD"
 
 
 class Commissions(Protocol[Rate]):
@@ -77,6 +72,16 @@ class Venue(ABC):
     @abstractmethod
     def tick_below(self, quote: Quote) -> int:
         """The next price down, in won."""
+
+    @abstractmethod
+    def tick_size(self, units: int, etf: bool = False) -> int:
+        """At a price in the venue's own currency. Both are in the units of `Money`."""
+
+    def round_down(self, units: int, etf: bool = False) -> int:
+        return max(1, units - units % self.tick_size(units, etf))
+
+    def round_up(self, units: int, etf: bool = False) -> int:
+        return units + -units % self.tick_size(units, etf)
 
     @abstractmethod
     def commission(self, rates: Commissions[Rate]) -> Rate:
@@ -129,6 +134,9 @@ class _Krx(Venue):
     def tick_below(self, quote: Quote) -> int:
         return ticks.next_below(quote.price, quote.is_etf)
 
+    def tick_size(self, units: int, etf: bool = False) -> int:
+        return ticks.tick_size(units, etf)
+
     def commission(self, rates: Commissions[Rate]) -> Rate:
         return rates.commission
 
@@ -161,6 +169,9 @@ class _UnitedStates(Venue):
 
     def tick_below(self, quote: Quote) -> int:
         return max(1, quote.price - self._cent(quote))
+
+    def tick_size(self, units: int, etf: bool = False) -> int:
+        return CENT if units >= DOLLAR else 1
 
     def commission(self, rates: Commissions[Rate]) -> Rate:
         return rates.us_commission

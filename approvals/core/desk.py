@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import date, datetime
+from decimal import Decimal
 from typing import Any
 
 from msgspec.structs import replace
@@ -21,8 +22,9 @@ from ledger.costs import Costs
 from ledger.guard import Block, Standing, Trade
 from ledger.journal import Journal
 from ledger.portfolio import Portfolio, Reservation
+from ledger.postings import Rates
 from ledger.preferences import TradingPreferences
-from ledger.terms import BUY, Plan, Principles, Side
+from ledger.terms import BUY, AccountTerms, Plan, Principles, Side
 from market.calendar import DAY
 from market.conditions import Conditions
 
@@ -71,6 +73,9 @@ class Desk:
     events: list[Event] = field(default_factory=list)
     saved_journal: Callable[[datetime], Journal] = lambda since: {}
     doubts: dict[int, str] = field(default_factory=dict)  # why a card may not be approved at this moment
+    accounts: Mapping[int, AccountTerms] = field(default_factory=dict)
+    rate: Decimal | None = None  # the latest USD/KRW
+    saved_rates: Rates = lambda moment: None
 
     def __post_init__(self) -> None:
         self.now = self.market.now
@@ -90,6 +95,9 @@ class Desk:
 
     def is_today(self, moment: datetime) -> bool:
         return self._midnight <= moment < self._next_midnight
+
+    def rate_on(self, moment: datetime) -> Decimal | None:
+        return (self.is_today(moment) and self.rate) or self.saved_rates(moment)
 
     def name(self, ticker: str) -> str:
         return self.names.get(ticker, ticker)
@@ -117,6 +125,7 @@ class Desk:
             reserved,
             self.standing.disputed,
             self.standing.sellable,
+            self.rate,
         )
         # If nothing has changed, the last one serves again, with its equity already summed.
         if current != self._last:

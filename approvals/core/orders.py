@@ -2,13 +2,15 @@
 
 from collections.abc import Collection
 from datetime import datetime
+from decimal import Decimal
 from enum import StrEnum
 
 from msgspec import Struct
 
 from approvals.core.cards import Card, Status
 from ledger.portfolio import Reservation
-from ledger.terms import BUY, Side
+from ledger.terms import BUY, FIRST_ACCOUNT, Side
+from market.money import NO_DOLLARS, Money
 
 
 class State(StrEnum):
@@ -67,6 +69,23 @@ class Order(Struct, frozen=True):
     note: str = ""
     note_code: str = ""  # of the reason that `note` words
     batch: str = ""  # shared by the orders that one command approved
+    account: int = FIRST_ACCOUNT
+    rate: Decimal | None = None  # that `price` was converted at
+    usd_reference: Money = NO_DOLLARS
+    usd_price: Money = NO_DOLLARS
+    usd_amount: Money = NO_DOLLARS
+
+    @property
+    def own_reference(self) -> Money:
+        return self.usd_reference or Money(self.reference)
+
+    @property
+    def own_price(self) -> Money:
+        return self.usd_price or Money(self.price)
+
+    @property
+    def own_amount(self) -> Money:
+        return self.usd_amount if self.usd_price else Money(self.amount)
 
     @property
     def key(self) -> OrderKey:
@@ -77,10 +96,13 @@ class Order(Struct, frozen=True):
         """What it has traded, and may still trade at the broker, before costs."""
         return self.amount + ((self.quantity - self.filled) * self.price if self.state in SENT else 0)
 
-    def reservation(self, fee: int) -> Reservation:
+    def reservation(self, fee: int, usd_fee: Money = NO_DOLLARS) -> Reservation:
         rest = self.quantity - self.filled
         cash = rest * self.price + fee if self.side is BUY else 0
-        return Reservation(self.ticker, self.side, rest, cash, self.state is State.UNKNOWN)
+        dollars = self.usd_price * rest + usd_fee if self.usd_price.units and cash else NO_DOLLARS
+        return Reservation(
+            self.ticker, self.side, rest, cash, self.state is State.UNKNOWN, self.account, dollars
+        )
 
 
 def filled_short(card: Card, orders: Collection[Order]) -> dict[str, int]:

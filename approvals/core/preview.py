@@ -14,6 +14,7 @@ from ledger.book import Entry
 from ledger.portfolio import Portfolio
 from ledger.postings import entries_for
 from ledger.pricing import limit_price
+from ledger.reasons import Unbookable
 from ledger.sizing import By, Intent, Leg, Purse, size
 from ledger.terms import BUY, SELL, ZERO, Plan, Principles
 
@@ -69,7 +70,7 @@ def _within_order_cap(desk: Desk, legs: Sequence[Leg]) -> tuple[list[Intent], li
     intents, cuts = [], list[str]()
     for leg in legs:
         shares = shares_within_order_cap(desk, leg.ticker, leg.quantity) if leg.side is BUY else leg.quantity
-        intents.append(Intent(leg.ticker, leg.side, By.SHARES, Decimal(shares)))
+        intents.append(Intent(leg.ticker, leg.side, By.SHARES, Decimal(shares), leg.account))
         if shares < leg.quantity:
             cut = Why.CUT(limit=desk.buy_caps()[0][0], wanted=leg.quantity, shares=shares)
             cuts.append(Why.ABOUT(name=desk.name(leg.ticker), cause=cut))
@@ -136,14 +137,20 @@ def with_terms(
         return portfolio, ()
     book, entries, prices = portfolio.book, [], dict(portfolio.prices)
     for posting in draft.postings:
+        for account in filter(None, (posting.account, posting.to_account)) if desk.accounts else ():
+            if account not in desk.accounts or desk.accounts[account].closed:
+                raise Problem(Unbookable.NO_ACCOUNT())
         if any(each.ticker == posting.ticker for each in portfolio.reservations):
             raise Problem(Why.ORDER_UNDER_WAY(name=desk.name(posting.ticker)))
         if posting.price:
             prices.setdefault(posting.ticker, posting.price)
-    for entry, book in entries_for(draft.postings, portfolio.book, desk.now, desk.journal):
+    for entry, book in entries_for(draft.postings, portfolio.book, desk.now, desk.journal, desk.rate_on):
         entries.append(entry)
         held = book.position(entry.ticker)
-        if held.quantity > MOST_SHARES or max(book.cash, held.cost) > MOST_WON:
+        if (
+            held.quantity > MOST_SHARES
+            or max(book.cash, held.cost, book.dollars.units, held.usd_cost.units) > MOST_WON
+        ):
             raise Problem(Why.TOO_LARGE())
     plans = {plan.ticker: replace(plan, anchor=ZERO) for plan in draft.plans} | dict(portfolio.plans)
     for change in anchors:
@@ -189,7 +196,7 @@ def _standing_breaches(desk: Desk, portfolio: Portfolio) -> tuple[str, ...]:
         for ticker in portfolio.book.positions
         if (weight := portfolio.weight(ticker)) > principles.max_weight_pct
     ]
-    cash_pct = portfolio.share_of_equity(portfolio.book.cash)
+    cash_pct = portfolio.share_of_equity(portfolio.cash)
     if portfolio.equity and cash_pct < principles.cash_floor_pct:
         found.append(Why.UNDER_FLOOR(cash=percent(cash_pct), floor=percent(principles.cash_floor_pct)))
     return tuple(found)

@@ -9,7 +9,7 @@ from installation.problems import Problem
 from ledger import writers
 from ledger.book import Entry, EntryKind
 from ledger.models import Account
-from ledger.terms import DEFAULT_CASH, Mode, Plan, Principles
+from ledger.terms import DEFAULT_CASH, FIRST_ACCOUNT, Mode, Plan, Principles
 
 
 @transaction.atomic
@@ -25,8 +25,8 @@ def open_account(
         raise Problem("시작 현금은 0원 이상이어야 합니다.")
     if breaches := principles.breaches({plan.ticker: plan.anchor for plan in plans}):
         raise Problem(breaches[0])
-    if not Account.objects.get_or_create(defaults={"mode": mode, "opened_at": now})[1]:
-        raise Problem("계좌가 이미 있습니다. 한 설치에는 계좌를 하나만 둘 수 있습니다.")
+    if not Account.objects.get_or_create(id=FIRST_ACCOUNT, defaults={"mode": mode, "opened_at": now})[1]:
+        raise Problem("계좌가 이미 있습니다.")
     writers.set_principles(principles, now, None)
     if cash:
         writers.append(Entry(EntryKind.DEPOSIT, now, cash=cash, memo="시작 현금"), 1, None)

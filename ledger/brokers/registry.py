@@ -28,7 +28,18 @@ class Paper:
     masked_account = balance = orders = buyable = _unconnected
 
 
-BROKERS: dict[Mode, Callable[[Mode], Broker]] = {Mode.PAPER: Paper, Mode.KIS_MOCK: Kis, Mode.KIS_LIVE: Kis}
+class Tracked(Paper):
+    """The owner trades in the broker's own app, so there is nobody to ask here either."""
+
+    about = "어느 증권사든 됩니다. 주문은 증권사 앱에서 직접 내고, 체결 결과만 적습니다."
+
+
+BROKERS: dict[Mode, Callable[[Mode], Broker]] = {
+    Mode.PAPER: Paper,
+    Mode.TRACKED: Tracked,
+    Mode.KIS_MOCK: Kis,
+    Mode.KIS_LIVE: Kis,
+}
 
 BrokerLike = Broker | Client  # other programs may hand execution a bare client
 

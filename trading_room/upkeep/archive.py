@@ -16,6 +16,7 @@ from django.core.management.color import no_style
 from django.db import connection, models
 from django.db.migrations.loader import MigrationLoader
 
+from market.money import Money
 from trading_room.upkeep.snapshot import one_moment
 
 MANIFEST = "manifest.json"
@@ -80,6 +81,8 @@ def _write_table(archive: ZipFile, name: str, table: Table) -> int:
 
 def _as_text(value: Any) -> str:
     """The spelling that each field's `to_python` reads back without loss."""
+    if isinstance(value, Money):
+        return str(value.amount)
     return base64.b64encode(value).decode() if isinstance(value, bytes | memoryview) else str(value)
 
 

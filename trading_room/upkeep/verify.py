@@ -11,8 +11,8 @@ from installation.wording import won
 from ledger import journal
 from ledger.book import Book, EntryKind, Position
 from ledger.models import AnchorOverride, BookEntry, PrinciplesVersion
-from ledger.postings import reversal_of
-from ledger.records import load_book
+from ledger.postings import after_split, reversal_of
+from ledger.records import apart_accounts, load_book
 from ledger.terms import Side
 from trading_room.upkeep.snapshot import one_moment
 
@@ -32,7 +32,7 @@ def verify() -> list[str]:
 
 
 def _arithmetic_faults(entries: list[BookEntry]) -> Iterator[str]:
-    book = Book()
+    book = Book(apart=apart_accounts())
     for row in entries:
         if row.version != book.version + 1:
             yield f"장부 {book.version + 1}번 기록이 없습니다."
@@ -53,18 +53,22 @@ def _history_faults(rows: dict[int, BookEntry]) -> Iterator[str]:
         undone = entries.get(entry.reverses) if entry.reverses else None
         if entry.reverses and not (undone and reversal_of(undone, entry.reverses, entry.memo).undo == entry):
             yield f"장부 {version}번: {entry.reverses}번 기록을 그대로 되돌리지 않는 취소입니다."
-    positions: dict[str, Position] = defaultdict(Position)
+    positions: dict[tuple[int, str], Position] = defaultdict(Position)
     faulty = set()
     for version, entry in journal.standing(entries).items():
-        held, ratio = positions[entry.ticker], booked_ratio(rows[version])
-        is_split_right = ratio == 1 or int(held.quantity * ratio) == held.quantity + entry.quantity
+        held, ratio = positions[entry.account, entry.ticker], booked_ratio(rows[version])
+        is_split_right = (
+            ratio == 1
+            or after_split(held.quantity, ratio.numerator, ratio.denominator)
+            == held.quantity + entry.quantity
+        )
         if not (is_split_right and journal.follows_from(held, entry)) and entry.ticker not in faulty:
             faulty.add(entry.ticker)
             yield (
                 f"장부 {version}번: {entry.ticker}의 수량이나 매입 금액이 앞의 기록과 맞지 않습니다. "
                 "이 종목의 기록을 나중 것부터 여기까지 취소하고 다시 적어 주세요."
             )
-        positions[entry.ticker] = held.after(entry)
+        positions[entry.account, entry.ticker] = held.after(entry)
     for version, cash in journal.overdrawn_days(entries):
         yield f"장부 {version}번: 그날의 현금이 {won(cash)}입니다. 입출금 날짜를 확인해 주세요."
 

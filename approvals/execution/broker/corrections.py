@@ -60,7 +60,9 @@ def recent_fees(now: datetime) -> Fees:
 
 def difference(book: Book, balance: Balance) -> Difference:
     written_off = BookEntry.objects.filter(kind=EntryKind.WRITE_OFF).values_list("ticker")
-    return differences.between(book, balance, dict(written_off.annotate(shares=-Sum("quantity"))))
+    return differences.between(
+        book, balance, {ticker: -shares for ticker, shares in written_off.annotate(Sum("quantity"))}
+    )
 
 
 def is_correction(card: Card) -> bool:

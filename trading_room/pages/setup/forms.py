@@ -7,7 +7,7 @@ from django import forms
 from django.urls import reverse
 
 from installation.problems import Problem
-from ledger.terms import DEFAULT_STOP_PCT, Mode, Plan, Strategy
+from ledger.terms import DEFAULT_STOP_PCT, FIRST_MODES, Mode, Plan, Strategy
 from market import listing
 from market.feed import current_feed
 from market.files.holdings import read_holdings
@@ -29,7 +29,7 @@ class StepForm(forms.Form):
 
 
 class AccountForm(StepForm):
-    mode = forms.TypedChoiceField(choices=[(each.value, each.label) for each in Mode], coerce=Mode)
+    mode = forms.TypedChoiceField(choices=[(each.value, each.label) for each in FIRST_MODES], coerce=Mode)
     cash = WonField(
         "시작 현금(원)", required=False, help_text="보유 종목과 따로, 계좌에 들어 있는 현금입니다."
     )

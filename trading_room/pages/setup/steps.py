@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from installation.problems import Problem
 from ledger.brokers.registry import broker_for
 from ledger.records import load_account
-from ledger.terms import DEFAULT_STOP_PCT, Mode, Principles
+from ledger.terms import DEFAULT_STOP_PCT, FIRST_MODES, Principles
 from trading_room.imports.directory import is_listing_complete
 from trading_room.imports.starter import STARTER, THEMES, enlist_starter
 from trading_room.pages.setup.choices import Choices
@@ -46,7 +46,7 @@ def account(request: HttpRequest, choices: Choices) -> HttpResponse:
     form = AccountForm(request.POST or None, request.FILES or None, initial=initial)
     if _applied(request, form, choices):
         return redirect("setup_universe")
-    modes = [(broker.mode, broker.about, broker.has_keys()) for broker in map(broker_for, Mode)]
+    modes = [(broker.mode, broker.about, broker.has_keys()) for broker in map(broker_for, FIRST_MODES)]
     return _page(request, "account", choices, form=form, modes=modes, uploaded=paper and choices.held)
 
 
