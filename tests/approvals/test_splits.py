@@ -191,6 +191,18 @@ def test_the_status_page_names_a_suspended_stop_until_the_split_is_booked(room, 
     assert watch().result == "ok"
 
 
+def test_an_unbooked_split_is_not_shown_as_a_crash(room, split, owner_client):
+    def shown():
+        page = owner_client.get("/").context
+        (line,) = page["lines"]
+        return page["portfolio"].equity - load_book().cash, line.value, line.price, line.dated
+
+    room.scan()
+    assert shown() == (7_950_000, 7_950_000, 2_650_000, "12월 21일 종가")
+    room.approve(*room.open_cards())
+    assert shown() == (7_950_000, 7_950_000, 53_000, "")
+
+
 def test_a_suspended_stop_rings_once_and_again_after_a_reversal(room, split):
     room.scan()
     (text,) = rung()

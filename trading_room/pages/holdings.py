@@ -10,7 +10,9 @@ from ledger.book import Position
 from ledger.portfolio import Portfolio
 from ledger.terms import Plan
 from market import listing
-from market.quotes import Quote
+from market.quotes import Price, Quote
+from market.sources.models import PriceBreak
+from market.venues import venue_of
 from market.view import MarketView
 
 
@@ -44,11 +46,9 @@ class Holding:
 
 def holdings(portfolio: Portfolio, view: MarketView, tickers: Collection[str]) -> list[Holding]:
     """The largest first."""
-    names, prices = listing.names(tickers), view.dated_prices(tickers)
+    names, prices = listing.names(tickers), view.dated_prices(tickers) | _before_splits(portfolio, view)
     # A quote may have arrived since the portfolio was read: the price shown is the one that is multiplied.
-    portfolio = replace(
-        portfolio, prices={**portfolio.prices, **{each.ticker: each.won for each in prices.values()}}
-    )
+    portfolio = _repriced(portfolio, prices)
     lines = []
     for ticker in tickers:
         price = prices.get(ticker)
@@ -70,6 +70,31 @@ def holdings(portfolio: Portfolio, view: MarketView, tickers: Collection[str]) -
             )
         )
     return sorted(lines, key=lambda line: (-line.value, -line.anchor, line.name))
+
+
+def as_booked(portfolio: Portfolio, view: MarketView) -> Portfolio:
+    """With each price on the scale of the book's shares."""
+    return _repriced(portfolio, _before_splits(portfolio, view))
+
+
+def _before_splits(portfolio: Portfolio, view: MarketView) -> dict[str, Price]:
+    """Until a split is booked, the old number of shares times the new price would look like a crash."""
+    suspended = [
+        ticker for ticker, plan in portfolio.plans.items() if plan.suspended and portfolio.held(ticker)
+    ]
+    breaks = PriceBreak.objects.filter(ticker__in=suspended, state=PriceBreak.State.OPEN).order_by(
+        "-last_day"
+    )
+    return {
+        ticker: Price(ticker, close, venue_of(ticker).calendar(view.calendar).close_of(day))
+        for ticker, day, close in breaks.values_list("ticker", "last_day", "last_close")
+    }
+
+
+def _repriced(portfolio: Portfolio, prices: dict[str, Price]) -> Portfolio:
+    return replace(
+        portfolio, prices={**portfolio.prices, **{each.ticker: each.won for each in prices.values()}}
+    )
 
 
 def invested(portfolio: Portfolio) -> set[str]:

@@ -17,7 +17,7 @@ from ledger.records import load_portfolio
 from market import listing
 from market.view import MarketView
 from trading_room.pages.cards.showing import show, stops_first
-from trading_room.pages.holdings import Holding, holdings, invested
+from trading_room.pages.holdings import Holding, as_booked, holdings, invested
 
 FILLS_SHOWN = 6
 SPANS = {"1m": ("1개월", 30), "3m": ("3개월", 91), "1y": ("1년", 365), "all": ("전체", None)}
@@ -25,7 +25,7 @@ SPANS = {"1m": ("1개월", 30), "3m": ("3개월", 91), "1y": ("1년", 365), "all
 
 def home(request: HttpRequest) -> HttpResponse:
     view = MarketView(clock.now())
-    portfolio = load_portfolio(view)
+    portfolio = as_booked(load_portfolio(view), view)
     lines = holdings(portfolio, view, invested(portfolio))
     held = [line for line in lines if line.position.quantity]
     fills = list(BookEntry.objects.filter(order__isnull=False).order_by("-version")[:FILLS_SHOWN])
