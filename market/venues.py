@@ -50,6 +50,7 @@ class Venue(ABC):
     has_minute_bars: bool
     has_company_data: bool  # ratios, results, investor flows and news
     has_bulk_quotes: bool  # one request quotes many tickers
+    gains_are_taxed = False  # for a small Korean holder
     symbol_marks: tuple[str, ...] = ()  # how a post shows that a word is a ticker, if its tickers are words
     quotes_after_hours: bool  # its quotes go on moving after the close
     takes_broker_orders: bool  # else it is traded on paper only
@@ -155,6 +156,7 @@ class _UnitedStates(Venue):
     close_delay = timedelta(minutes=30)
     has_price_limits = has_full_listing = has_minute_bars = has_company_data = has_bulk_quotes = False
     quotes_after_hours = takes_broker_orders = False
+    gains_are_taxed = True
     symbol_marks = ("${}", "{}.us", "{} us")
     _calendar = NewYorkCalendar()
 

@@ -9,7 +9,9 @@ from approvals.core.cards import Card, Status
 from approvals.models import Message
 from installation import clock
 from installation.wording import moment, percent, short_won, won
+from ledger.performance.taxes import Taxes
 from market import listing
+from market.view import MarketView
 
 # Telegram takes 4,096 UTF-16 units; the rest is room for the title and the card's status.
 PART_UNITS = 3_200
@@ -61,6 +63,8 @@ def card_text(card: Card) -> tuple[str, str]:
         ]
     if preview.cash_after != preview.cash_before:
         lines.append(f"현금 {short_won(preview.cash_before)} → {short_won(preview.cash_after)}")
+    if tax := Taxes(MarketView(clock.now())).added_by(preview.legs):
+        lines.append(tax)
     lines += [*preview.warnings, "", f"이유: {draft.reason}"]
     if draft.disproof:
         lines.append(f"틀렸다는 신호: {draft.disproof}")

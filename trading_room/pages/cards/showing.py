@@ -27,6 +27,7 @@ from approvals.entries import Question, questions
 from approvals.models import OrderRow
 from installation import clock
 from ledger.models import PrinciplesVersion
+from ledger.performance.taxes import Taxes
 from ledger.sizing import Leg
 from market import listing
 from market.quotes import Quote
@@ -67,6 +68,7 @@ class ShownCard:
     legs: list[ShownLeg]
     orders: list[Order]
     principles_before: PrinciplesVersion | None
+    tax: str = ""  # what its US sales would add to the year's bill
 
     @property
     def status(self) -> Status:
@@ -173,6 +175,7 @@ def show(cards: Iterable[Card]) -> list[ShownCard]:
     principles = PrinciplesVersion.objects.in_bulk(
         [card.preview.principles_version for card in cards if card.draft.principles]
     )
+    taxes = Taxes(view)
     return [
         ShownCard(
             card,
@@ -191,6 +194,7 @@ def show(cards: Iterable[Card]) -> list[ShownCard]:
             ],
             orders[card.number],
             principles.get(card.preview.principles_version),
+            taxes.added_by(card.legs) if card.status in UNDECIDED else "",
         )
         for card in cards
     ]

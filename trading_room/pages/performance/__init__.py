@@ -2,7 +2,7 @@
 
 from django.urls import path, re_path
 
-from trading_room.pages.performance import reports, returns, scorecard
+from trading_room.pages.performance import reports, returns, scorecard, taxes
 
 REPORT = r"^reports/(?P<kind>weekly|monthly)/(?P<last>\d{4}-\d\d-\d\d)/"
 
@@ -10,6 +10,8 @@ urlpatterns = [
     path("performance/", returns.show, name="performance"),
     path("performance/days/", returns.days, name="performance_days"),
     path("performance/days.csv", returns.days_file, name="performance_file"),
+    path("performance/taxes/", taxes.show, name="taxes"),
+    path("performance/taxes.csv", taxes.download, name="taxes_file"),
     path("scorecard/", scorecard.show, name="scorecard"),
     path("reports/", reports.shelf, name="reports"),
     re_path(REPORT + "$", reports.read, name="report"),
