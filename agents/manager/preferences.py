@@ -14,7 +14,7 @@ class ManagerPreferences(Preferences):
 
     name: str = Field("레오폴드", min_length=1, max_length=20, title="이름")
     searches_web: bool = Field(
-        True, title="리뷰와 발굴에 웹 검색 쓰기", description="검색할 수 있는 모델에만 적용됩니다."
+        True, title="대화, 리뷰, 발굴에 웹 검색 쓰기", description="검색할 수 있는 모델에만 적용됩니다."
     )
     reviews_a_day: int = Field(
         2, ge=0, le=12, title="하루 자동 리뷰 수", description="0이면 직접 요청할 때만 리뷰합니다."

@@ -2,15 +2,35 @@
 
 from collections.abc import Mapping
 from decimal import Decimal
+from typing import Literal
 
 from msgspec.structs import replace
 from pydantic import Field
 
 from agents.llm.gateway import Answer
-from approvals.intake import Evidence
+from approvals import intake
+from approvals.intake import Card, Draft, Evidence, Kind
+from installation.problems import Problem
 from ledger.portfolio import Portfolio
 from ledger.sizing import By, Intent
 from ledger.terms import Plan, Principles, Side, Strategy
+from market import listing
+
+
+class Move(Answer):
+    company: str = Field(max_length=100, description="Its ticker, or its exact listed name.")
+    action: Literal["buy_shares", "buy_won", "sell_shares", "sell_won", "sell_percent", "target_weight"] = (
+        Field(
+            description="sell_percent is of the holding. target_weight, in percent of equity, also trades to it."
+        )
+    )
+    amount: float = Field(ge=0, le=1e13)
+
+
+class Proposal(Answer):
+    moves: list[Move] = Field(min_length=1, max_length=20, description="Each company once. Code sizes them.")
+    reason: str = Field(min_length=1, max_length=1000)
+    disproof: str = Field(max_length=600, description="What would show this to be wrong.")
 
 
 class PrincipleChange(Answer):
@@ -55,3 +75,45 @@ def call_evidence(call: int | None) -> tuple[Evidence, ...]:
 
 def dropped_note(dropped: int) -> str:
     return f"확인할 수 없는 출처 {dropped}건을 뺐습니다." if dropped else ""
+
+
+def trade_draft(blank: Draft, proposal: Proposal, parent: Card | None = None) -> Draft:
+    """`blank` names the author. Raises Problem."""
+    moves = [(listing.find(move.company).code, move) for move in proposal.moves]
+    portfolio = intake.portfolio(ticker for ticker, _ in moves)
+    anchors = {ticker: as_weight(move.amount) for ticker, move in moves if move.action == "target_weight"}
+    intents = towards(anchors, portfolio) + tuple(
+        _intent(ticker, move, portfolio) for ticker, move in moves if move.action != "target_weight"
+    )
+    planned = {plan.ticker: plan for plan in parent.draft.plans} if parent else {}
+    plans = tuple(
+        planned.get(each.ticker) or long_term_plan(each.ticker, proposal.reason, proposal.disproof)
+        for each in intents
+        if each.side is Side.BUY and (each.ticker in planned or each.ticker not in portfolio.plans)
+    )
+    kind = Kind.INCLUSION if plans and anchors else Kind.REBALANCE if anchors else Kind.TRADE
+    if parent and parent.draft.kind is Kind.INCLUSION and planned.keys() & {each.ticker for each in plans}:
+        kind, anchors = Kind.INCLUSION, parent.draft.anchors | anchors  # with the room it had made
+    return replace(
+        blank,
+        kind=kind,
+        reason=proposal.reason,
+        disproof=proposal.disproof,
+        intents=intents,
+        anchors=anchors,
+        plans=plans,
+    )
+
+
+def _intent(ticker: str, move: Move, portfolio: Portfolio) -> Intent:
+    verb, unit = move.action.split("_")
+    side, amount = Side(verb.upper()), Decimal(str(move.amount))
+    if unit == "percent":
+        return Intent(ticker, side, By.RATIO, amount / 100)
+    if unit == "won":
+        if ticker not in portfolio.prices:
+            raise Problem("가격을 몰라 금액을 수량으로 바꾸지 못했습니다. 수량으로 말씀해 주세요.")
+        amount /= portfolio.prices[ticker]
+    if amount < 1:
+        raise Problem("1주가 되지 않는 수량입니다.")
+    return Intent(ticker, side, By.SHARES, Decimal(int(amount)))

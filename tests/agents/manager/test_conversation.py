@@ -36,10 +36,11 @@ def test_with_no_model_it_says_so_and_lists_the_commands(scene):
     run_pending(["models"])
     reply = Message.objects.latest("pk")
     assert (reply.speaker, reply.model) == ("워런", "규칙 기반")
-    assert all(part in reply.text for part in ("모델이 없어", "3번 승인", "현황", "10주 보유"))
+    assert all(part in reply.text for part in ("모델이 없어", "삼성전자", "70,000원", "10주 보유"))
     assert not jobs.is_waiting("converse")
     chat(scene, "요즘 어때?")
     assert f"현금 {scene.book.cash:,}원 · 보유 1종목" in scene.said[-1]
+    assert all(part in scene.said[-1] for part in ("3번 승인", "현황", "리뷰해줘"))
 
 
 def test_the_prompt_holds_the_real_book_and_the_card_asked_about(scene, model):

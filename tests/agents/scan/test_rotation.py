@@ -6,7 +6,6 @@ from agents.llm.outcomes import Outcome
 from agents.scan.model_staff import LiveStaff
 from agents.scan.urgent import find_capacity
 from agents.strategy.situation import Candidate, Situation
-from agents.strategy.tools import portfolio_tools
 from agents.ticker.rules import Judgement
 from approvals import intake
 from approvals.intake import RULES_LABEL, Evidence, Kind, Status
@@ -14,7 +13,6 @@ from installation import clock
 from ledger import records
 from ledger.models import AnchorOverride, PlanRow
 from ledger.terms import Side
-from market.view import MarketView
 from tests.agents.scan.staging import WEAK, buy, fire, logged, rotate, sell
 from tests.scene import EPIS, HYNIX, SAMSUNG
 
@@ -150,7 +148,7 @@ def test_the_prompt_holds_ticker_strengths_and_the_sdk_gets_read_only_tools(scen
     scene.hold(HYNIX, 10)
     fire(scene, SAMSUNG, reading=WEAK)
     fake = provider(
-        "claude_sdk", ("tool", {"name": "get_positions", "input": {}}), ("answer", ROTATION.model_dump())
+        "claude_sdk", ("tool", {"name": "portfolio", "input": {}}), ("answer", ROTATION.model_dump())
     )
     staff, now = LiveStaff(), clock.now()
 
@@ -160,17 +158,7 @@ def test_the_prompt_holds_ticker_strengths_and_the_sdk_gets_read_only_tools(scen
 
     asked, _, looked_up = fake.seen[-1]["messages"]
     assert "005930 삼성전자: vwap_ema, anchor 30%, held 0.0%, strength 0.25" in asked["content"]
-    assert "000660: 10 shares" in looked_up["content"][0]["content"]
-
-
-def test_tools_write_nothing(scene, django_assert_max_num_queries):
-    _, *by_ticker = portfolio_tools(intake.portfolio([SAMSUNG]), MarketView(clock.now()))
-
-    with django_assert_max_num_queries(30) as queries:
-        said = [tool.read(ticker=ticker) for tool in by_ticker for ticker in (SAMSUNG, "nonsense")]
-
-    assert all(said)
-    assert all(query["sql"].startswith("SELECT") for query in queries)
+    assert "10주 보유" in looked_up["content"][0]["content"]
 
 
 def test_the_urgent_chain_raises_a_rotation_and_then_waits_for_the_owner(scene, model):

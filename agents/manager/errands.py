@@ -1,0 +1,229 @@
+"""What the owner can have done by chat. To add to it, write a function and give it a row in `ERRANDS`."""
+
+import re
+import unicodedata
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import date, timedelta
+from typing import NamedTuple
+
+from django.db import transaction
+
+from agents.manager import requests
+from agents.manager.models import Memo
+from agents.manager.tools import period_lines
+from agents.scout.companies.listed import everything_listed
+from approvals import intake
+from approvals.intake import RULES_LABEL
+from installation import clock
+from installation.problems import Problem
+from installation.wording import signed_won
+from ledger import plans, records
+from ledger.performance.period import load_period
+from ledger.performance.profits import profits_of
+from ledger.terms import Plan
+from market import listing
+from market.calendar import DAY
+
+MOST_WATCHED, SHOWN_AT_EACH_END = 5, 3
+PLEASE = r"(?:\s*(?:줘|줘요|주세요|줄래|줄래요|봐|봐\s*줘|라))?"
+DO = rf"(?:\s*(?:좀|한\s*번))?(?:\s*(?:해|돌려|시작해){PLEASE}|\s*(?:하자|시작|부탁해요?))?"
+WATCHLIST = r"관심\s*(?:종목|목록)?"
+SPAN = r"오늘|이번\s*주|지난\s*주|이번\s*달|지난\s*달|올해|작년|전체"
+
+
+class Done(NamedTuple):
+    text: str
+    link: str = ""
+
+
+@dataclass(frozen=True)
+class Errand:
+    """`run` gets the owner's own words, never a model's: the `subject` group of `pattern`, else the message.
+
+    It runs in a transaction, so anything slow belongs in a job. It raises `Problem` to say why not.
+    """
+
+    name: str
+    example: str  # shown to the owner; `pattern` must match it
+    description: str  # for the model
+    pattern: str  # a whole message that code understands by itself
+    cue: str  # a model may choose the errand only if the message holds this, so no article can order one
+    run: Callable[[str], Done]
+
+
+def _review(_: str) -> Done:
+    if not records.load_book().positions:
+        raise Problem("보유 종목이 없어 리뷰할 것이 없습니다.")
+    requests.make("review")
+    return Done("보유 종목 리뷰를 시작합니다. 끝나면 여기로 알려 드립니다.")
+
+
+def _discover(_: str) -> Done:
+    requests.make("discovery")
+    return Done("종목 발굴을 시작합니다. 끝나면 여기로 알려 드립니다.")
+
+
+def _keep_memo(words: str) -> Done:
+    named = everything_listed().tickers(words)
+    ticker = named[0] if len(named) == 1 and named[0] in records.load_plans() else ""
+    Memo.objects.create(ticker=ticker, text=words)
+    about = f"{listing.names([ticker])[ticker]} " if ticker else ""
+    return Done(f"{about}메모를 저장했습니다. 다음 리뷰와 대화부터 읽습니다.", "/research/")
+
+
+def _watch(words: str) -> Done:
+    lines = [
+        f"{name}: {'관심 종목에 넣었습니다' if plans.watch(Plan(ticker)) else '이미 보고 있는 종목입니다'}."
+        for ticker, name in _companies(words).items()
+    ]
+    return Done("\n".join(lines), "/stocks/")
+
+
+def _unwatch(words: str) -> Done:
+    planned, lines = records.load_plans(), []
+    for ticker, name in _companies(words).items():
+        plans.drop(ticker)
+        lines.append(f"{name}: {'관심 종목에서 뺐습니다' if ticker in planned else '관심 종목에 없습니다'}.")
+    return Done("\n".join(lines), "/stocks/")
+
+
+def _companies(words: str) -> dict[str, str]:
+    try:
+        return listing.names([listing.find(words).code])
+    except Problem:
+        if not (named := everything_listed().tickers(words)):
+            raise
+    if len(named) > MOST_WATCHED:
+        raise Problem(f"종목은 한 번에 {MOST_WATCHED}개까지 말씀해 주세요.")
+    return listing.names(named)
+
+
+def _performance(words: str) -> Done:
+    span = "".join(found[0].split()) if (found := re.search(SPAN, words)) else "전체"
+    if not (period := load_period(*_days(span, clock.today()))):
+        raise Problem("그 기간에는 계좌의 거래일이 없습니다.")
+    lines = [line for line in profits_of(period).lines if line.profit]
+    ends = {
+        "번 종목": [each for each in lines if each.profit > 0],
+        "잃은 종목": [each for each in lines[::-1] if each.profit < 0],
+    }
+    named = [
+        f"{title}: "
+        + ", ".join(f"{each.name} {signed_won(each.profit)}" for each in found[:SHOWN_AT_EACH_END])
+        for title, found in ends.items()
+        if found
+    ]
+    link = f"/performance/?first={period.first}&last={period.last}"
+    return Done("\n".join([*period_lines(period), *named]), link)
+
+
+def _days(span: str, today: date) -> tuple[date, date]:
+    week, month, year = today - timedelta(days=today.weekday()), today.replace(day=1), date(today.year, 1, 1)
+    return {
+        "오늘": (today, today),
+        "이번주": (week, today),
+        "지난주": (week - 7 * DAY, week - DAY),
+        "이번달": (month, today),
+        "지난달": ((month - DAY).replace(day=1), month - DAY),
+        "올해": (year, today),
+        "작년": (year.replace(year=year.year - 1), year - DAY),
+        "전체": (date.min, today),
+    }[span]
+
+
+# The first whose pattern matches is the one meant.
+ERRANDS = [
+    Errand(
+        "memo",
+        "메모: 내년 봄에 전세금이 필요하다",
+        "keep the message as a memo for later reviews",
+        r"메모\s*:\s*(?P<subject>.+)",
+        r"메모|기억|적어",
+        _keep_memo,
+    ),
+    Errand(
+        "review",
+        "리뷰해줘",
+        "start a review of every holding",
+        rf"(?:지금\s*)?(?:(?:보유\s*종목|포트폴리오)\s*)?리뷰{DO}",
+        r"리뷰|점검|검토",
+        _review,
+    ),
+    Errand(
+        "discover",
+        "발굴해줘",
+        "start a search for new stocks",
+        rf"(?:지금\s*)?(?:(?:새\s*)?종목\s*)?발굴{DO}",
+        r"발굴|찾아|추천",
+        _discover,
+    ),
+    Errand(
+        "unwatch",
+        "엔비디아 관심 종목에서 빼줘",
+        "take every company that the message names off the watchlist",
+        rf"(?P<subject>[^\n]{{1,60}}?)[을를은는]?\s*{WATCHLIST}\s*(?:에서)?\s*(?:(?:빼|지워){PLEASE}|(?:삭제|해제){DO})",
+        r"관심|그만",
+        _unwatch,
+    ),
+    Errand(
+        "watch",
+        "엔비디아 지켜봐줘",
+        "put every company that the message names on the watchlist",
+        rf"(?P<subject>[^\n]{{1,60}}?)[을를도]?\s*(?:좀\s*)?"
+        rf"(?:지켜\s*봐{PLEASE}|{WATCHLIST}\s*(?:에|으로)?\s*(?:넣어{PLEASE}|(?:추가|등록){DO}))",
+        r"관심|지켜|워치",
+        _watch,
+    ),
+    Errand(
+        "performance",
+        "이번 달 성과",
+        "",  # a model has the tool
+        rf"(?:(?:{SPAN})\s*)?(?:성과|수익률)[은는]?(?:\s*(?:어때요?|(?:알려|보여){PLEASE}))?",
+        "",
+        _performance,
+    ),
+]
+
+
+def offered() -> list[Errand]:
+    """Those that a model may choose."""
+    return [each for each in ERRANDS if each.cue]
+
+
+def examples() -> str:
+    return "이런 말은 바로 처리합니다.\n" + "\n".join(f"· {each.example}" for each in ERRANDS)
+
+
+def understood(words: str) -> tuple[Errand, str] | None:
+    """The errand that a whole message asks for, and what to run it on."""
+    line = unicodedata.normalize("NFC", words).replace("：", ":").strip()
+    for errand in ERRANDS:
+        if match := re.fullmatch(rf"(?:{errand.pattern})[\s.!?~]*", line, re.DOTALL):
+            return errand, match.groupdict().get("subject") or line
+    return None
+
+
+def run_chosen(name: str, words: str, speaker: str, key: str) -> None:
+    """An errand that a model named in its answer to `words`."""
+    for errand in offered():
+        if errand.name != name:
+            continue
+        if re.search(errand.cue, words):
+            run(errand, words, speaker, f"{key}:{name}")
+        else:
+            intake.note(
+                f"이 일은 직접 말씀하셔야 합니다. '{errand.example}'처럼 보내 주세요.", key=f"{key}:{name}"
+            )
+
+
+@transaction.atomic
+def run(errand: Errand, subject: str, speaker: str, key: str) -> None:
+    """Done once for each `key`, however often its job runs."""
+    try:
+        with transaction.atomic():
+            done = errand.run(subject)
+    except Problem as problem:
+        done = Done(str(problem))
+    if not intake.say(speaker, done.text, model=RULES_LABEL, key=key, link=done.link):
+        transaction.set_rollback(True)
