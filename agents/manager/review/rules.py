@@ -57,7 +57,9 @@ def review(
         name for ticker, name in names.items() if not portfolio.plans.get(ticker, Plan(ticker)).thesis
     ]
     questions = [
-        f"{names[each.ticker]}: 처음의 투자 논리가 아직 맞습니까?" for each in views if each.verdict != "유지"
+        f"{names[each.ticker]}: 처음의 투자 논리가 아직 맞습니까?"
+        for each in views
+        if each.verdict != Verdict.Stance.KEEP
     ]
     return ReviewAnswer(
         summary=f"보유 {len(views)}종목을 비중과 분기 실적으로 점검했습니다({counts}). 현금은 {cash}입니다.",
