@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from datetime import datetime, timedelta
 
-from django.db.models import Max, Q
+from django.db.models import Max, Q, QuerySet
 
 from approvals.core import cards, orders
 from approvals.core.desk import Desk, Today
@@ -71,16 +71,35 @@ def load_desk(
         saved_rates=records.rate_on,
     )
     _recall(desk.today, clock.at(desk.today.day))
+    _recall_night_stops(desk)
     return desk
+
+
+def _recall_night_stops(desk: Desk) -> None:
+    """Korean midnight falls inside a session abroad, so a stop declined there is silent until its venue next opens."""
+    market = desk.market
+    opens = {
+        ticker: market.session_of(ticker).opens
+        for ticker in desk.book.positions
+        if market.calendar_of(ticker) is not market.calendar
+    }
+    if not opens:
+        return
+    desk.today.silenced_stops -= opens.keys()
+    for decision in _declines().filter(proposal__kind=cards.Kind.STOP, at__gte=min(opens.values())):
+        declined = {leg.ticker for leg in decision.card.legs} & opens.keys()
+        desk.today.silenced_stops |= {ticker for ticker in declined if decision.at >= opens[ticker]}
+
+
+def _declines() -> QuerySet[Decision]:
+    actions = (Action.REJECTED, Action.REVISING, Action.WITHDRAWN)
+    return Decision.objects.filter(Decision.STANDING, action__in=actions).exclude(channel="")
 
 
 def _recall(today: Today, midnight: datetime) -> None:
     day = (midnight, midnight + timedelta(days=1))
     today.buy_cards = Proposal.objects.filter(raised_at__range=day, counted=True).count()
-    declines = (Action.REJECTED, Action.REVISING, Action.WITHDRAWN)
-    for decision in Decision.objects.filter(Decision.STANDING, action__in=declines, at__range=day).exclude(
-        channel=""
-    ):
+    for decision in _declines().filter(at__range=day):
         today.remember_declined(decision.card)
     for sale in BookEntry.objects.filter(kind=EntryKind.SELL, at__range=day):
         today.remember_entry(sale.entry)

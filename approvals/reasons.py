@@ -42,6 +42,19 @@ class Why(Code):
         "part_sellable",
         "{name}: {held:,}주 가운데 증권사에서 지금 팔 수 있는 {shares:,}주만 올렸습니다. 앱에 걸어 둔 주문을 확인하세요.",
     )
+    EXCHANGES = (
+        "exchanges",
+        "모자란 {dollars}는 원화로 환전합니다. 환율 {rate:,.2f}원에 환전 수수료 {spread}를 더해 약 {won:,}원입니다.",
+    )
+    WAITS_FOR_THE_OPEN = (
+        "waits_for_the_open",
+        "{venue} 장이 닫혀 있을 때 승인하면, 다음 개장({at})에 가격을 다시 확인하고 주문합니다.",
+    )
+    ETF_WITHHOLDING = (
+        "etf_withholding",
+        "{name}: 국내 주식형이 아닌 ETF(해외·채권·원자재·레버리지 등)라면 차익에서 최대 15.4%를 원천징수합니다. "
+        "이 안건의 금액에는 넣지 않았습니다.",
+    )
     PAST_DAILY_CAP = (
         "past_daily_cap",
         "{cap} 가운데 남은 금액이 {left}이라({at} 기준), 승인해도 그 안에서만 삽니다.",
@@ -117,7 +130,7 @@ class Why(Code):
         "stale_revision",
         "보신 뒤에 안건이 다시 계산되어 실행하지 않았습니다. 새 내용을 확인하고 다시 승인해 주세요.",
     )
-    PRICE_MOVED = "price_moved", "{name} 가격이 {before:,}원에서 {after:,}원으로 {change} 움직였습니다."
+    PRICE_MOVED = "price_moved", "{name} 가격이 {before}에서 {after}{to} {change} 움직였습니다."
     ANCHORS_TO_FIT = "anchors_to_fit", "그사이 바뀐 목표 비중도 새 원칙에 맞춰야 합니다."
     NO_LONGER_FITS = (
         "no_longer_fits",

@@ -101,6 +101,7 @@ class PlanRow(models.Model):
     thesis = models.TextField(default="", blank=True)
     disproof = models.TextField(default="", blank=True)
     target_price = models.BigIntegerField(null=True, blank=True)
+    usd_target = DollarsField(default=no_dollars, editable=False)
     chart_only = models.BooleanField(default=False)
     suspended = models.BooleanField(default=False)
     watch_until = models.DateTimeField(null=True)  # a temporary watchlist place ends then

@@ -12,6 +12,13 @@ class TradingPreferences(Preferences):
 
     commission_pct: Decimal = Field(Decimal("0.015"), ge=0, le=1, title="국내 매매 수수료(%)")
     us_commission_pct: Decimal = Field(Decimal("0.25"), ge=0, le=2, title="미국 매매 수수료(%)")
+    exchange_spread_pct: Decimal = Field(
+        Decimal("0.1"),
+        ge=0,
+        le=2,
+        title="환전 수수료(%)",
+        description="미국 주식을 살 때 모자란 달러는 환율에 이만큼 더해 바꾸는 것으로 계산합니다.",
+    )
     quote_age_seconds: int = Field(120, ge=5, le=600, title="시세 유효 시간(초)")
     bar_age_minutes: int = Field(
         15,

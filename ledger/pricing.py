@@ -3,7 +3,7 @@
 from decimal import Decimal
 
 from ledger.terms import BUY, Side, rate_of
-from market import ticks
+from market.money import Money
 from market.quotes import Quote
 from market.venues import venue_of
 
@@ -16,8 +16,17 @@ def moved_beyond(reference: int, price: int, band_pct: Decimal) -> bool:
     return abs(price - reference) * whole > reference * part
 
 
+def own_paper_price(quote: Quote, side: Side) -> Money:
+    """One tick against the owner, inside the day's limits, in the share's own currency."""
+    if not quote.rate:
+        return Money(paper_price(quote, side))
+    return Money(_ticks_through(quote, side, 1), quote.own.currency)
+
+
 def paper_price(quote: Quote, side: Side) -> int:
-    """One tick against the owner, inside the day's limits."""
+    """The same in won."""
+    if quote.usd_price and quote.usd_krw:
+        return own_paper_price(quote, side).in_won(quote.usd_krw)
     venue = venue_of(quote.ticker)
     if side is BUY:
         price = venue.tick_above(quote)
@@ -26,18 +35,35 @@ def paper_price(quote: Quote, side: Side) -> int:
 
 
 def limit_price(quote: Quote, side: Side, reference: int, band_pct: Decimal | None) -> int:
-    """A marketable limit, on tick, inside the day's limits and the band.
+    """`own_limit_price` in won."""
+    return own_limit_price(quote, side, Money(reference), band_pct).in_won(quote.rate)
+
+
+def own_limit_price(quote: Quote, side: Side, reference: Money, band_pct: Decimal | None) -> Money:
+    """A marketable limit, on tick, inside the day's limits and the band, in the share's own currency.
 
     A sale with no band goes at the lower limit, or just through the quote when that limit is not known.
     """
-    etf, price = quote.is_etf, quote.price
-    for _ in range(LIMIT_REACH_TICKS):
-        price = ticks.next_above(price, etf) if side is BUY else ticks.next_below(price, etf)
+    venue, etf, currency = venue_of(quote.ticker), quote.is_etf, quote.own.currency
+    if currency is not venue.currency:  # quoted only in won, so off the venue's ticks
+        return Money(paper_price(quote, side))
+    if quote.rate and reference.currency is not currency:
+        reference = Money.from_won(reference.units, quote.rate)
+    price = _ticks_through(quote, side, LIMIT_REACH_TICKS)
     if band_pct is None:
-        lower = quote.lower or (quote.base_price and ticks.day_limits(quote.base_price, etf)[0])
+        lower = quote.lower or (quote.base_price and venue.day_limits(quote.base_price, etf)[0])
         # A price under the limit shows that there is none today, as in the last days before a delisting.
-        return lower if lower and lower <= quote.price else price
-    reach = int(reference * band_pct / 100)
+        return Money(lower if lower and lower <= quote.price else price, currency)
+    reach = int(reference.units * band_pct / 100)
     if side is BUY:
-        return min(price, ticks.round_down(reference + reach, etf), quote.upper or price)
-    return max(price, ticks.round_up(reference - reach, etf), quote.lower or price)
+        return Money(
+            min(price, venue.round_down(reference.units + reach, etf), quote.upper or price), currency
+        )
+    return Money(max(price, venue.round_up(reference.units - reach, etf), quote.lower or price), currency)
+
+
+def _ticks_through(quote: Quote, side: Side, count: int) -> int:
+    venue, etf, units = venue_of(quote.ticker), quote.is_etf, quote.own.units
+    for _ in range(count):
+        units = venue.round_up(units + 1, etf) if side is BUY else venue.round_down(units - 1, etf)
+    return units

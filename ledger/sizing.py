@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from ledger.costs import Costs
 from ledger.portfolio import Portfolio
-from ledger.pricing import paper_price
+from ledger.pricing import own_paper_price, paper_price
 from ledger.terms import BUY, FIRST_ACCOUNT, SELL, Side, rate_of
 from market.money import NO_DOLLARS, Money
 from market.quotes import Quote, Quotes
@@ -60,12 +60,14 @@ class Leg(Struct, frozen=True):
 
 
 class Purse:
-    """A scratch copy of the account's cash, spent leg by leg with costs included."""
+    """A scratch copy of the cash, spent leg by leg with costs included. A leg spends only its own account's."""
 
     def __init__(self, portfolio: Portfolio, costs: Costs) -> None:
         self.portfolio = portfolio
         self.costs = costs
-        self.cash = portfolio.free_cash
+        self.cash = portfolio.free_cash  # of every account and both currencies
+        self.exchanged = NO_DOLLARS  # what its buys lacked, and bought with won
+        self._free: dict[int, tuple[int, Money]] = {}
         self._bought: dict[str, int] = {}
 
     def owned(self, ticker: str) -> int:
@@ -76,23 +78,65 @@ class Purse:
             + self._bought.get(ticker, 0)
         )
 
-    def most_shares(self, quote: Quote, price: int | None = None) -> int:
-        """The largest buy that keeps the cash floor and the largest weight."""
-        principles, equity = self.portfolio.principles, self.portfolio.equity
+    def free(self, account: int) -> tuple[int, Money]:
+        """The account's won and dollars, after its orders and after the won that its owed dollars will take."""
+        if account not in self._free:
+            portfolio, own = self.portfolio, self.portfolio.book.of(account)
+            won, dollars = own.cash, own.dollars
+            for each in portfolio.reservations:
+                if each.account == account:
+                    won, dollars = (
+                        (won, dollars - each.dollars) if each.dollars else (won - each.cash, dollars)
+                    )
+            if dollars.units < 0 and (rate := portfolio.rate or portfolio.book.rate):
+                won, dollars = won - self.costs.won_for(-dollars, rate), NO_DOLLARS
+            elif dollars.units < 0:
+                won -= sum(
+                    [each.cash for each in portfolio.reservations if each.account == account and each.dollars]
+                )
+                dollars = own.dollars
+            self._free[account] = won, dollars
+        return self._free[account]
+
+    def most_shares(
+        self, quote: Quote, price: int | Money | None = None, account: int = FIRST_ACCOUNT
+    ) -> int:
+        """The largest buy that the account can pay for, and that keeps the cash floor and the largest weight."""
+        principles, equity, costs = self.portfolio.principles, self.portfolio.equity, self.costs.of(account)
         part, whole = rate_of(principles.cash_floor_pct)
         spare = (self.cash * whole - equity * part) // whole
-        affordable = self.costs.shares_for(quote.ticker, spare, price or paper_price(quote, BUY))
+        won, dollars = self.free(account)
+        if rate := quote.rate:
+            own = (
+                Money.from_won(price, rate)
+                if isinstance(price, int)
+                else price or own_paper_price(quote, BUY)
+            )
+            budget = min(costs.dollars_for(spare, rate), dollars + costs.dollars_for(won, rate))
+            affordable = costs.shares_for(quote.ticker, budget.units, own.units)
+        else:
+            units = price.units if isinstance(price, Money) else price or paper_price(quote, BUY)
+            affordable = costs.shares_for(quote.ticker, min(spare, won), units)
         room = shares_at(principles.max_weight_pct, equity, quote.price) - self.owned(quote.ticker)
         return max(0, min(affordable, room))
 
-    def trade(self, quote: Quote, side: Side, quantity: int) -> None:
-        amount = quantity * paper_price(quote, side)
-        self.cash -= self.costs.fee(quote.ticker, amount)
+    def trade(self, quote: Quote, side: Side, quantity: int, account: int = FIRST_ACCOUNT) -> None:
+        ticker, costs, (won, dollars) = quote.ticker, self.costs.of(account), self.free(account)
         if side is BUY:
-            self.cash -= amount
-            self._bought[quote.ticker] = self._bought.get(quote.ticker, 0) + quantity
+            self._bought[ticker] = self._bought.get(ticker, 0) + quantity
+        if rate := quote.rate:
+            gross = (own_paper_price(quote, side) * quantity).rounded()
+            moved = (-gross if side is BUY else gross) - costs.usd_fee(ticker, gross)
+            lacking = max(NO_DOLLARS, -(dollars + moved))
+            self.exchanged += lacking
+            self.cash += (moved + lacking).in_won(rate)
+            change, dollars = -costs.won_for(lacking, rate), dollars + moved + lacking
         else:
-            self.cash += amount - self.costs.tax(quote.ticker, amount, quote.is_etf)
+            amount = quantity * paper_price(quote, side)
+            change = -amount if side is BUY else amount - costs.tax(ticker, amount, quote.is_etf)
+            change -= costs.fee(ticker, amount)
+        self.cash += change
+        self._free[account] = won + change, dollars
 
 
 def shares_at(weight_pct: Decimal, equity: int, price: int) -> int:
@@ -114,14 +158,16 @@ def size(
             continue
         if intent.side is BUY:
             anchor = anchors[ticker] if anchors and ticker in anchors else portfolio.anchor(ticker)
-            quantity = min(_to_buy(intent, purse, quote.price, anchor), purse.most_shares(quote))
+            quantity = min(
+                _to_buy(intent, purse, quote.price, anchor), purse.most_shares(quote, None, intent.account)
+            )
         else:
             quantity = min(
                 _to_sell(intent, portfolio, quote.price), portfolio.sellable(ticker, intent.account)
             )
         if quantity < 1:
             continue
-        purse.trade(quote, intent.side, quantity)
+        purse.trade(quote, intent.side, quantity, intent.account)
         held = portfolio.held(ticker)
         then = held + quantity if intent.side is BUY else held - quantity
         before, after = (

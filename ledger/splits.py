@@ -25,7 +25,8 @@ def rescale(posting: Posting) -> None:
         rescaling.apply(posting.ticker, ratio)
     for row in PlanRow.objects.filter(ticker=posting.ticker):
         row.target_price = row.target_price and max(1, round(row.target_price / ratio))
-        row.save(update_fields=["target_price"])
+        row.usd_target = row.usd_target.part(ratio.denominator, ratio.numerator)
+        row.save(update_fields=["target_price", "usd_target"])
     suspend_only(rescaling.unresolved())
 
 

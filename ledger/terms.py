@@ -8,6 +8,7 @@ from functools import cached_property, lru_cache
 from msgspec import Struct
 
 from installation.wording import percent
+from market.money import NO_DOLLARS, Money
 
 ZERO = Decimal(0)
 DEFAULT_STOP_PCT = Decimal(7)
@@ -122,6 +123,11 @@ class Plan(Struct, frozen=True):
     target_price: int | None = None
     chart_only: bool = False
     suspended: bool = False  # a split is suspected: no signals, stops or alerts
+    usd_target: Money = NO_DOLLARS
+
+    @property
+    def own_target(self) -> Money | None:
+        return self.usd_target or (Money(self.target_price) if self.target_price else None)
 
 
 class Principles(Struct, frozen=True):

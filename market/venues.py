@@ -52,6 +52,7 @@ class Venue(ABC):
     has_bulk_quotes: bool  # one request quotes many tickers
     gains_are_taxed = False  # for a small Korean holder
     symbol_marks: tuple[str, ...] = ()  # how a post shows that a word is a ticker, if its tickers are words
+    withholds_on_etfs = False  # tax on the gain from selling one that is not of plain domestic shares
     quotes_after_hours: bool  # its quotes go on moving after the close
     takes_broker_orders: bool  # else it is traded on paper only
 
@@ -120,6 +121,7 @@ class _Krx(Venue):
     key, label, currency, market = "KRX", "국내", Currency.KRW, ""
     # A volatility pause can delay the closing auction; from 15:40 on, trades are after-hours.
     close_delay = timedelta(minutes=10)
+    withholds_on_etfs = True
     has_price_limits = has_full_listing = has_minute_bars = has_company_data = has_bulk_quotes = True
     quotes_after_hours = takes_broker_orders = True
 

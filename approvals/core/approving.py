@@ -15,9 +15,10 @@ from approvals.reasons import Why
 from installation.problems import Problem, codes_of
 from ledger.guard import Trade
 from ledger.portfolio import Portfolio
-from ledger.pricing import paper_price
+from ledger.pricing import own_paper_price, paper_price
 from ledger.sizing import Leg, Purse
 from ledger.terms import BUY
+from market.money import NO_DOLLARS
 
 # A move inside the price band trims a buy a little. A larger cut is no longer the card the owner saw.
 SMALLEST_TRIM = 0.9
@@ -105,7 +106,7 @@ def _leg_fault(desk: Desk, card: Card, leg: Leg, portfolio: Portfolio) -> Fault 
     ):
         fewer_left = block.layer == "L3" and 0 < portfolio.sellable(leg.ticker) < leg.quantity
         return Fault(desk.record_block(block, card.number), ask_again=fewer_left)
-    moved = price_moved(desk, card, leg.ticker, leg.price)
+    moved = price_moved(desk, card, leg.ticker, leg.price, leg.usd_price)
     return Fault(moved, ask_again=True) if moved else None
 
 
@@ -146,10 +147,10 @@ def _short_buy(desk: Desk, portfolio: Portfolio, legs: Sequence[Leg]) -> Leg | N
     for leg in sorted(legs, key=lambda each: each.side is BUY):
         quote, quantity = desk.market.quotes[leg.ticker], leg.quantity
         if leg.side is BUY:
-            quantity = min(quantity, purse.most_shares(quote))
+            quantity = min(quantity, purse.most_shares(quote, None, leg.account))
             if quantity < leg.quantity * SMALLEST_TRIM:
                 return leg
-        purse.trade(quote, leg.side, quantity)
+        purse.trade(quote, leg.side, quantity, leg.account)
     return None
 
 
@@ -174,6 +175,10 @@ def _accept(desk: Desk, card: Card, legs: Mapping[int, Leg], channel: str, batch
                 _send_by(desk, leg),
                 quote.is_etf,
                 batch=batch,
+                account=leg.account,
+                rate=quote.rate,
+                usd_reference=leg.usd_price,
+                usd_price=own_paper_price(quote, leg.side) if quote.rate else NO_DOLLARS,
             )
         )
     if left:

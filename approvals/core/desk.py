@@ -27,6 +27,7 @@ from ledger.preferences import TradingPreferences
 from ledger.terms import BUY, AccountTerms, Plan, Principles, Side
 from market.calendar import DAY
 from market.conditions import Conditions
+from market.money import NO_DOLLARS
 
 
 @dataclass
@@ -91,7 +92,7 @@ class Desk:
     def _start_day(self) -> None:
         self.today = Today(day_of(self.now))
         self._midnight, self._next_midnight = at(self.today.day), at(self.today.day + DAY)
-        self.costs = Costs.on(self.today.day, self.market.calendar, self.trading)
+        self.costs = Costs.on(self.today.day, self.market.calendar, self.trading, self.accounts.values())
 
     def is_today(self, moment: datetime) -> bool:
         return self._midnight <= moment < self._next_midnight
@@ -133,7 +134,9 @@ class Desk:
         return self._last
 
     def _reservation(self, order: Order) -> Reservation:
-        return order.reservation(self.costs.fee(order.ticker, order.quantity * order.price))
+        costs, ticker = self.costs.of(order.account), order.ticker
+        usd_fee = costs.usd_fee(ticker, order.usd_price * order.quantity) if order.rate else NO_DOLLARS
+        return order.reservation(costs.fee(ticker, order.quantity * order.price), usd_fee)
 
     def buy_caps(self) -> list[tuple[Reason, int]]:
         """With real money: the won that one buy may spend, then the won left of the day's cap."""

@@ -16,7 +16,8 @@ from ledger.postings import entries_for
 from ledger.pricing import limit_price
 from ledger.reasons import Unbookable
 from ledger.sizing import By, Intent, Leg, Purse, size
-from ledger.terms import BUY, SELL, ZERO, Plan, Principles
+from ledger.terms import BUY, SELL, ZERO, AccountKind, Plan, Principles
+from market.venues import venue_of
 
 # The book is never edited, so one figure that overflowed its sums would break it for good.
 MOST_WON, MOST_SHARES = 10**15, 10**10
@@ -39,6 +40,7 @@ def preview_of(desk: Desk, draft: Draft, portfolio: Portfolio) -> Preview:
         if intents and not legs:
             raise Problem(Why.NO_ROOM(limit=desk.buy_caps()[0][0]))
         warnings += (*cuts, *_past_daily_cap(desk, legs), *_part_sellable(desk, legs, after))
+    warnings += _notices(desk, legs, purse)
     touched = draft.tickers.union([each.ticker for each in anchors])
     return Preview(
         legs=legs,
@@ -53,6 +55,28 @@ def preview_of(desk: Desk, draft: Draft, portfolio: Portfolio) -> Preview:
         warnings=tuple(map(str, warnings)),
         warning_codes=tuple([code for warning in warnings for code in codes_of(warning)]),
     )
+
+
+def _notices(desk: Desk, legs: Sequence[Leg], purse: Purse) -> tuple[str, ...]:
+    """What the legs' prices do not show: a wait for a night's open, an exchange, tax withheld."""
+    market, found = desk.market, list[str]()
+    for leg in legs:
+        if leg.side is SELL and market.quotes[leg.ticker].is_etf and venue_of(leg.ticker).withholds_on_etfs:
+            account = desk.accounts.get(leg.account)
+            if account is None or account.kind is AccountKind.GENERAL:
+                found.append(Why.ETF_WITHHOLDING(name=desk.name(leg.ticker)))
+    for leg in legs:
+        if not leg.rate:
+            continue
+        if dollars := purse.exchanged:
+            spread, won = percent(desk.trading.exchange_spread_pct, 3), desk.costs.won_for(dollars, leg.rate)
+            found.append(Why.EXCHANGES(dollars=dollars, rate=leg.rate, spread=spread, won=won))
+        waits = desk.rules.paper_waits_for_open or not desk.standing.mode.broker.fills_at_once
+        if waits and not market.is_trading(leg.ticker):
+            opens = moment(market.next_open(leg.ticker))
+            found.append(Why.WAITS_FOR_THE_OPEN(venue=venue_of(leg.ticker).label, at=opens))
+        break
+    return tuple(found)
 
 
 def shares_within_order_cap(desk: Desk, ticker: str, wanted: int) -> int:

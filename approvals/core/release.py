@@ -1,5 +1,7 @@
 """Letting approved orders go, sales first, after repeating every check; and booking what fills."""
 
+from datetime import datetime
+from decimal import Decimal
 from typing import Any
 
 from msgspec.structs import replace
@@ -13,12 +15,17 @@ from approvals.core.orders import SENT, Order, OrderKey, State, card_status, fil
 from approvals.core.preview import with_terms
 from approvals.reasons import Why
 from installation.problems import Problem, codes_of
+from ledger.book import Entry, exchange
 from ledger.guard import Trade
 from ledger.portfolio import Portfolio
-from ledger.pricing import limit_price, paper_price
+from ledger.pricing import own_limit_price, own_paper_price
+from ledger.reasons import Barred
 from ledger.sizing import Purse
 from ledger.terms import BUY, SELL
+from market.money import NO_DOLLARS, USD, Money
+from market.venues import venue_of
 
+OUT_OF_HOURS = "장외 시간"
 UNTIL_THE_OPEN = Why.UNTIL_THE_OPEN()
 _PRINCIPLES, _SELLABLE = Why.PRINCIPLES(), Why.SELLABLE()
 
@@ -46,8 +53,13 @@ def is_due(desk: Desk, order: Order) -> bool:
     return order.side is SELL or not _funding_sale_pending(desk, order)
 
 
-def report(desk: Desk, order: Order, state: State, filled: int = 0, amount: int = 0, **changes: Any) -> Order:
-    """Take in what became of a sent order. `filled` and `amount` are cumulative, so a repeat books nothing."""
+def report(
+    desk: Desk, order: Order, state: State, filled: int = 0, amount: int | Money = 0, **changes: Any
+) -> Order:
+    """Take in what became of a sent order. `filled` and `amount` are cumulative, so a repeat books nothing.
+
+    `amount` is in the order's own currency. A bare number is won.
+    """
     order = _book_fill(desk, order, state, filled, amount, **changes)
     _update_cards(desk)
     return order
@@ -95,7 +107,7 @@ def _release(desk: Desk, order: Order) -> Order | None:
     portfolio = desk.portfolio(active[:place] + [each for each in active[place + 1 :] if each.state in SENT])
     quantity = order.quantity
     if card.is_stop:  # it sells what it can, where another sale would be blocked whole
-        quantity = min(quantity, portfolio.sellable(order.ticker)) or quantity
+        quantity = min(quantity, portfolio.sellable(order.ticker, order.account)) or quantity
     trade = Trade(order.ticker, order.side, quantity, card.mode, card.draft.rule_timed, bool(order.sent_at))
     if block := desk.blocked(trade, portfolio):
         if order.note_code not in codes_of(block.reason):
@@ -104,7 +116,7 @@ def _release(desk: Desk, order: Order) -> Order | None:
                 order, state=State.WAITING if block.may_clear else State.DROPPED, note=block.reason
             )
         return None
-    if moved := price_moved(desk, card, order.ticker, order.reference):
+    if moved := price_moved(desk, card, order.ticker, order.reference, order.usd_reference):
         _ask_again(desk, card, order, moved)
         return None
     try:
@@ -115,10 +127,13 @@ def _release(desk: Desk, order: Order) -> Order | None:
         desk.change_order(order, state=State.DROPPED, note=problem.reason)
         return None
     out_of_hours = desk.now >= desk.market.session_of(order.ticker).closes
+    rate = desk.market.quotes[order.ticker].rate
     order = desk.change_order(
         order,
         state=State.SENDING,
-        price=price,
+        price=price.in_won(rate),
+        usd_price=price if rate else NO_DOLLARS,
+        rate=rate,
         quantity=quantity,
         note=note,
         sent_at=desk.now,
@@ -126,26 +141,32 @@ def _release(desk: Desk, order: Order) -> Order | None:
     )
     if not desk.standing.mode.broker.fills_at_once:
         return order
-    _book_fill(desk, order, State.FILLED, order.quantity, order.quantity * order.price)
+    _book_fill(desk, order, State.FILLED, order.quantity, (price * order.quantity).rounded())
     return None
 
 
-def _sized(desk: Desk, card: Card, order: Order, portfolio: Portfolio) -> tuple[int, int, str]:
+def _sized(desk: Desk, card: Card, order: Order, portfolio: Portfolio) -> tuple[Money, int, str]:
     """The price and shares to send, and why they are fewer than were approved."""
     quote, standing = desk.market.quotes[order.ticker], desk.standing
     if standing.mode.broker.fills_at_once:
-        price = paper_price(quote, order.side)
+        price = own_paper_price(quote, order.side)
+    elif quote.own.currency is not venue_of(order.ticker).currency:
+        raise Problem(Barred.NO_QUOTE())
     else:
-        price = limit_price(quote, order.side, order.reference, band_of(desk, card))
+        price = own_limit_price(
+            quote,
+            order.side,
+            order.own_reference if quote.rate else Money(order.reference),
+            band_of(desk, card),
+        )
     if order.side is SELL:
-        room = [(_SELLABLE, portfolio.sellable(order.ticker))]
+        room = [(_SELLABLE, portfolio.sellable(order.ticker, order.account))]
     else:
-        room = [(_PRINCIPLES, Purse(portfolio, desk.costs).most_shares(quote, price))]
+        won, costs = price.in_won(quote.rate), desk.costs.of(order.account)
+        room = [(_PRINCIPLES, Purse(portfolio, desk.costs).most_shares(quote, price, order.account))]
         if standing.buyable_cash is not None:
-            room.append(
-                (Why.BUYABLE_CASH(), desk.costs.shares_for(order.ticker, standing.buyable_cash, price))
-            )
-        room += [(cap, left // price) for cap, left in desk.buy_caps()]
+            room.append((Why.BUYABLE_CASH(), costs.shares_for(order.ticker, standing.buyable_cash, won)))
+        room += [(cap, left // won) for cap, left in desk.buy_caps()]
     limit, most = min(room, key=lambda each: each[1])
     if most < 1:
         raise Problem(Why.NO_ROOM(limit=limit))
@@ -172,7 +193,9 @@ def _wait(desk: Desk, order: Order, why: str) -> None:
         desk.change_order(order, note=why)
 
 
-def _book_fill(desk: Desk, order: Order, state: State, filled: int, amount: int, **changes: Any) -> Order:
+def _book_fill(
+    desk: Desk, order: Order, state: State, filled: int, amount: int | Money, **changes: Any
+) -> Order:
     if filled > order.quantity:
         raise ValueError(f"order {order.key} cannot fill {filled} of {order.quantity}")
     if filled <= order.filled:
@@ -180,23 +203,47 @@ def _book_fill(desk: Desk, order: Order, state: State, filled: int, amount: int,
             getattr(order, name) == value for name, value in changes.items()
         )
         return order if unchanged else desk.change_order(order, state=state, **changes)
-    costs, ticker, selling = desk.costs, order.ticker, order.side is SELL
-    # Costs are cut to the won on the order's total, however many fills it takes.
-    fee = costs.fee(ticker, amount) - costs.fee(ticker, order.amount)
-    tax = (
-        costs.tax(ticker, amount, order.is_etf) - costs.tax(ticker, order.amount, order.is_etf)
-        if selling
-        else 0
-    )
-    shares = (filled - order.filled) * (-1 if selling else 1)
-    # An order lives for one day, so a fill heard of later (the machine was off) belongs to that day.
-    at = order.sent_at if order.sent_at and not desk.is_today(order.sent_at) else desk.now
-    entry = desk.book.trade(
-        at, ticker, shares, amount - order.amount, fee, tax, "장외 시간" * order.out_of_hours
-    )
-    order = desk.change_order(order, state=state, filled=filled, amount=amount, **changes)
+    shares = (filled - order.filled) * (-1 if order.side is SELL else 1)
+    # An order lives for one of its venue's days, so a fill heard of later (the machine was off) belongs to that day.
+    at, day_of = desk.now, desk.market.calendar_of(order.ticker).day_of
+    if order.sent_at and order.sent_at != at and day_of(order.sent_at) != day_of(at):
+        at = order.sent_at
+    total = amount if isinstance(amount, Money) else Money(amount)
+    if order.rate:
+        if total.currency is not USD:
+            total = Money.from_won(total.units, order.rate).rounded()
+        entry = _dollar_fill(desk, order, at, shares, total, desk.rate or order.rate)
+        changes["usd_amount"] = total
+    else:
+        entry = _won_fill(desk, order, at, shares, total.in_won(desk.rate))
+    won = order.amount + abs(entry.cash + entry.fee + entry.tax)
+    order = desk.change_order(order, state=state, filled=filled, amount=won, **changes)
     desk.enter(entry, order.number, order)
     return order
+
+
+def _won_fill(desk: Desk, order: Order, at: datetime, shares: int, total: int) -> Entry:
+    costs, ticker, etf = desk.costs.of(order.account), order.ticker, order.is_etf
+    # Costs are cut on the order's total, however many fills it takes.
+    fee = costs.fee(ticker, total) - costs.fee(ticker, order.amount)
+    tax = costs.tax(ticker, total, etf) - costs.tax(ticker, order.amount, etf) if shares < 0 else 0
+    memo = OUT_OF_HOURS * order.out_of_hours
+    return desk.book.trade(at, ticker, shares, total - order.amount, fee, tax, memo, order.account)
+
+
+def _dollar_fill(desk: Desk, order: Order, at: datetime, shares: int, total: Money, rate: Decimal) -> Entry:
+    """On paper, the dollars that a buy lacks are exchanged first. A broker's exchange is booked when it shows."""
+    costs, ticker, account = desk.costs.of(order.account), order.ticker, order.account
+    amount = total - order.usd_amount
+    fee = costs.usd_fee(ticker, total) - costs.usd_fee(ticker, order.usd_amount)
+    if desk.standing.mode.broker.fills_at_once:
+        rate = order.rate or rate  # the one that it was sized at
+        if shares > 0 and (lacking := amount + fee - desk.book.of(account).dollars) > NO_DOLLARS:
+            desk.enter(
+                exchange(at, lacking, costs.won_for(lacking, rate), rate, account=account), order.number
+            )
+    memo = OUT_OF_HOURS * order.out_of_hours
+    return desk.book.dollar_trade(at, ticker, shares, amount, fee, NO_DOLLARS, rate, memo, account)
 
 
 def _update_cards(desk: Desk) -> None:

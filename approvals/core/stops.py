@@ -12,7 +12,7 @@ from approvals.core.events import Action
 from approvals.core.preview import preview_of
 from approvals.reasons import Why
 from installation.problems import codes_of
-from installation.wording import percent, won
+from installation.wording import percent
 from ledger.guard import Trade
 from ledger.portfolio import Portfolio
 from ledger.reasons import Barred
@@ -34,8 +34,9 @@ def check(desk: Desk, why: str = "") -> None:
     reached = [
         ticker
         for ticker, held in desk.book.positions.items()
-        if 0 < prices.get(ticker, 0) * held.quantity < held.cost
-        and prices[ticker] <= (portfolio.stop_price(ticker) or 0)
+        # A loss in dollars can be a gain in won.
+        if (0 < prices.get(ticker, 0) * held.quantity < held.cost or held.usd_cost.units)
+        and _is_reached(desk, ticker, portfolio)
     ]
     new = [ticker for ticker in sorted(reached) if ticker not in listed and _may_ask(desk, ticker, portfolio)]
     if new and desk.standing.paused:
@@ -102,8 +103,18 @@ def is_outdated(desk: Desk, card: Card) -> bool:
     )
 
 
+def _is_reached(desk: Desk, ticker: str, portfolio: Portfolio) -> bool:
+    """By the share's own currency, so the exchange rate alone neither fires a stop nor hides one."""
+    stop, quote = portfolio.own_stop(ticker), desk.market.quotes.get(ticker)
+    if stop and quote and quote.rate and stop.currency is quote.own.currency:
+        return quote.own <= stop
+    return 0 < desk.prices.get(ticker, 0) <= (portfolio.stop_price(ticker) or 0)
+
+
 def _recovered(desk: Desk, tickers: list[str], portfolio: Portfolio) -> tuple[str, ...]:
-    return tuple([each for each in tickers if desk.prices.get(each, 0) > (portfolio.stop_price(each) or 0)])
+    return tuple(
+        [each for each in tickers if desk.prices.get(each) and not _is_reached(desk, each, portfolio)]
+    )
 
 
 def _is_watched(desk: Desk, ticker: str, portfolio: Portfolio) -> bool:
@@ -120,6 +131,8 @@ def _stoppable(desk: Desk, ticker: str, portfolio: Portfolio) -> bool:
 def _may_ask(desk: Desk, ticker: str, portfolio: Portfolio) -> bool:
     if ticker in desk.today.silenced_stops or not _is_watched(desk, ticker, portfolio):
         return False
+    if portfolio.held(ticker) < 1:  # no order can sell a fraction
+        return False
     # With nothing sellable one share is asked for, so that the guard's block tells the owner.
     shares = portfolio.sellable(ticker) or 1
     block = desk.blocked(Trade(ticker, SELL, shares, desk.standing.mode), portfolio)
@@ -132,8 +145,8 @@ def _may_ask(desk: Desk, ticker: str, portfolio: Portfolio) -> bool:
 
 def _draft(desk: Desk, tickers: list[str], portfolio: Portfolio) -> Draft:
     reasons = [
-        f"{desk.name(ticker)}: 평균 단가 {won(desk.book.position(ticker).average_cost)}에서 "
-        f"{percent(desk.plans[ticker].stop_loss_pct or 0)} 낮은 손절가 {won(portfolio.stop_price(ticker) or 0)}에 닿았습니다."
+        f"{desk.name(ticker)}: 평균 단가 {desk.book.position(ticker).own_average}에서 "
+        f"{percent(desk.plans[ticker].stop_loss_pct or 0)} 낮은 손절가 {portfolio.own_stop(ticker)}에 닿았습니다."
         for ticker in tickers
     ]
     return Draft(

@@ -12,6 +12,8 @@ from django.apps import apps
 from approvals import intake
 from approvals.core.cards import Status
 from installation import clock
+from ledger.records import load_book
+from market.money import Money
 from tests.processes import Installation, ShiftedClock
 from tests.released.make import figures
 from trading_room.upkeep import archive
@@ -35,6 +37,7 @@ def test_a_backup_comes_forward_with_the_same_equity_cost_and_return(release, tr
         restore(release / "backup.zip")
         assert figures(clock.now()) == then
         assert verify() == []
+        assert load_book().position("NVDA").own_average == Money.dollars("100.01")  # filled a cent over
         with ZipFile(release / "backup.zip") as saved:
             rows = json.loads(saved.read(archive.MANIFEST))["rows"]
         now = {model._meta.db_table: model._base_manager.count() for model in apps.get_models()}

@@ -25,6 +25,7 @@ def verify() -> list[str]:
         return [
             *_arithmetic_faults(entries),
             *_history_faults({row.version: row for row in entries}),
+            *_currency_faults(entries),
             *_fill_faults(entries, approvals),
             *_other_entry_faults(entries, approvals),
             *_policy_faults({approval.proposal_id for approval in approvals.values()}),
@@ -73,6 +74,29 @@ def _history_faults(rows: dict[int, BookEntry]) -> Iterator[str]:
         yield f"장부 {version}번: 그날의 현금이 {won(cash)}입니다. 입출금 날짜를 확인해 주세요."
 
 
+def _currency_faults(entries: list[BookEntry]) -> Iterator[str]:
+    """Dollars are worth their won at the entry's rate, an exchange goes both ways, and a transfer arrives whole."""
+    leaving = None
+    for row in entries:
+        entry = row.entry
+        # Amount, fee and tax are each rounded to the won, and a rate to four places.
+        slack = 2 + abs(entry.usd_cash.amount) / 10_000
+        if (entry.usd_cash and not entry.rate) or abs(
+            entry.usd_cash.in_won(entry.rate) - entry.converted
+        ) > slack:
+            yield f"장부 {row.version}번: 달러 금액과 원화 금액이 환율에 맞지 않습니다."
+        elif entry.kind is EntryKind.EXCHANGE and entry.won_cash * entry.usd_cash.units >= 0:
+            yield f"장부 {row.version}번: 원화와 달러가 맞바뀌지 않은 환전입니다."
+        if leaving:
+            if entry.kind is not EntryKind.TRANSFER or entry.own_cash != -leaving.entry.own_cash:
+                yield f"장부 {leaving.version}번: 나간 만큼 들어오지 않은 이체입니다."
+            leaving = None
+        elif entry.kind is EntryKind.TRANSFER:
+            leaving = row
+    if leaving:
+        yield f"장부 {leaving.version}번: 나간 만큼 들어오지 않은 이체입니다."
+
+
 def _fill_faults(entries: list[BookEntry], approvals: dict[int, Decision]) -> Iterator[str]:
     fills = defaultdict(list)
     for row in entries:
@@ -91,7 +115,8 @@ def _is_covered(order: OrderRow, approval: Decision | None) -> bool:
     if approval is None or (approval.proposal_id, approval.revision) != (order.number, order.revision):
         return False
     return any(
-        (index, leg.ticker, leg.side.value) == (order.leg, order.ticker, order.side)
+        (index, leg.ticker, leg.side.value, leg.account)
+        == (order.leg, order.ticker, order.side, order.account)
         and order.quantity <= leg.quantity
         for index, leg in enumerate(approval.card.legs)
     )
@@ -100,9 +125,14 @@ def _is_covered(order: OrderRow, approval: Decision | None) -> bool:
 def _is_booked_exactly(order: OrderRow, fills: list[BookEntry]) -> bool:
     direction = 1 if order.order.side is Side.BUY else -1
     return (
-        all((fill.proposal, fill.ticker) == (order.number, order.ticker) for fill in fills)
+        all(
+            (fill.proposal, fill.ticker, fill.account) == (order.number, order.ticker, order.account)
+            for fill in fills
+        )
         and sum(fill.quantity for fill in fills) == direction * order.filled
         and sum(fill.cash + fill.fee + fill.tax for fill in fills) == -direction * order.amount
+        and sum((fill.usd_cash + fill.usd_fee + fill.usd_tax).units for fill in fills)
+        == -direction * order.usd_amount.units
     )
 
 
@@ -114,6 +144,9 @@ def _other_entry_faults(entries: list[BookEntry], approvals: dict[int, Decision]
             allowed |= {(number, entry.kind, entry.ticker) for entry in approval.card.preview.entries}
     # The broker's fees may differ from ours by a few won; that is booked to a card that traded.
     allowed |= {(row.proposal, EntryKind.ADJUSTMENT, "") for row in entries if row.order is not None}
+    # So is the exchange that paid for a buy in dollars.
+    dollar_buys = [row for row in entries if row.order is not None and row.usd_cash.units < 0]
+    allowed |= {(row.proposal, EntryKind.EXCHANGE, "") for row in dollar_buys}
     for row in entries:
         is_opening_cash = (row.version, row.kind, row.proposal) == (1, EntryKind.DEPOSIT, None)
         if row.order is None and not is_opening_cash and (row.proposal, row.kind, row.ticker) not in allowed:
