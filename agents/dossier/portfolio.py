@@ -13,6 +13,7 @@ from installation.wording import percent, signed_won
 from ledger.performance.period import Period
 from ledger.performance.profits import profits_of
 from ledger.portfolio import Portfolio
+from ledger.records import load_universe
 from market.dossier.loading import descriptions
 from market.models import Instrument
 from market.venues import KRX, US, venue_of
@@ -141,7 +142,7 @@ def load(portfolio: Portfolio, view: MarketView, period: Period | None = None) -
 def _labels(
     held: Sequence[str], listed: Mapping[str, Instrument], portfolio: Portfolio, view: MarketView
 ) -> dict[str, dict[str, str]]:
-    themes = portfolio.universe if isinstance(portfolio.universe, Mapping) else {}
+    themes = load_universe()  # a desk's portfolio knows only which tickers are in it
     described = descriptions(held, view)
     labels: dict[str, dict[str, str]] = {kind: {} for kind in (THEME, SECTOR, COUNTRY, CURRENCY)}
     for ticker in held:

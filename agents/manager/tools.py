@@ -22,7 +22,7 @@ from agents.reports import scores
 from approvals import intake
 from installation import clock
 from installation.problems import Problem
-from installation.wording import moment, percent, signed_percent, signed_won, won
+from installation.wording import moment, percent, shares, signed_percent, signed_won, won
 from ledger import plans, records
 from ledger.book import EntryKind
 from ledger.models import BookEntry
@@ -340,9 +340,10 @@ class _Reader:
                 f"{clock.day_of(row.at)} {EntryKind(row.kind).label}",
                 "취소" if row.reverses else "",
                 names[row.ticker],
-                f"{row.entry.quantity:+,}주" if row.quantity else "",
-                f"at {won(row.price)}" if row.price else "",
+                shares(row.quantity, signed=True) if row.quantity else "",
+                f"at {row.usd_price if row.usd_price.units else won(row.price)}" if row.price else "",
                 f"cash {signed_won(row.cash)}",
+                f"(dollars {row.usd_cash.signed()} at {row.rate})" if row.usd_cash.units else "",
                 f"(card {row.proposal})" if row.proposal else "",
             )
             lines.append(" ".join(filter(None, parts)))
