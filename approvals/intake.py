@@ -1,6 +1,6 @@
 """All that an agent may do here: hand in drafts, speak in the room, and read what was decided."""
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -89,10 +89,10 @@ def dry_run(intents: Iterable[Intent]) -> list[Leg | None]:
     return [legs[0] if legs else None for legs in sized]
 
 
-def check_stops(quotes: Quotes) -> None:
+def check_stops(quotes: Quotes, among: Container[str] | None = None) -> None:
     with locked_desk(fresh=quotes) as desk:
         upkeep.tidy(desk)
-        stops.check(desk)
+        stops.check(desk, among=among)
 
 
 def withdraw_opposite(fired: Iterable[tuple[str, Side]]) -> None:

@@ -1,11 +1,14 @@
-from datetime import timedelta
+from datetime import datetime, timedelta
 from decimal import Decimal
 from functools import cached_property
 from typing import ClassVar
 
 from pydantic import Field
 
+from installation.clock import KST
 from installation.preferences import Preferences
+
+NIGHT_FROM, NIGHT_UNTIL = 23, 7  # o'clock in Korea
 
 
 class CardPreferences(Preferences):
@@ -40,6 +43,15 @@ class CardPreferences(Preferences):
         description="장이 열리고 이 시간 안에 내지 못한 주문은 거둡니다.",
     )
     cancel_after_minutes: int = Field(5, ge=1, le=60, title="미체결 주문 취소(분)")
+    stop_rings_at_night: bool = Field(
+        False,
+        title="밤에도 손절 알림 울리기",
+        description=f"미국 주식용입니다. 끄면 {NIGHT_FROM}시부터 {NIGHT_UNTIL}시까지는 안건만 소리 없이 올리고, "
+        f"{NIGHT_UNTIL}시에도 열려 있으면 그때 울립니다.",
+    )
+
+    def hushes_stops(self, at: datetime) -> bool:
+        return not (self.stop_rings_at_night or NIGHT_UNTIL <= at.astimezone(KST).hour < NIGHT_FROM)
 
     @cached_property
     def expiry(self) -> timedelta:

@@ -16,6 +16,7 @@ from ledger.terms import FIRST_ACCOUNT, AccountTerms, Plan, Principles, Strategy
 from market.calendar import LONGEST_CLOSURE
 from market.models import Level, StoredQuote
 from market.money import NO_DOLLARS
+from market.venues import venue_of
 from market.view import MarketView
 
 
@@ -104,8 +105,14 @@ def load_principles() -> Principles:
 def load_plans() -> dict[str, Plan]:
     rows = PlanRow.objects.order_by("ticker").values_list(*Plan.__struct_fields__)
     return {
-        ticker: Plan(ticker, anchor, Strategy(strategy), *rest) for ticker, anchor, strategy, *rest in rows
+        ticker: Plan(ticker, anchor, _running(Strategy(strategy), ticker), *rest)
+        for ticker, anchor, strategy, *rest in rows
     }
+
+
+def _running(strategy: Strategy, ticker: str) -> Strategy:
+    """A rule needs five-minute bars. Without them the plan is held for the long term, and says so."""
+    return strategy if venue_of(ticker).has_minute_bars else Strategy.THESIS
 
 
 def load_universe() -> dict[str, str]:

@@ -59,6 +59,7 @@ class Calendar:
 
     exchange = "XKRX"
     zone: tzinfo = KST
+    regular = REGULAR
 
     def __init__(self, overrides: Mapping[date, Hours | None] | None = None) -> None:
         """`overrides` gives a day its hours, or closes it with None."""
@@ -141,6 +142,7 @@ class NewYorkCalendar(Calendar):
 
     exchange = "XNYS"
     zone = NEW_YORK
+    regular = NEW_YORK_REGULAR
 
     def _session(self, day: date) -> Session:
         is_half = day in _holidays(self.exchange, day.year, "half_day")

@@ -1,6 +1,11 @@
-"""Stored market data. Share prices are whole won; US shares are converted when they are stored."""
+"""Stored market data. Share prices are whole won; a US share keeps its dollars beside them."""
 
 from django.db import models
+
+USD_KRW = "USDKRW"
+US_INDICES = {"SP500": "S&P 500", "NASDAQ100": "나스닥 100"}  # stored in dollars, by New York's date
+PRICES = ("open", "high", "low", "close")
+USD_PRICES = tuple(f"usd_{name}" for name in PRICES)
 
 
 class Instrument(models.Model):
@@ -41,13 +46,30 @@ class DailyBar(models.Model):
     close = models.BigIntegerField()
     volume = models.BigIntegerField()
     official = models.BooleanField(default=True)  # False: `close` may be a vendor's last after-market trade
+    # A US share's own prices. Its `day` is New York's date, and its won are at that date's rate.
+    usd_open = models.FloatField(null=True)
+    usd_high = models.FloatField(null=True)
+    usd_low = models.FloatField(null=True)
+    usd_close = models.FloatField(null=True)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["ticker", "day"], name="one_daily_bar")]
 
+    @property
+    def rate(self) -> float:
+        """Won to one unit of its own currency."""
+        return self.close / self.usd_close if self.usd_close else 1
+
+    @property
+    def own_prices(self) -> tuple[float, ...]:
+        """Open, high, low and close in its own currency."""
+        if self.usd_close is None:
+            return self.open, self.high, self.low, self.close
+        return self.usd_open or 0, self.usd_high or 0, self.usd_low or 0, self.usd_close
+
 
 class Level(models.Model):
-    """The daily close of something that is not a share: KOSPI, KOSDAQ, VKOSPI, USDKRW."""
+    """The daily close of something that is not a share: KOSPI, KOSDAQ, VKOSPI, USDKRW, SP500, NASDAQ100."""
 
     symbol = models.CharField(max_length=12)
     day = models.DateField()

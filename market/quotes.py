@@ -5,7 +5,7 @@ from decimal import Decimal
 from msgspec import Struct
 
 from installation.wording import moment
-from market.money import NO_DOLLARS, Money
+from market.money import NO_DOLLARS, Money, rate_between
 
 
 class Quote(Struct, frozen=True):
@@ -50,6 +50,21 @@ class Price(Struct, frozen=True):
     won: int
     at: datetime  # a close is in its exchange's zone
     quote: Quote | None = None  # None: it is a day's close
+    usd_close: Money = NO_DOLLARS
+
+    @property
+    def dollars(self) -> Money:
+        return self.quote.dollars if self.quote else self.usd_close
+
+    @property
+    def own(self) -> Money:
+        return self.dollars or Money(self.won)
+
+    @property
+    def rate(self) -> Decimal | None:
+        if self.quote:
+            return self.quote.rate
+        return rate_between(self.won, self.usd_close) if self.usd_close else None
 
     def dated(self, now: datetime) -> str:
         """Such as "12월 21일 10:05 시세" or "2022년 3월 4일 종가"."""

@@ -5,12 +5,14 @@ from typing import TypeVar
 
 import numpy as np
 from django.db import models, transaction
+from django.db.models import F, OuterRef, Subquery
 from msgspec.structs import asdict
 
 from installation import changes
 from market.bars import Bars, unpack
-from market.models import BarDay, StoredQuote
+from market.models import PRICES, USD_KRW, BarDay, DailyBar, Level, StoredQuote
 from market.quotes import Quote
+from market.venues import Currency, venue_of
 
 Row = TypeVar("Row", bound=models.Model)
 
@@ -32,6 +34,15 @@ def upsert(rows: Sequence[Row], *key: str) -> None:
 def save_quotes(quotes: Iterable[Quote]) -> None:
     upsert([StoredQuote(**asdict(quote)) for quote in quotes if quote.price > 0], "ticker")
     changes.announce("prices")
+
+
+def restate_dollars(ticker: str) -> None:
+    """Give a US share's daily bars that came in won their dollars, at the stored rate of each day."""
+    if venue_of(ticker).currency is Currency.USD:
+        rates = Level.objects.filter(symbol=USD_KRW, value__gt=0, day__lte=OuterRef("day")).order_by("-day")
+        rate = Subquery(rates.values("value")[:1])
+        bars = DailyBar.objects.filter(ticker=ticker, usd_close=None)
+        bars.update(**{f"usd_{name}": F(name) / rate for name in PRICES})
 
 
 @transaction.atomic

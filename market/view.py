@@ -5,18 +5,31 @@ from collections.abc import Collection
 from datetime import date, datetime, timedelta
 from functools import cached_property
 
-from django.db.models import OuterRef, QuerySet, Subquery, TextField
-from django.db.models.functions import Cast
+from django.db.models import FloatField, OuterRef, Q, QuerySet, Subquery, TextField
+from django.db.models.functions import Cast, Coalesce
 
 from installation.clock import day_of
 from market.bars import NO_BARS, Bars, unpack
 from market.calendar import LONGEST_CLOSURE, Calendar, load_calendar
-from market.models import BarDay, DailyBar, Flow, Instrument, Level, NewsItem, Ratio, Statement, StoredQuote
+from market.models import (
+    US_INDICES,
+    BarDay,
+    DailyBar,
+    Flow,
+    Instrument,
+    Level,
+    NewsItem,
+    Ratio,
+    Statement,
+    StoredQuote,
+)
+from market.money import Money
 from market.quotes import Price, Quote
-from market.venues import venue_of
+from market.venues import US, venue_of
 
 # Ten years of dates are read several times faster as text than through Django's converters.
 ISO_DAY = Cast("day", TextField())
+OWN_CLOSE = Coalesce("usd_close", "close", output_field=FloatField())  # of a daily bar, in its own currency
 QUOTE_FIELDS = Quote.__struct_fields__
 OLD_AFTER = timedelta(minutes=20)  # of trading; every followed ticker is quoted more often
 
@@ -36,6 +49,13 @@ class MarketView:
         session = self.calendar.session(today)
         return today if session and session.closes <= self.at else today - timedelta(days=1)
 
+    @cached_property
+    def last_closed_us_day(self) -> date:
+        """Likewise in New York, whose close comes on the next Korean morning."""
+        calendar = US.calendar(self.calendar)
+        session = calendar.latest_session(self.at)
+        return session.day if session.closes <= self.at else calendar.previous_day(session.day)
+
     def bars_of(self, tickers: Collection[str], days: int = 21) -> dict[str, Bars]:
         """Completed 5-minute bars of the last `days` calendar days, for the tickers that have any."""
         today = day_of(self.at)
@@ -47,7 +67,8 @@ class MarketView:
 
     def daily_rows(self) -> QuerySet[DailyBar]:
         """Every daily bar known by now, to filter further."""
-        return DailyBar.objects.filter(day__lte=self.last_closed_day)
+        closed = Q(usd_close=None) | Q(day__lte=self.last_closed_us_day)
+        return DailyBar.objects.filter(closed, day__lte=self.last_closed_day)
 
     def daily(self, ticker: str, count: int = 250) -> list[DailyBar]:
         """Oldest first."""
@@ -72,11 +93,13 @@ class MarketView:
             # A halted day only repeats a close, which may be from before a split.
             traded = self.daily_rows().filter(ticker=OuterRef("code"), volume__gt=0).order_by("-day")
             newest = Instrument.objects.filter(code__in=behind).values(bar=Subquery(traded.values("pk")[:1]))
-            closes = DailyBar.objects.filter(pk__in=newest, close__gt=0).values_list("ticker", "day", "close")
-            for ticker, day, close in closes:
+            closes = DailyBar.objects.filter(pk__in=newest, close__gt=0).values_list(
+                "ticker", "day", "close", "usd_close"
+            )
+            for ticker, day, close, dollars in closes:
                 at = venue_of(ticker).calendar(self.calendar).close_of(day)
                 if ticker not in prices or prices[ticker].at < at <= self.at:
-                    prices[ticker] = Price(ticker, close, at)
+                    prices[ticker] = Price(ticker, close, at, usd_close=Money.dollars(f"{dollars or 0:.4f}"))
         return prices
 
     def _may_be_behind(self, price: Price) -> bool:
@@ -96,14 +119,21 @@ class MarketView:
 
     def levels(self, symbol: str, since: date = date.min, until: date = date.max) -> list[tuple[date, float]]:
         """Oldest first."""
-        rows = Level.objects.filter(symbol=symbol, day__range=(since, min(until, self.last_closed_day)))
+        rows = Level.objects.filter(
+            symbol=symbol, day__range=(since, min(until, self._last_level_day(symbol)))
+        )
         return [
             (date.fromisoformat(day), value)
             for day, value in rows.order_by("day").values_list(ISO_DAY, "value")
         ]
 
     def level(self, symbol: str) -> Level | None:
-        return Level.objects.filter(symbol=symbol, day__lte=self.last_closed_day).order_by("day").last()
+        return (
+            Level.objects.filter(symbol=symbol, day__lte=self._last_level_day(symbol)).order_by("day").last()
+        )
+
+    def _last_level_day(self, symbol: str) -> date:
+        return self.last_closed_us_day if symbol in US_INDICES else self.last_closed_day
 
     def ratio(self, ticker: str) -> Ratio | None:
         return Ratio.objects.filter(ticker=ticker, day__lte=day_of(self.at)).order_by("day").last()

@@ -10,10 +10,11 @@ from agents.manager.models import MoveAlert
 from agents.manager.preferences import ManagerPreferences
 from approvals import intake
 from installation import clock
-from installation.wording import percent, signed_percent, won
+from installation.wording import percent, signed_percent
 from ledger import records
 from ledger.portfolio import Portfolio
 from market import listing
+from market.money import NO_DOLLARS, Money
 from market.quotes import Quote
 from market.venues import venue_of
 from market.view import MarketView
@@ -27,7 +28,8 @@ CLOSE_IS_NEWS_FOR = timedelta(hours=12)
 class Reading(NamedTuple):
     day: date  # of the session, in its own country
     at_close: bool
-    price: int
+    price: int  # won; a US quote and its base are at one rate, so their change is the dollar price's
+    dollars: Money = NO_DOLLARS
 
 
 def attend() -> None:
@@ -40,7 +42,13 @@ def attend() -> None:
         if reading and quote.base_price:
             limit = preferences.close_alert_pct if reading.at_close else preferences.intraday_alert_pct
             if abs(reading.price - quote.base_price) * 100 > limit * quote.base_price:
-                moves.append((ticker, reading, (reading.price - quote.base_price) * 100 / quote.base_price))
+                moves.append(
+                    (
+                        ticker,
+                        reading._replace(dollars=quote.dollars),
+                        (reading.price - quote.base_price) * 100 / quote.base_price,
+                    )
+                )
     if moves:
         _speak(preferences.name, sorted(moves, key=lambda move: -abs(move[2])), portfolio)
 
@@ -48,7 +56,7 @@ def attend() -> None:
 @transaction.atomic
 def _speak(speaker: str, moves: list[tuple[str, Reading, float]], portfolio: Portfolio) -> None:
     names, lines = listing.names(ticker for ticker, _, _ in moves), []
-    for ticker, (day, at_close, price), change in moves:
+    for ticker, (day, at_close, price, dollars), change in moves:
         if MoveAlert.objects.get_or_create(day=day, ticker=ticker, at_close=at_close, rising=change > 0)[1]:
             stake = (
                 f"{portfolio.held(ticker):,}주 보유"
@@ -56,7 +64,7 @@ def _speak(speaker: str, moves: list[tuple[str, Reading, float]], portfolio: Por
                 else f"목표 비중 {percent(portfolio.anchor(ticker))}"
             )
             lines.append(
-                f"{names[ticker]} {'종가' if at_close else '장중'} {signed_percent(change)} · {won(price)} · {stake}"
+                f"{names[ticker]} {'종가' if at_close else '장중'} {signed_percent(change)} · {dollars or Money(price)} · {stake}"
             )
     if lines:
         intake.say(speaker, "\n".join(["크게 움직인 종목이 있습니다.", *lines]))

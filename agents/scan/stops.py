@@ -9,9 +9,10 @@ from installation import clock, state
 from ledger import records
 from market.calendar import load_calendar
 from market.feed import current_feed
-from market.venues import KRX, Venue
+from market.quotes import Quotes
+from market.venues import VENUES, Venue
+from market.view import MarketView
 
-WATCHED = (KRX,)
 UNCHECKED_AFTER = timedelta(minutes=5)
 
 
@@ -24,19 +25,23 @@ class Lapse:
 
 
 def check_open_venues() -> None:
-    home = load_calendar()
-    for venue in WATCHED:
-        if venue.calendar(home).is_open(clock.now()) and records.load_account():
+    if not records.load_account():
+        return
+    now, home = clock.now(), load_calendar()
+    if trading := [venue for venue in VENUES if venue.calendar(home).is_open(now)]:
+        for venue in trading:
             check(venue)
+    elif any(card.is_stop for card in intake.cards(statuses=[intake.Status.OPEN])):
+        intake.check_stops({}, among=())  # one that was raised without a sound rings in the morning
 
 
 def check(venue: Venue) -> None:
     held = venue.among(records.load_book().positions)
-    if not held and venue not in WATCHED:
-        return
-    quotes = current_feed().quotes(held) if held else {}
+    quotes = _final_quotes(venue, held)
+    if rest := [ticker for ticker in held if ticker not in quotes]:
+        quotes = {**quotes, **current_feed().quotes(rest)}
     intake.check_splits(quotes)
-    intake.check_stops(quotes)
+    intake.check_stops(quotes, among=held)
     unquoted = _last_checked(venue, set(held) - set(quotes))
     state.put(
         f"stops.{venue.key}",
@@ -44,10 +49,19 @@ def check(venue: Venue) -> None:
     )
 
 
+def _final_quotes(venue: Venue, tickers: Collection[str]) -> Quotes:
+    """Stored quotes that cannot change before the next open. The Korean scan need not wait for them again."""
+    view = MarketView(clock.now())
+    if venue.quotes_after_hours or clock.is_simulated():
+        return {}
+    final = venue.calendar(view.calendar).latest_session(view.at).closes + venue.close_delay
+    return {ticker: quote for ticker, quote in view.quotes(tickers).items() if quote.fetched_at >= final}
+
+
 def lapse() -> Lapse | None:
     now, home = clock.now(), load_calendar()
     late: dict[str, datetime] = {}
-    for venue in WATCHED:
+    for venue in VENUES:
         if venue.calendar(home).is_open(now) and (guarded := venue.among(_guarded())):
             opened = venue.calendar(home).latest_session(now).opens
             for ticker, at in _last_checked(venue, guarded).items():

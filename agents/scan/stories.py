@@ -22,6 +22,7 @@ from ledger.records import load_book, load_universe
 from ledger.terms import Plan
 from market import listing
 from market.feed import current_feed
+from market.venues import venue_of
 from market.view import MarketView
 
 Stage = Message.Stage
@@ -129,7 +130,7 @@ class _Judge:
         by_rule = finding.llm_provider == RULES or bool(message.repost_of_id) or not promising
         try:
             chart = chart_only(ticker, MarketView(clock.now()), by_rule=by_rule)
-            signal.chart_summary = chart.summary if chart else "분봉이 없어 0으로 칩니다."
+            signal.chart_summary = chart.summary if chart else _why_no_chart(ticker)
         except gateway.NoDecision as failure:
             chart, signal.chart_summary = None, f"종목 에이전트가 답하지 못해 0으로 칩니다. {failure.cause}"
         if chart:
@@ -150,6 +151,13 @@ class _Judge:
         if plans.watch(Plan(signal.ticker, thesis=thesis), until=until):
             Signal.objects.filter(pk=signal.pk).update(watch_until=until)
             changes.announce("plans")
+
+
+def _why_no_chart(ticker: str) -> str:
+    venue = venue_of(ticker)
+    if venue.has_minute_bars:
+        return "분봉이 없어 0으로 칩니다."
+    return f"{venue.label} 주식은 분봉을 받지 않아 차트를 읽지 않았습니다. 확신도는 소식만으로 매깁니다."
 
 
 def _confirmed_bad_news(ticker: str) -> QuerySet[Signal]:

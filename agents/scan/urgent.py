@@ -17,6 +17,7 @@ from approvals.intake import Evidence
 from installation import changes, clock
 from ledger.records import load_universe
 from ledger.terms import Side
+from market.venues import venue_of
 
 Result = UrgentAudit.Result
 
@@ -65,6 +66,11 @@ def _closed_gate(signal: Signal) -> tuple[Result, str] | None:
     if not standing.proven:
         record = f"표본 {standing.matured}건 중 {standing.hits}건 적중"
         return Result.CHANNEL_UNPROVEN, f"채널이 ‘{standing.label}’ 상태입니다 ({record})."
+    if not (venue := venue_of(signal.ticker)).has_minute_bars:
+        return (
+            Result.WEAK_CHART,
+            f"{venue.label} 주식은 차트를 읽지 않아 긴급 제안을 하지 않습니다. 살 뜻이 있으면 직접 안건을 올려 주세요.",
+        )
     if (strength := signal.chart_strength or 0) < preferences.urgent_strength:
         return Result.WEAK_CHART, f"차트 강도 {strength:.2f}, 기준은 {preferences.urgent_strength:.2f}입니다."
     raised = UrgentAudit.objects.filter(signal__ticker=signal.ticker, at__gt=now - BETWEEN_CARDS).exclude(

@@ -5,6 +5,8 @@ from django.db import models
 from agents.scout.scoring.judge import GRADE_LABELS
 from agents.scout.scoring.stance import STANCE_LABELS
 from agents.scout.sources.post import Post
+from market.money import Money
+from market.venues import venue_of
 
 RULES = "rules"
 FRESH = timedelta(hours=24)  # an older post is history: it counts for its channel, but signals nothing
@@ -138,6 +140,12 @@ class Sample(models.Model):
     class Meta:
         constraints = [models.UniqueConstraint(fields=["message", "ticker"], name="one_scout_sample")]
         indexes = [models.Index(fields=["channel", "called_at"])]
+
+    @property
+    def own_entry(self) -> Money | None:
+        """Its prices are stored in units of the share's own currency."""
+        units = self.entry_price or self.seen_price
+        return Money(units, venue_of(self.ticker).currency) if units else None
 
     @property
     def change_pct(self) -> float | None:

@@ -1,5 +1,6 @@
 """The one card that all stop-losses share."""
 
+from collections.abc import Container
 from datetime import timedelta
 from decimal import Decimal
 
@@ -26,8 +27,11 @@ def stop_card(desk: Desk) -> Card | None:
     return next((card for card in desk.open_cards() if card.is_stop), None)
 
 
-def check(desk: Desk, why: str = "") -> None:
-    """Put every holding at or below its stop on the card, with `why` as its note, and remind the owner of it."""
+def check(desk: Desk, why: str = "", among: Container[str] | None = None) -> None:
+    """Put every holding at or below its stop on the card, with `why` as its note, and remind the owner of it.
+
+    `among` leaves the other holdings alone, as those of a venue that is closed.
+    """
     card, portfolio = stop_card(desk), desk.portfolio()
     listed = [leg.ticker for leg in card.legs] if card else []
     prices = desk.prices
@@ -38,6 +42,8 @@ def check(desk: Desk, why: str = "") -> None:
         if (0 < prices.get(ticker, 0) * held.quantity < held.cost or held.usd_cost.units)
         and _is_reached(desk, ticker, portfolio)
     ]
+    if among is not None:
+        reached = [ticker for ticker in reached if ticker in among]
     new = [ticker for ticker in sorted(reached) if ticker not in listed and _may_ask(desk, ticker, portfolio)]
     if new and desk.standing.paused:
         why = Why.STOP_IN_PAUSE()
@@ -160,5 +166,10 @@ def _draft(desk: Desk, tickers: list[str], portfolio: Portfolio) -> Draft:
 
 
 def _reminder_due(desk: Desk, card: Card) -> bool:
+    """While a venue of its shares is open, and in the morning if it was last asked without a sound."""
+    if desk.rules.hushes_stops(desk.now):
+        return False
+    if desk.rules.hushes_stops(card.asked_at):
+        return True
     waited = desk.now - card.asked_at >= timedelta(minutes=desk.rules.stop_reminder_minutes)
-    return waited and desk.now < desk.market.session.closes
+    return waited and any(desk.now < desk.market.session_of(leg.ticker).closes for leg in card.legs)

@@ -12,6 +12,7 @@ from django.utils import timezone
 from approvals.core.cards import LIVE, Status
 from approvals.door import ARMED_FOR
 from approvals.models import Message, Proposal
+from approvals.preferences import CardPreferences
 from approvals.telegram import layout
 from approvals.telegram.models import Outgoing, Pairing
 
@@ -122,7 +123,8 @@ def _rows(message: Message) -> list[Outgoing]:
         Outgoing(message=message.pk, title=title, text=part, quoted=quoted)
         for part in layout.parts(text or "…")
     ]
-    rows[-1].rings = message.rings
+    hushed = card and card.is_stop and CardPreferences.load().hushes_stops(message.at)
+    rows[-1].rings = message.rings and not hushed
     if card:
         rows[-1].number, rows[-1].revision = card.number, card.revision
     if card and card.legs and card.status is Status.OPEN:

@@ -4,8 +4,13 @@ from bisect import bisect_right
 from dataclasses import dataclass
 from datetime import date, timedelta
 
+from installation.clock import day_of
 from ledger.performance.preferences import INDICES, PerformancePreferences
 from market import listing
+from market.calendar import DAY
+from market.models import US_INDICES, USD_KRW
+from market.money import USD
+from market.venues import US, venue_of
 from market.view import MarketView
 
 LONGEST_HOLIDAY = timedelta(days=12)
@@ -32,10 +37,39 @@ class Benchmark:
 
 
 def load_benchmark(view: MarketView, since: date, until: date = date.max) -> Benchmark:
-    symbol, since = PerformancePreferences.load().benchmark, since - LONGEST_HOLIDAY
-    if symbol in INDICES:
-        name, rows = symbol, view.levels(symbol, since, until)
+    """The owner's choice, in won and by Korean days."""
+    symbol = PerformancePreferences.load().benchmark
+    series = load_series(view, symbol, since, until)
+    return _in_won(series, view, since, until) if is_in_dollars(symbol) else series
+
+
+def is_in_dollars(symbol: str) -> bool:
+    return symbol in US_INDICES if symbol in INDICES else venue_of(symbol).currency is USD
+
+
+def load_series(view: MarketView, symbol: str, since: date, until: date = date.max) -> Benchmark:
+    """An index, a share or USD/KRW, in its own currency and by its own days."""
+    since -= LONGEST_HOLIDAY
+    if symbol in (*INDICES, USD_KRW):
+        name, rows = US_INDICES.get(symbol, symbol), view.levels(symbol, since, until)
     else:
         bars = view.daily_rows().filter(ticker=symbol, day__range=(since, until)).order_by("day")
-        name, rows = listing.names([symbol])[symbol], list(bars.values_list("day", "close"))
+        column = "usd_close" if is_in_dollars(symbol) else "close"
+        name, rows = (
+            listing.names([symbol])[symbol],
+            list(bars.exclude(**{column: None}).values_list("day", column)),
+        )
     return Benchmark(symbol, name, [day for day, _ in rows], [close for _, close in rows])
+
+
+def _in_won(series: Benchmark, view: MarketView, since: date, until: date) -> Benchmark:
+    """A Korean day has the close that came that morning, at that day's rate, as a US holding does."""
+    closes = {}
+    if series.days:
+        rates = load_series(view, USD_KRW, since, until)
+        last = min(until, day_of(view.at), US.calendar(view.calendar).next_day(series.days[-1]))
+        for offset in range(1, (last - series.days[0]).days + 1):
+            day = series.days[0] + offset * DAY
+            if (close := series.close(day - DAY)) and (rate := rates.close(day)):
+                closes[day] = close * rate
+    return Benchmark(series.symbol, f"{series.name}(원화)", list(closes), list(closes.values()))

@@ -20,9 +20,11 @@ class FakeYahoo:
         self.profiles = {}  # symbol -> the fields of its quote summary
         self.stories = {}  # symbol -> (published, title)
         self.quarters = {}  # symbol -> {"TotalRevenue": {"2026-09-30": 1.0}}
+        self.asked = []  # the address of each request
         self.error = None  # raised by every request
 
     def get(self, url, params=None, timeout=None):
+        self.asked.append(url)
         if self.error:
             raise self.error
         if "/chart/" not in url:

@@ -7,7 +7,7 @@ from installation.problems import Problem
 from market import store
 from market.bars import from_rows, moment_of
 from market.files.history import History
-from market.models import DailyBar
+from market.models import PRICES, USD_PRICES, DailyBar
 from market.sources.collect import marks
 
 # Model instances would take ten times as long. SQLite and PostgreSQL both accept this.
@@ -15,9 +15,7 @@ INSERT = (
     f"INSERT INTO {DailyBar._meta.db_table} (ticker, day, open, high, low, close, volume, official) "
     "VALUES (%s, %s, %s, %s, %s, %s, %s, TRUE) ON CONFLICT (ticker, day) DO "
 )
-REPLACE = "UPDATE SET " + ", ".join(
-    f"{name} = excluded.{name}" for name in ("open", "high", "low", "close", "volume")
-)
+REPLACE = "UPDATE SET " + ", ".join(f"{name} = excluded.{name}" for name in (*PRICES, *USD_PRICES, "volume"))
 
 
 def save(history: History) -> None:
@@ -32,4 +30,5 @@ def save(history: History) -> None:
         values = [(ticker, moment_of(start).date().isoformat(), *rest) for start, *rest in rows.tolist()]
         with transaction.atomic(), connection.cursor() as cursor:
             cursor.executemany(INSERT + ("NOTHING" if ticker in collected else REPLACE), values)
+            store.restate_dollars(ticker)
     changes.announce("prices")

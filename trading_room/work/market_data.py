@@ -6,20 +6,22 @@ from datetime import timedelta
 from approvals import splits
 from installation import clock, state, tasks
 from ledger.following import followed
+from ledger.performance.preferences import PerformancePreferences
 from market.calendar import load_calendar
 from market.feed import current_feed
+from market.models import US_INDICES
 from market.sources import checks, health
 from market.sources.collect import company, levels, listing, warm_up
 from market.sources.http import Outage
-from market.venues import venue_of
+from market.venues import KRX, US, Venue
 from market.view import MarketView
 
 AFTER_CLOSE = timedelta(minutes=15)
 
 
-def _is_due(key: str, trading_minutes: int, idle_minutes: int) -> bool:
+def _is_due(key: str, trading_minutes: int, idle_minutes: int, venue: Venue = KRX) -> bool:
     now = clock.now()
-    trading = now < load_calendar().latest_session(now).closes + AFTER_CLOSE
+    trading = now < venue.calendar(load_calendar()).latest_session(now).closes + AFTER_CLOSE
     return state.once(key, int(now.timestamp()) // 60 // (trading_minutes if trading else idle_minutes))
 
 
@@ -48,21 +50,29 @@ def quote_holdings() -> None:
     tickers = followed()
     owned_are_due = _is_due("quotes.owned", 1, 10)
     if _is_due("quotes.everything", 15, 60):
-        wanted = (
-            tickers.owned
-            + tickers.watched
-            + [each for each in tickers.universe if venue_of(each).has_bulk_quotes]
-        )
+        _quote(KRX.among(tickers.everything))
     elif owned_are_due or health.QUOTES.key in health.failing():
-        wanted = tickers.owned
-    else:
-        return
-    splits.check(current_feed().quotes(wanted))
+        _quote(KRX.among(tickers.owned))
+    # Each US quote is a request, so the universe gets none. The stop watch quotes what is held each minute.
+    if planned := US.among(tickers.owned + tickers.watched):
+        owned_are_due = _is_due("quotes.us.owned", 5, 30, US)
+        if _is_due("quotes.us.watched", 15, 60, US):
+            _quote(planned)
+        elif owned_are_due:
+            _quote(US.among(tickers.owned))
+
+
+def _quote(tickers: list[str]) -> None:
+    if tickers:
+        splits.check(current_feed().quotes(tickers))
 
 
 def load_levels() -> None:
     if _is_due("levels", 5, 60) or health.failing().keys() & {health.INDICES.key, health.USD_KRW.key}:
         levels.refresh()
+    wanted = PerformancePreferences.load().benchmark in US_INDICES or US.among(followed().everything)
+    if wanted and health.YAHOO.key not in health.failing():
+        levels.refresh_us_indices()
 
 
 def load_company_data() -> None:

@@ -4,6 +4,7 @@ from datetime import timedelta
 
 from agents.scan import stops
 from approvals import intake
+from approvals.preferences import CardPreferences
 from installation import clock, secrets
 from installation.models import Job
 from installation.wording import span
@@ -33,9 +34,8 @@ def sound_alarms() -> None:
     """What cannot wait for the data queue. Each rings once for an incident."""
     if lapse := stops.lapse():
         check = vitals.unchecked_stops(lapse)
-        intake.fault(
-            f"{check.detail} {check.fix}", key=f"stops:{lapse.since.timestamp():.0f}", link="/status/"
-        )
+        tell = intake.note if CardPreferences.load().hushes_stops(clock.now()) else intake.fault
+        tell(f"{check.detail} {check.fix}", key=f"stops:{lapse.since.timestamp():.0f}", link="/status/")
     if damage := secrets.damage():
         intake.fault(f"{damage.detail} {damage.fix}", key=f"secrets:{clock.today()}", link="/status/")
 

@@ -18,12 +18,18 @@ MOMENTUM_DAYS, TREND_DAYS, RECENT_DAYS, DAYS_A_YEAR = 120, 60, 20, 250
 @dataclass(frozen=True)
 class Company:
     ticker: str
-    closes: NDArray[np.float64]  # oldest first, at least TREND_DAYS of them
+    closes: NDArray[np.float64]  # in its own currency, oldest first, at least TREND_DAYS of them
     volumes: NDArray[np.float64]
     ratio: Ratio | None
     results: Results | None
     net_buying: Sequence[int]  # by foreigners and institutions, in shares, for each recent day known
     last_day: date | None = None  # of the last close
+    rate: float = 1  # won to one unit of its currency, on that day
+
+    @property
+    def price(self) -> int:
+        """The last close, in won."""
+        return round(self.closes[-1] * self.rate)
 
     @property
     def above_trend_pct(self) -> float:
@@ -31,7 +37,7 @@ class Company:
 
     @property
     def turnover(self) -> float:
-        return float(np.median(self.closes[-RECENT_DAYS:] * self.volumes[-RECENT_DAYS:]))
+        return float(np.median(self.closes[-RECENT_DAYS:] * self.volumes[-RECENT_DAYS:])) * self.rate
 
     @property
     def loses_money(self) -> bool:

@@ -82,7 +82,7 @@ def examine(
         Pick(
             rank=rank,
             ticker=each.company.ticker,
-            price=int(each.company.closes[-1]),
+            price=each.company.price,
             price_day=each.company.last_day,
             score=each.score,
             factors=each.factors,

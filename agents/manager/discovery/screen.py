@@ -14,8 +14,8 @@ from agents.manager.research.results import Results
 from installation import clock
 from market.models import Flow, Instrument, Ratio, Statement
 from market.ticks import BEYOND_LIMIT
-from market.venues import venue_of
-from market.view import MarketView
+from market.venues import KRX, VENUES, venue_of
+from market.view import OWN_CLOSE, MarketView
 
 HISTORY, STALE_PRICE, FLOW_REACH = timedelta(days=200), timedelta(days=14), timedelta(days=30)
 STALE_RATIO, STATEMENT_YEARS = timedelta(days=400), 2
@@ -49,12 +49,20 @@ def screen(universe: Collection[str], view: MarketView, excluded: Mapping[str, s
     companies = []
     for ticker in tickers:
         if ticker not in histories:
-            reasons[ticker] = NO_HISTORY
+            venue = venue_of(ticker)  # counted apart, so that discovery never waits for a foreign source
+            reasons[ticker] = NO_HISTORY if venue is KRX else f"{venue.label} {NO_HISTORY}"
             continue
         last_day, history = histories[ticker]
-        closes, volumes = history.T
+        closes, volumes, in_won = history.T
         company = Company(
-            ticker, closes, volumes, ratios.get(ticker), results.get(ticker), flows.get(ticker, ()), last_day
+            ticker,
+            closes,
+            volumes,
+            ratios.get(ticker),
+            results.get(ticker),
+            flows.get(ticker, ()),
+            last_day,
+            in_won[-1] / closes[-1],
         )
         if company.turnover < LEAST_TURNOVER:
             reasons[ticker] = "거래 대금 부족"
@@ -66,6 +74,15 @@ def screen(universe: Collection[str], view: MarketView, excluded: Mapping[str, s
 
 
 def rank(companies: list[Company]) -> list[Candidate]:
+    """Each market is scored within itself. They are merged by place, so each has its share of the top."""
+    placed = []
+    for venue in VENUES:
+        ranked = _scored([each for each in companies if venue_of(each.ticker) is venue])
+        placed += [((place + 0.5) / len(ranked), each) for place, each in enumerate(ranked)]
+    return [each for _, each in sorted(placed, key=lambda pair: (pair[0], -pair[1].score))]
+
+
+def _scored(companies: list[Company]) -> list[Candidate]:
     """Each factor is a percentile among the companies that have it; a missing one neither helps nor hurts."""
     measures = [[factor.measure(company) for company in companies] for factor in FACTORS]
     scores = [_percentiles(column) for column in measures]
@@ -98,16 +115,16 @@ def _percentiles(measures: list[Measure | None]) -> list[float | None]:
 
 
 def _histories(tickers: list[str], view: MarketView) -> dict[str, tuple[date, np.ndarray]]:
-    """The last day, and the close and volume of each traded day since the last break in the price, if enough."""
+    """The last day, and each traded day's own close, volume and close in won since the last break, if enough."""
     traded = view.daily_rows().filter(volume__gt=0, close__gt=0)
     current = set(traded.filter(day__gt=view.last_closed_day - STALE_PRICE).values_list("ticker", flat=True))
     rows = traded.filter(ticker__in=current & set(tickers), day__gt=view.last_closed_day - HISTORY)
     days, last_days = defaultdict(list), {}
-    for ticker, day, close, volume in rows.order_by("ticker", "day").values_list(
-        "ticker", "day", "close", "volume"
+    for ticker, day, *figures in rows.order_by("ticker", "day").values_list(
+        "ticker", "day", OWN_CLOSE, "volume", "close"
     ):
         last_days[ticker] = day
-        days[ticker].append((close, volume))
+        days[ticker].append(figures)
     histories = {}
     for ticker, listed in days.items():
         history = np.array(listed, dtype=np.float64)

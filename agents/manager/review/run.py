@@ -163,6 +163,9 @@ def _observe(portfolio: Portfolio, view: MarketView, sources: Iterable[Source]) 
     return Observation(
         at=view.at,
         prices={ticker: portfolio.prices[ticker] for ticker in held if ticker in portfolio.prices},
+        usd_prices={
+            ticker: price.dollars.amount for ticker, price in view.dated_prices(held).items() if price.dollars
+        },
         usd_krw=Decimal(str(rate.value)) if rate else None,
         newest_evidence=max((each.seen_at for each in sources if each.seen_at), default=None),
         book_version=portfolio.book.version,

@@ -15,13 +15,14 @@ class Observation(BaseModel):
     """All that a review's conclusions could depend on, in a form that can be compared."""
 
     at: datetime
-    prices: dict[str, int]  # of the holdings
+    prices: dict[str, int]  # of the holdings, in won
     usd_krw: Decimal | None
     newest_evidence: datetime | None
     book_version: int
     principles_version: int
     memos: str  # digests
     plans: str
+    usd_prices: dict[str, Decimal] = {}
 
 
 def may_review(now: datetime, earlier: Sequence[tuple[datetime, bool]], rules: ManagerPreferences) -> bool:
@@ -51,7 +52,12 @@ def triggers(
     }
     found = [label for label, changed in changes.items() if changed]
     for ticker, price in seen.prices.items():
-        found += _move(names[ticker], last.prices.get(ticker), price, rules.review_price_pct)
+        if ticker in seen.usd_prices:  # the rate has a trigger of its own
+            found += _move(
+                names[ticker], last.usd_prices.get(ticker), seen.usd_prices[ticker], rules.review_price_pct
+            )
+        else:
+            found += _move(names[ticker], last.prices.get(ticker), price, rules.review_price_pct)
     found += _move("원/달러", last.usd_krw, seen.usd_krw, rules.review_fx_pct)
     drifted = (seen.prices, seen.usd_krw, seen.plans) != (last.prices, last.usd_krw, last.plans)
     if last.at < daily <= seen.at and (found or drifted):

@@ -8,9 +8,9 @@ from datetime import date, datetime, timedelta
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
-from installation.clock import KST
-from market.calendar import REGULAR
+from market.calendar import Calendar
 from market.ticks import BEYOND_LIMIT
+from market.venues import KRX, Venue
 
 Status = Literal["trusted", "verified", "cold_start", "quarantined"]
 STATUS_LABELS: dict[str, str] = {
@@ -24,7 +24,7 @@ _Z95 = 1.96
 
 
 class Day(NamedTuple):
-    """A session with trades, adjusted for splits."""
+    """A session with trades, adjusted for splits, in `Money` units of the share's own currency."""
 
     day: date
     open: int
@@ -53,10 +53,12 @@ class Yardstick:
     gain_pct: float = 3
     least_samples: int = 20
     least_hit_pct: float = 60
+    venue: Venue = KRX
 
     def first_days(self, at: datetime) -> tuple[date, date]:
         """The first date whose open follows a call, and the first whose close is a full horizon after it."""
-        local, (opens, closes) = at.astimezone(KST), REGULAR
+        calendar = self.venue.calendar(Calendar())
+        local, (opens, closes) = at.astimezone(calendar.zone), calendar.regular
         return (
             local.date() + timedelta(days=local.time() >= opens),
             local.date() + timedelta(days=self.horizon_days + (local.time() > closes)),
@@ -68,7 +70,8 @@ class Yardstick:
         if last >= len(days) or first == 0:  # With no day before the call, the history may begin too late.
             return None
         span = days[first - bool(seen) : last + 1]
-        if any(abs(after.close / before.close - 1) > BEYOND_LIMIT for before, after in pairwise(span)):
+        moves = (abs(after.close / before.close - 1) for before, after in pairwise(span))
+        if self.venue.has_price_limits and any(move > BEYOND_LIMIT for move in moves):
             return None
         entry = (seen and _on_todays_scale(seen, days[:first])) or days[first].open
         return Outcome(entry, days[last].close, days[last].close * 100 >= entry * (100 + self.gain_pct))

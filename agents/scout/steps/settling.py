@@ -1,6 +1,7 @@
 """Mark matured samples as hits or misses, against stored daily bars."""
 
 from collections import defaultdict
+from dataclasses import replace
 from datetime import date, timedelta
 
 from django.db.models import QuerySet
@@ -11,7 +12,8 @@ from agents.scout.scoring.calibration import Day, Seen
 from installation import changes, clock
 from market.calendar import LONGEST_CLOSURE
 from market.models import DailyBar
-from market.venues import KRX, venue_of
+from market.money import DOLLAR, USD
+from market.venues import KRX, VENUES, Venue, venue_of
 from market.view import MarketView
 
 KEPT = timedelta(days=180)
@@ -22,11 +24,17 @@ def tickers_due() -> list[str]:
 
 
 def settle() -> None:
-    if not (samples := list(_due().order_by("called_at"))):
-        return
-    yardstick = ScoutPreferences.load().yardstick
+    due = list(_due().order_by("called_at"))
+    for venue in VENUES:
+        if samples := [each for each in due if venue_of(each.ticker) is venue]:
+            _settle(samples, venue)
+
+
+def _settle(samples: list[Sample], venue: Venue) -> None:
+    """By the venue's own sessions and currency, and against its own shares."""
+    yardstick = replace(ScoutPreferences.load().yardstick, venue=venue)
     since = clock.day_of(samples[0].called_at) - LONGEST_CLOSURE
-    histories = histories_in(MarketView(clock.now()).daily_rows().filter(day__gte=since))
+    histories = histories_in(MarketView(clock.now()).daily_rows().filter(day__gte=since), venue)
     market_rates: dict[tuple[date, date], float | None] = {}
     settled = []
     for sample in samples:
@@ -58,11 +66,14 @@ def _due() -> QuerySet[Sample]:
     return Sample.objects.filter(hit=None, called_at__range=(first, last))
 
 
-def histories_in(bars: QuerySet[DailyBar]) -> dict[str, list[Day]]:
-    """Each KRX share's days with trades, oldest first."""
-    rows = bars.filter(volume__gt=0, open__gt=0)
+def histories_in(bars: QuerySet[DailyBar], venue: Venue = KRX) -> dict[str, list[Day]]:
+    """The days with trades of each share of the venue, oldest first."""
+    in_dollars = venue.currency is USD
+    columns = [f"usd_{name}" if in_dollars else name for name in Day._fields[1:]]
+    rows = bars.filter(volume__gt=0, open__gt=0, usd_close__isnull=not in_dollars)
     histories = defaultdict(list)
-    for ticker, *day in rows.order_by("day").values_list("ticker", *Day._fields):
-        if venue_of(ticker) is KRX:
-            histories[ticker].append(Day(*day))
+    for ticker, day, *prices in rows.order_by("day").values_list("ticker", "day", *columns):
+        if venue_of(ticker) is venue:
+            units = [round(price * DOLLAR) for price in prices] if in_dollars else prices
+            histories[ticker].append(Day(day, *units))
     return histories

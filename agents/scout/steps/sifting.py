@@ -16,6 +16,7 @@ from installation import changes, clock
 from ledger.records import load_account
 from market.calendar import load_calendar
 from market.feed import current_feed
+from market.venues import KRX, venue_of
 
 Stage = Message.Stage
 
@@ -131,10 +132,17 @@ def _samples(messages: list[Message]) -> list[Sample]:
 
 
 def _note_prices(samples: list[Sample], now: datetime) -> None:
-    """A quote is the first tradable price only if the post is minutes old and the market is open."""
+    """A quote is the first tradable price only if the post is minutes old and the market is open.
+
+    A US share is taken at its next open, since each of its quotes is a request.
+    """
     calendar = load_calendar()
     live = [
-        each for each in samples if now - each.called_at <= JUST_POSTED and calendar.is_open(each.called_at)
+        each
+        for each in samples
+        if now - each.called_at <= JUST_POSTED
+        and calendar.is_open(each.called_at)
+        and venue_of(each.ticker) is KRX
     ]
     if not live or not calendar.is_open(now):
         return

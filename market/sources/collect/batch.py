@@ -23,9 +23,15 @@ class Batch(Generic[Reply]):
     """
 
     def __init__(
-        self, source: health.Source, fetch: Callable[[str], Reply], tickers: Iterable[str], canary: str | None
+        self,
+        source: health.Source,
+        fetch: Callable[[str], Reply],
+        tickers: Iterable[str],
+        canary: str | None,
+        pace: float = 1,
     ) -> None:
         self._source, self._fetch, self._canary = source, fetch, canary
+        self._pace = pace  # as a part of the owner's requests a second
         self._waiting = deque(tickers)
         self.missing: dict[str, Outage] = {}
         self.outage: Outage | None = None
@@ -60,7 +66,7 @@ class Batch(Generic[Reply]):
             health.record(self._source, self.outage)
 
     def _finished(self, deadline: float) -> Iterator[tuple[str, Future[Reply]]]:
-        interval = 1 / DataPreferences.load().requests_per_second
+        interval = 1 / (DataPreferences.load().requests_per_second * self._pace)
         next_start = time.monotonic() - WORKERS * interval  # the first few go at once
         running: dict[Future[Reply], str] = {}
         # Each batch has its own threads, so a small one never queues behind a large one.

@@ -12,7 +12,7 @@ from installation import clock
 from market import store
 from market.calendar import Calendar, load_calendar
 from market.kis import prices as kis
-from market.models import BarDay, DailyBar, Instrument, Level
+from market.models import USD_PRICES, BarDay, DailyBar, Instrument, Level
 from market.sources import health, yahoo
 from market.sources.collect import kis_fallback, levels, marks, minutes
 from market.sources.collect.batch import Batch
@@ -25,6 +25,7 @@ from market.venues import KRX, US, venue_of
 from market.view import stored_bars
 
 KIND = marks.HISTORY
+YAHOO_PACE = 0.1  # of the usual requests a second: it shuts out an address that asks quickly
 OVERLAP = timedelta(days=14)  # fetched again, to notice history that a split has rewritten
 
 
@@ -76,7 +77,7 @@ class _Collection:
         canary: str,
         seconds: float,
     ) -> bool:
-        batch = Batch(source, fetch, tickers, canary)
+        batch = Batch(source, fetch, tickers, canary, pace=YAHOO_PACE if source is health.YAHOO else 1)
         for ticker, bars in batch.within(seconds):
             self.save(ticker, bars)
         marks.missed(KIND, batch.missing)
@@ -94,7 +95,7 @@ class _Collection:
 
     def from_yahoo(self, code: str) -> list[DailyBar]:
         symbol = yahoo.krx_symbol(code, self.listed[code].market if code in self.listed else "KOSPI")
-        return [_bar(code, candle, 1) for candle in yahoo.daily(symbol, self.since(code))]
+        return [_bar(code, candle) for candle in yahoo.daily(symbol, self.since(code))]
 
     def from_kis(self, code: str) -> list[DailyBar]:
         return kis.daily_bars(code, self.since(code))
@@ -158,13 +159,23 @@ def _carry_through_halts(new: list[DailyBar], stored: dict[date, DailyBar]) -> N
     for before, bar in pairwise(every):
         if not bar.volume:
             bar.open = bar.high = bar.low = 0
-            bar.close, bar.official = before.close, before.official
+            bar.usd_open = bar.usd_high = bar.usd_low = None
+            bar.close, bar.usd_close, bar.official = before.close, before.usd_close, before.official
 
 
-def _bar(ticker: str, candle: yahoo.Candle, rate: float) -> DailyBar:
-    opening, high, low, close = (round(price * rate) for price in candle[1:5])
+def _bar(ticker: str, candle: yahoo.Candle, usd_krw: float | None = None) -> DailyBar:
+    """With a rate, the candle is in dollars."""
+    opening, high, low, close = (round(price * (usd_krw or 1)) for price in candle[1:5])
+    dollars = {name: round(price, 4) for name, price in zip(USD_PRICES, candle[1:5], strict=True) if usd_krw}
     return DailyBar(
-        ticker=ticker, day=candle.day, open=opening, high=high, low=low, close=close, volume=candle.volume
+        ticker=ticker,
+        day=candle.day,
+        open=opening,
+        high=high,
+        low=low,
+        close=close,
+        volume=candle.volume,
+        **dollars,
     )
 
 

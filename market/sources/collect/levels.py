@@ -1,4 +1,4 @@
-"""KOSPI, KOSDAQ, USD/KRW and, with real KIS keys, VKOSPI."""
+"""KOSPI, KOSDAQ, USD/KRW, the US indices and, with real KIS keys, VKOSPI."""
 
 from contextlib import suppress
 from datetime import date, timedelta
@@ -8,14 +8,16 @@ from installation import changes, clock, state
 from market import store
 from market.calendar import load_calendar
 from market.kis import prices as kis
+from market.models import USD_KRW as USD_KRW
 from market.models import Level
 from market.sources import health, yahoo
 from market.sources.http import Outage
 from market.sources.naver import prices
 from market.sources.preferences import DataPreferences
+from market.venues import US
 
 INDICES = {"KOSPI": "^KS11", "KOSDAQ": "^KQ11"}  # with Yahoo's symbols
-USD_KRW = "USDKRW"
+US_INDICES = {"SP500": "^GSPC", "NASDAQ100": "^NDX"}
 OVERLAP = timedelta(days=14)
 OLDEST_USABLE_RATE = timedelta(days=10)  # longer than any run of Korean holidays
 
@@ -37,6 +39,14 @@ def refresh() -> None:
     changes.announce("prices")
 
 
+def refresh_us_indices() -> None:
+    """Once for each close in New York."""
+    closed = US.last_closed(clock.now(), load_calendar()).day
+    for symbol, at_yahoo in US_INDICES.items():
+        if state.get(f"level_history:{symbol}", "") < closed.isoformat():
+            _from_yahoo(symbol, at_yahoo, until=closed)
+
+
 def refresh_usd_krw() -> None:
     try:
         with health.watching(*health.USD_KRW):
@@ -53,12 +63,12 @@ def usd_krw() -> Decimal | None:
     return Decimal(f"{level.value:.4f}") if (level := recent.last()) else None
 
 
-def _from_yahoo(symbol: str, at_yahoo: str) -> None:
+def _from_yahoo(symbol: str, at_yahoo: str, until: date = date.max) -> None:
     if yahoo.enabled():
         with suppress(Outage), health.watching(*health.YAHOO):
-            _save_history(
-                symbol, {candle.day: candle.close for candle in yahoo.daily(at_yahoo, _since(symbol))}
-            )
+            candles = yahoo.daily(at_yahoo, _since(symbol))
+            if closes := {candle.day: candle.close for candle in candles if candle.day <= until}:
+                _save_history(symbol, closes)
 
 
 def _since(symbol: str) -> date:

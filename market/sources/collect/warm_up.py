@@ -5,8 +5,10 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from installation import changes, state
+from market.sources import health
 from market.sources.collect import daily
 from market.sources.models import Collected
+from market.venues import KRX, US
 
 PROGRESS = "warm_up"
 STEP = 24
@@ -26,17 +28,25 @@ def progress() -> Progress | None:
 
 
 def advance(tickers: Sequence[str]) -> bool:
-    """Load what is due, in the order given. True if it is worth calling again at once."""
+    """Load what is due, in the order given. True if it is worth calling again at once.
+
+    US shares come last and one step a call, and wait while Yahoo is failing, until its own check has passed.
+    """
     deadline = time.monotonic() + SECONDS
-    waiting = daily.due(tickers)
-    _report(tickers, waiting)
-    while waiting and time.monotonic() < deadline:
+    waiting = daily.due(KRX.among(tickers))
+    abroad = [] if health.YAHOO.key in health.failing() else daily.due(US.among(tickers))
+    _report(tickers, waiting + abroad)
+    answered = True
+    while waiting and answered and time.monotonic() < deadline:
         step, waiting = waiting[:STEP], waiting[STEP:]
         answered = daily.catch_up(step)
-        _report(tickers, waiting + daily.due(step))
-        if not answered:
-            return False
-    return bool(waiting)
+        _report(tickers, waiting + daily.due(step) + abroad)
+    if waiting and answered:
+        return True
+    if abroad:
+        daily.catch_up(abroad[:STEP])
+        _report(tickers, daily.due(tickers))
+    return False
 
 
 def untried(tickers: Sequence[str]) -> set[str]:

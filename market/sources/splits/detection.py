@@ -17,8 +17,9 @@ from market.sources.models import Collected, PriceBreak
 from market.sources.preferences import DataPreferences
 from market.venues import Currency, venue_of
 
-CONVERTED_TOLERANCE = 0.15  # a foreign price in won also moves with the exchange rate
-USUAL_RATIOS = [Fraction(each) for each in (1.5, 2, 2.5, 3, 4, 5, 10, 15, 20, 25, 30, 50, 100)]
+CONVERTED_TOLERANCE = 0.15  # for a foreign price known only in won, which also moves with the exchange rate
+SMALL_US_SPLITS = (Fraction(11, 10), Fraction(6, 5), Fraction(5, 4), Fraction(4, 3))
+USUAL_RATIOS = [Fraction(each) for each in ("4/3", 1.5, 2, 2.5, 3, 4, 5, 10, 15, 20, 25, 30, 50, 100)]
 # After a capital reduction the base price is set by an auction, and so only comes near the true ratio.
 EXACT, NEAR = 0.01, 0.12
 JUMP = 1.7  # more than any daily limit allows, a leveraged ETF's rise included
@@ -35,10 +36,13 @@ def inspect_quotes(quotes: Quotes) -> None:
     tolerance = DataPreferences.load().split_tolerance_pct / 100
     for day, tickers in by_day.items():
         for bar in _last_traded(tickers, day):
-            base = quotes[bar.ticker].base_price or bar.close
+            quote = quotes[bar.ticker]
+            base = quote.base_price or bar.close
+            if in_dollars := bool(quote.usd_krw and bar.usd_close):
+                base = max(1, round(base / float(quote.usd_krw or 1) * bar.rate))  # at the close's own rate
             # Where the official close is not known, it was at least somewhere in the day's range.
             expected = bar.close if bar.official else min(max(base, bar.low), bar.high)
-            if _differs(bar.ticker, base, expected, tolerance):
+            if _differs(bar.ticker, base, expected, tolerance, in_dollars):
                 _record(bar, base)
 
 
@@ -71,10 +75,15 @@ def inspect_history(stored: Sequence[DailyBar], fetched: Sequence[DailyBar]) -> 
 
     Opens are compared, because a vendor's close may be an after-market price.
     """
-    opens = {bar.day: bar.open for bar in fetched if bar.volume and bar.open}
-    both = [bar for bar in stored if bar.volume and bar.open and bar.day in opens]
+    again = {bar.day: bar for bar in fetched if bar.volume and bar.open}
+    both = [bar for bar in stored if bar.volume and bar.open and bar.day in again]
+    # A day's rate may have been revised since, so dollars are restated at the rate that was stored.
+    opens = {
+        bar.day: again[bar.day].own_prices[0] * bar.rate if bar.usd_close else again[bar.day].open
+        for bar in both
+    }
     tolerance = DataPreferences.load().split_tolerance_pct / 100
-    changed = [_differs(bar.ticker, opens[bar.day], bar.open, tolerance) for bar in both]
+    changed = [_differs(bar.ticker, opens[bar.day], bar.open, tolerance, bool(bar.usd_close)) for bar in both]
     if changed and changed[0] and all(changed[: sum(changed)]):  # one odd day is a correction, not a split
         last = both[sum(changed) - 1]
         if last.day > last_day(last.ticker):
@@ -89,9 +98,9 @@ def inspect_jumps(bars: Sequence[DailyBar], after: date) -> None:
             _record(before, bar.open)
 
 
-def _differs(ticker: str, price: int, expected: int, tolerance: float) -> bool:
-    in_won = venue_of(ticker).currency is Currency.KRW
-    return abs(price - expected) > max(1, expected * (tolerance if in_won else CONVERTED_TOLERANCE))
+def _differs(ticker: str, price: float, expected: int, tolerance: float, at_one_rate: bool) -> bool:
+    comparable = at_one_rate or venue_of(ticker).currency is Currency.KRW
+    return abs(price - expected) > max(1, expected * (tolerance if comparable else CONVERTED_TOLERANCE))
 
 
 def _record(last: DailyBar, base_price: int) -> None:
@@ -115,6 +124,8 @@ def changes_share_count(found: PriceBreak, etf: bool) -> bool:
     measured = found.last_close / found.base_price
     if not 1 < measured < DEEPEST_EX_RIGHTS:
         return True
+    if venue_of(found.ticker).currency is Currency.USD:  # no rights are priced in, and an ETF splits too
+        return any(abs(measured / ratio - 1) < EXACT / 10 for ratio in SMALL_US_SPLITS)
     bonus = round(measured, 1)
     return (
         not etf

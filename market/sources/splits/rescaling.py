@@ -8,14 +8,15 @@ import numpy as np
 from django.db import transaction
 
 from installation import changes
-from installation.clock import day_of
 from market.bars import Bars, unpack
-from market.models import BarDay, DailyBar, Ratio, StoredQuote
+from market.calendar import load_calendar
+from market.models import PRICES as PRICES
+from market.models import USD_PRICES, BarDay, DailyBar, Ratio, StoredQuote
 from market.sources import health
 from market.sources.models import Collected, PriceBreak
+from market.venues import venue_of
 
 State = PriceBreak.State
-PRICES = ("open", "high", "low", "close")
 
 
 def unresolved() -> set[str]:
@@ -65,7 +66,7 @@ def _is_on_old_scale(quote: StoredQuote, found: PriceBreak | None) -> bool:
         return quote.halted  # booked ahead, during the halt that comes before a split
     if quote.halted:
         return abs(quote.price - found.last_close) < abs(quote.price - found.base_price)
-    return day_of(quote.at) <= found.last_day
+    return venue_of(quote.ticker).calendar(load_calendar()).day_of(quote.at) <= found.last_day
 
 
 def _rescale_history(found: PriceBreak, ratio: Fraction) -> None:
@@ -75,8 +76,10 @@ def _rescale_history(found: PriceBreak, ratio: Fraction) -> None:
     for bar in old:
         for name in PRICES:
             setattr(bar, name, (price := getattr(bar, name)) and max(1, round(price / ratio)))
+        for name in USD_PRICES:
+            setattr(bar, name, (price := getattr(bar, name)) and price / ratio)
         bar.volume = math.ceil(bar.volume * ratio)  # rounded up, because volume 0 means a halt
-    DailyBar.objects.bulk_update(old, [*PRICES, "volume"], batch_size=100)
+    DailyBar.objects.bulk_update(old, [*PRICES, *USD_PRICES, "volume"], batch_size=100)
 
     packs = list(BarDay.objects.filter(ticker=found.ticker, day__lte=found.last_day))
     for pack in packs:
