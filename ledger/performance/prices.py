@@ -3,13 +3,26 @@
 from collections import defaultdict
 from collections.abc import Collection
 from datetime import date, datetime
+from functools import cached_property
+from typing import NamedTuple
 
 from installation.clock import day_of
-from ledger.performance.benchmark import LONGEST_HOLIDAY
+from ledger.performance.benchmark import LONGEST_HOLIDAY, Benchmark, load_series
 from ledger.performance.scales import Scales
+from ledger.records import latest_rate
 from market.bars import unpack
-from market.models import BarDay
+from market.calendar import DAY
+from market.models import USD_KRW, BarDay
+from market.venues import venue_of
 from market.view import MarketView
+
+
+class Converted(NamedTuple):
+    """A dollar price, as won at some rate."""
+
+    at: datetime
+    won: float
+    rate: float | None
 
 
 class Prices:
@@ -26,12 +39,17 @@ class Prices:
         self.view, self.scales = view, scales
         self.closes: dict[str, dict[date, float]] = defaultdict(dict)
         self.known_to: dict[str, date] = {}
-        span = (days[0] - LONGEST_HOLIDAY, days[1] + LONGEST_HOLIDAY)
+        self.close_rates: dict[tuple[str, date], float] = {}
+        self.span = span = (days[0] - LONGEST_HOLIDAY, days[1] + LONGEST_HOLIDAY)
         rows = view.daily_rows().filter(ticker__in=tickers, day__range=span).order_by("ticker", "day")
-        for ticker, day, close, volume in rows.values_list("ticker", "day", "close", "volume"):
+        for ticker, day, close, volume, dollars in rows.values_list(
+            "ticker", "day", "close", "volume", "usd_close"
+        ):
             self.known_to[ticker] = day
             if volume and close:  # a halted day repeats a close that may be on either scale
                 self.closes[ticker][day] = scales.steady(ticker, day, close)
+                if dollars:
+                    self.close_rates[ticker, day] = close / dollars
         self.quotes = {ticker: quote for ticker, quote in view.quotes(tickers).items() if not quote.halted}
         packs = BarDay.objects.filter(ticker__in=tickers, day__in=[date.min, *intraday])
         self.packs = {
@@ -59,6 +77,32 @@ class Prices:
         day = day_of(at)
         before = [close for on, close in self.closes[ticker].items() if day - LONGEST_HOLIDAY <= on < day]
         return self.during(ticker, at) or (before[-1] if before else None)
+
+    @cached_property
+    def _rates(self) -> Benchmark:
+        return load_series(self.view, USD_KRW, *self.span)
+
+    def rate(self, day: date) -> float | None:
+        """USD/KRW. Today's is the one that every other page values dollars at."""
+        if day == day_of(self.view.at) and (latest := latest_rate(self.view)):
+            return float(latest)
+        return self._rates.close(day)
+
+    def close_rate(self, ticker: str, day: date) -> float | None:
+        return self.close_rates.get((ticker, day)) or self._rates.close(day)
+
+    def abroad(self, ticker: str, at: datetime) -> Converted | None:
+        """A US share's newest price by that moment. New York's close comes on the next Korean day."""
+        calendar, known = venue_of(ticker).calendar(self.view.calendar), []
+        for back in range(LONGEST_HOLIDAY.days):
+            day = day_of(at) - back * DAY
+            if (close := self.closes[ticker].get(day)) and calendar.close_of(day) <= at:
+                known.append(Converted(calendar.close_of(day), close, self.close_rate(ticker, day)))
+                break
+        if (quote := self.quotes.get(ticker)) and quote.at <= at:
+            won = self.scales.steady(ticker, calendar.day_of(quote.at), quote.price)
+            known.insert(0, Converted(quote.at, won, float(quote.rate) if quote.rate else None))
+        return max(known, key=lambda price: price.at, default=None)
 
     def is_awaited(self, ticker: str, day: date) -> bool:
         return self.known_to.get(ticker, date.min) < day or self.scales.is_unsettled(ticker)

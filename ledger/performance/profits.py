@@ -3,14 +3,19 @@
 from collections import defaultdict
 from dataclasses import dataclass
 
-from django.db.models import Count, Sum
+from django.db.models import Count, QuerySet, Sum
 
-from ledger.book import CAPITAL, EntryKind
+from installation.clock import day_of
+from ledger.book import NO_PROFIT, EntryKind
+from ledger.models import BookEntry
+from ledger.performance.benchmark import load_series
 from ledger.performance.models import Valuation
 from ledger.performance.period import Period
 from ledger.performance.scales import standing_entries
 from ledger.performance.valuing import TRADES, end_of
 from market import listing
+from market.models import USD_KRW
+from market.venues import US
 
 
 @dataclass
@@ -23,6 +28,11 @@ class Line:
     income: int = 0  # dividends after tax, and cash for a fraction of a share
     end: int = 0
     costs: int = 0  # fees and tax, already inside the figures above
+    from_rate: int = 0  # the exchange rate's part of the profit
+
+    @property
+    def from_price(self) -> int:
+        return self.profit - self.from_rate
 
     @property
     def profit(self) -> int:
@@ -57,12 +67,12 @@ def profits_of(period: Period) -> Profits:
 
     entries = standing_entries().filter(at__lte=end_of(period.last), version__lte=period.closing.version)
     entries = entries.filter(at__gt=end_of(period.opening.day)) if period.opening else entries
-    sums = entries.exclude(kind__in=CAPITAL).values_list("ticker", "kind")
+    sums = entries.exclude(kind__in=NO_PROFIT).values_list("ticker", "kind")
     total = Profits([])
     for ticker, kind, cash, fee, tax, count in sums.annotate(
         Sum("cash"), Sum("fee"), Sum("tax"), Count("pk")
     ):
-        line = lines[ticker]
+        line = lines[USD_KRW if kind == EntryKind.EXCHANGE else ticker]
         line.costs += fee + tax
         total.fees += fee
         if kind in TRADES:
@@ -77,10 +87,56 @@ def profits_of(period: Period) -> Profits:
             total.dividend_tax += tax if kind == EntryKind.DIVIDEND else 0
             total.sale_tax += tax if kind == EntryKind.TAX else 0
 
+    _split_off_the_rate(lines, period, entries)
+    dollars = lines.pop(USD_KRW, Line())
+    moved = entries.aggregate(won=Sum("converted", default=0))["won"]
+    dollars.name, dollars.start, dollars.end = (
+        "달러 현금·환전",
+        _dollars(period.opening),
+        _dollars(period.closing),
+    )
+    dollars.bought, dollars.sold = max(moved, 0), max(-moved, 0)
+    dollars.from_rate = dollars.profit - dollars.income
     for ticker, name in listing.names(lines).items():
         lines[ticker].ticker, lines[ticker].name = ticker, name or "이자·현금 조정"
-    total.lines = sorted(lines.values(), key=lambda line: (-line.profit, line.ticker))
+    total.lines = sorted(
+        [*lines.values(), *([dollars] if dollars.end or dollars.profit else [])],
+        key=lambda line: (-line.profit, line.ticker),
+    )
     return total
+
+
+def _split_off_the_rate(lines: dict[str, Line], period: Period, entries: QuerySet[BookEntry]) -> None:
+    """The price's part is the profit in dollars at the rate they went in at. The rest is the rate's."""
+    if not (abroad := US.among(lines)):
+        return
+    rates, opening = load_series(period.view, USD_KRW, period.base_day), period.opening
+    moves = {
+        ticker: [(lines[ticker].end, period.closing.rate or rates.close(period.last))] for ticker in abroad
+    }
+    for ticker in abroad if opening else ():
+        moves[ticker].append(
+            (-lines[ticker].start, (opening and opening.rate) or rates.close(period.base_day))
+        )
+    for day, flow in period.flows:
+        if flow.kind == EntryKind.HOLDING and flow.ticker in moves:
+            moves[flow.ticker].append((-flow.amount, rates.close(day)))
+    for ticker, cash, rate, at in entries.filter(ticker__in=abroad).values_list(
+        "ticker", "cash", "rate", "at"
+    ):
+        moves[ticker].append((cash, float(rate) if rate else rates.close(day_of(at))))
+    for ticker, amounts in moves.items():
+        known = [(won, won / rate) for won, rate in amounts if won and rate]
+        spent = [each for each in known if each[0] < 0]
+        if spent and all(rate for won, rate in amounts if won):
+            paid_at = sum(won for won, _ in spent) / sum(dollars for _, dollars in spent)
+            lines[ticker].from_rate = lines[ticker].profit - round(
+                sum(dollars for _, dollars in known) * paid_at
+            )
+
+
+def _dollars(valuation: Valuation | None) -> int:
+    return round(valuation.dollars * (valuation.rate or 0)) if valuation else 0
 
 
 def _values(valuation: Valuation | None) -> dict[str, int]:

@@ -12,7 +12,9 @@ from django.db.models import QuerySet, Sum
 from installation import clock
 from ledger.book import EntryKind
 from ledger.models import BookEntry
+from ledger.records import apart_accounts
 from market.models import DailyBar
+from market.money import Quantity
 from market.sources.models import PriceBreak
 
 NEARBY = timedelta(days=90)  # how far from the market's split its book entry is looked for
@@ -47,22 +49,27 @@ class Scales:
         return any(split.seam and split.at == NOT_BOOKED for split in self.splits.get(ticker, ()))
 
 
-def standing_entries() -> QuerySet[BookEntry]:
-    """The book without its mistakes: neither a reversed entry nor its reversal."""
+def standing_entries(account: int | None = None) -> QuerySet[BookEntry]:
+    """The book without its mistakes: neither a reversed entry nor its reversal. By default, every account in the totals."""
+    rows = (
+        BookEntry.objects.filter(account=account)
+        if account
+        else BookEntry.objects.exclude(account__in=apart_accounts())
+    )
     undone = BookEntry.objects.filter(reverses__isnull=False).values("reverses")
     # Asked for `reverses=None`, SQLite would walk that index, which is the whole book, and use no better one.
-    return BookEntry.objects.exclude(reverses__isnull=False).exclude(version__in=undone)
+    return rows.exclude(reverses__isnull=False).exclude(version__in=undone)
 
 
-def earning_shares(ticker: str, paid_at: datetime, scales: Scales) -> float:
+def earning_shares(ticker: str, paid_at: datetime, scales: Scales, account: int | None = None) -> float:
     """The most shares, on the newest scale, that a dividend can have been paid on. Its record date is not known."""
-    rows = standing_entries().filter(ticker=ticker, at__lte=paid_at).exclude(quantity=0)
+    rows = standing_entries(account).filter(ticker=ticker, at__lte=paid_at).exclude(quantity=0)
     held, counts = 0, [0.0]
     for at, quantity in rows.order_by("at", "version").values_list("at", "quantity"):
         held += quantity
         if at < paid_at - PAID_WITHIN:
             counts.clear()
-        counts.append(held * scales.shares(ticker, at))
+        counts.append(float(held) * scales.shares(ticker, at))
     return max(counts)
 
 
@@ -76,7 +83,10 @@ def market_scales() -> Scales:
 
 def book_scales(since: date) -> Scales:
     """For the book's shares from `since` on: they change when the split is booked, not when the market's does."""
-    booked = list(standing_entries().filter(kind=EntryKind.SPLIT))
+    rows = standing_entries().filter(kind=EntryKind.SPLIT).order_by("-version")
+    booked = list(
+        {(row.ticker, row.at): row for row in rows}.values()
+    )  # each account has its entry of one split
     splits = defaultdict(list)
     for found in _breaks():
         split = _split_of(found)
@@ -106,7 +116,7 @@ def _split_of(found: PriceBreak) -> Split:
 
 def _booked_by_hand(entry: BookEntry, later: Scales) -> Split:
     """A split that was never seen in the prices. What was paid before it tells which scale they are stored on."""
-    before = standing_entries().filter(ticker=entry.ticker, version__lt=entry.version)
+    before = standing_entries().filter(ticker=entry.ticker, account=entry.account, version__lt=entry.version)
     held = before.aggregate(shares=Sum("quantity", default=0))["shares"]
     ratio = simplest_ratio(held, held + entry.quantity) if held > 0 else 1
     paid = before.filter(price__gt=0).order_by("at").last()
@@ -130,7 +140,10 @@ def _is_nearer(change: float, ratio: float) -> bool:
     return abs(math.log(change / ratio)) < abs(math.log(change))
 
 
-def simplest_ratio(old: int, new: int) -> float:
+def simplest_ratio(old: Quantity, new: Quantity) -> float:
     """The plainest split that turns `old` shares into `new`, a fraction of a share being dropped."""
+    if old % 1 or new % 1:  # then none was dropped
+        return float((Fraction(new) / Fraction(old)).limit_denominator(1000))
+    old, new = int(old), int(new)
     candidates = ((max(1, -(-new * under // old)), under) for under in count(1))
     return next(over / under for over, under in candidates if old * over // under == new)

@@ -9,13 +9,15 @@ from django.db.models import Max, Min
 
 from installation import changes
 from installation.clock import day_of
-from ledger.book import CAPITAL
+from ledger.book import NO_PROFIT
 from ledger.models import BookEntry
 from ledger.performance.models import Valuation
 from ledger.performance.prices import Prices
 from ledger.performance.scales import book_scales, standing_entries
 from ledger.performance.valuing import Walk, end_of
+from ledger.performance.valuing import tickers_of as tickers_of
 from market.calendar import DAY
+from market.venues import US
 from market.view import MarketView
 
 UNSETTLED = timedelta(days=7)  # a vendor's close may still be replaced by the official one
@@ -42,10 +44,15 @@ def last_sound(before: date) -> Valuation | None:
     return Valuation.objects.filter(day__lt=before).order_by("-day").first()
 
 
-def value_after(start: Valuation | None, view: MarketView, last: date) -> list[Valuation]:
-    """The trading days from `start` to `last`. Today also counts if the book has changed since the last of them."""
+def value_after(
+    start: Valuation | None, view: MarketView, last: date, account: int | None = None
+) -> list[Valuation]:
+    """The trading days from `start` to `last`. Of the whole, or of one `account`.
+
+    Today also counts if the book has changed, or its US shares have traded, since the last of them.
+    """
     version = BookEntry.objects.aggregate(version=Max("version", default=0))["version"]
-    rows = standing_entries().filter(version__lte=version, at__lte=min(view.at, end_of(last)))
+    rows = standing_entries(account).filter(version__lte=version, at__lte=min(view.at, end_of(last)))
     rows = rows.filter(at__gt=end_of(start.day)) if start else rows
     entries = [row.entry for row in rows.order_by("at", "version")]
     if not (start or entries):
@@ -54,6 +61,10 @@ def value_after(start: Valuation | None, view: MarketView, last: date) -> list[V
     days = [session.day for session in view.calendar.sessions(first, last) if session.opens <= view.at]
     if last == day_of(view.at) and entries and not (days and days[-1] >= day_of(entries[-1].at)):
         days.append(last)
+    elif last == day_of(view.at) and US.among(tickers_of(start) | {entry.ticker for entry in entries}):
+        valued_to = days[-1] if days else first - DAY
+        if valued_to < min(last, day_of(US.calendar(view.calendar).latest_session(view.at).closes)):
+            days.append(last)
     entries_of = defaultdict(list)
     for entry in entries:
         entries_of[bisect_left(days, day_of(entry.at))].append(entry)
@@ -63,14 +74,8 @@ def value_after(start: Valuation | None, view: MarketView, last: date) -> list[V
         run = range(offset, min(offset + DAYS_AT_ONCE, len(days)))
         booked = [entry for index in run for entry in entries_of[index]]
         tickers = {entry.ticker for entry in booked} | tickers_of(start)
-        flow_days = {day_of(entry.at) for entry in booked if entry.kind in CAPITAL}
-        walk = Walk(Prices(view, scales, tickers, (days[run[0]], days[run[-1]]), flow_days), start)
+        flow_days = {day_of(entry.at) for entry in booked if entry.kind in NO_PROFIT}
+        walk = Walk(Prices(view, scales, tickers, (days[run[0]], days[run[-1]]), flow_days), start, account)
         valued += [walk.value(days[index], entries_of[index], version) for index in run]
         start = valued[-1]
     return valued
-
-
-def tickers_of(valuation: Valuation | None) -> set[str]:
-    if valuation is None:
-        return set()
-    return {*valuation.holdings, *(valuation.untouched["holdings"] if valuation.untouched else ())}

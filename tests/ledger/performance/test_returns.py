@@ -77,6 +77,7 @@ def test_the_exchange_rate_moves_the_return_of_an_unchanged_dollar_price(history
     candles = [Candle(day, 100, 100, 100, 100, 1) for day in DAYS[:2]]
     monkeypatch.setattr("market.sources.yahoo.daily", lambda *_: candles)
     store.upsert(_Collection([]).in_won("NVDA", [(DAYS[0], 1_400), (DAYS[1], 1_442)]), "ticker", "day")
+    save_levels("USDKRW", [1_400, 1_442])
     history.go(0, 10).invest(1, 140_000, "NVDA")
     assert history.go(1).returns == [0, 3]
 
