@@ -99,7 +99,10 @@ class PortfolioDossier(Struct, frozen=True):
     def text(self) -> str:
         lines = [
             f"{kind}별 비중: "
-            + ", ".join(f"{each.name} {percent(each.pct)}({len(each.tickers)}종목)" for each in groups[:6])
+            + ", ".join(
+                f"{each.name} {percent(each.pct)}" + (f"({len(each.tickers)}종목)" if each.tickers else "")
+                for each in groups[:6]
+            )
             for kind, groups in self.telling.items()
         ]
         lines += [
@@ -124,14 +127,18 @@ def load(portfolio: Portfolio, view: MarketView, period: Period | None = None) -
     targeted = [ticker for ticker, anchor in portfolio.anchors.items() if anchor]
     listed = Instrument.objects.in_bulk([*held, *targeted])
     names = {ticker: listed[ticker].name if ticker in listed else ticker for ticker in (*held, *targeted)}
-    labels = _labels(held, listed, portfolio, view)
+    labels = _labels(held, listed, view)
     drifts = (
         Drift(each, names[each], portfolio.weight(each), float(portfolio.anchor(each))) for each in targeted
     )
+    exposures = {kind: _groups(portfolio, labelled) for kind, labelled in labels.items()}
+    if portfolio.book.dollars.units:
+        cash = Group("달러 현금", portfolio.share_of_equity(portfolio.cash - portfolio.book.cash), ())
+        exposures[CURRENCY] = tuple(sorted((*exposures[CURRENCY], cash), key=lambda each: -each.pct))
     return PortfolioDossier(
         as_of=view.at,
         names=names,
-        exposures={kind: _groups(portfolio, labelled) for kind, labelled in labels.items()},
+        exposures=exposures,
         clusters=_clusters(held, names, portfolio, view),
         drifts=tuple(sorted(drifts, key=lambda each: -abs(each.points))),
         contributions=_contributions(period) if period else (),
@@ -140,9 +147,9 @@ def load(portfolio: Portfolio, view: MarketView, period: Period | None = None) -
 
 
 def _labels(
-    held: Sequence[str], listed: Mapping[str, Instrument], portfolio: Portfolio, view: MarketView
+    held: Sequence[str], listed: Mapping[str, Instrument], view: MarketView
 ) -> dict[str, dict[str, str]]:
-    themes = load_universe()  # a desk's portfolio knows only which tickers are in it
+    themes = load_universe()
     described = descriptions(held, view)
     labels: dict[str, dict[str, str]] = {kind: {} for kind in (THEME, SECTOR, COUNTRY, CURRENCY)}
     for ticker in held:

@@ -12,8 +12,10 @@ from installation.wording import won
 from ledger.models import BookEntry
 from ledger.performance.scales import standing_entries
 from ledger.performance.valuing import TRADES
+from ledger.records import apart_accounts
 from market.dossier import loading, text
 from market.dossier.values import Dossier
+from market.money import Quantity
 from market.view import MarketView
 
 MOST_EVENTS = 5
@@ -66,11 +68,14 @@ def load(ticker: str, view: MarketView) -> StockDossier:
 
 
 def history(ticker: str, view: MarketView) -> History:
-    held = BookEntry.objects.filter(ticker=ticker, at__lte=view.at).aggregate(
-        shares=Sum("quantity"), cost=Sum("cost")
-    )
+    apart = apart_accounts()
+    entries = BookEntry.objects.filter(ticker=ticker, at__lte=view.at).exclude(account__in=apart)
+    held = entries.aggregate(shares=Sum("quantity"), cost=Sum("cost"))
     trades = (
-        standing_entries().filter(ticker=ticker, kind__in=TRADES, at__lte=view.at).order_by("-at", "-version")
+        standing_entries()
+        .exclude(account__in=apart)
+        .filter(ticker=ticker, kind__in=TRADES, at__lte=view.at)
+        .order_by("-at", "-version")
     )
     verdicts = (
         Verdict.objects.filter(ticker=ticker, review__at__lte=view.at)
@@ -79,12 +84,12 @@ def history(ticker: str, view: MarketView) -> History:
     )
     rulings = [each for each in intake.rulings(ticker=ticker, count=None) if each.at <= view.at]
     return History(
-        shares=held["shares"] or 0,
+        shares=float(held["shares"] or 0),
         cost=held["cost"] or 0,
         trades=tuple(
             Event(
                 day_of(row.at),
-                f"{_shares(abs(row.entry.quantity))} {row.entry.kind.label}, 1주 {won(row.price)}",
+                f"{_shares(abs(row.entry.quantity))} {row.entry.kind.label}, 1주 {row.entry.own_price}",
             )
             for row in trades[:MOST_EVENTS]
         ),
@@ -98,5 +103,5 @@ def history(ticker: str, view: MarketView) -> History:
     )
 
 
-def _shares(count: float) -> str:
+def _shares(count: float | Quantity) -> str:
     return f"{count:,.6f}".rstrip("0").rstrip(".") + "주"

@@ -2,19 +2,22 @@
 
 from collections.abc import Collection, Mapping, Sequence
 
+from agents.dossier import portfolio as portfolio_dossier
 from agents.dossier.portfolio import PortfolioDossier
 from agents.manager.models import Verdict
 from agents.manager.research.evidence import Source, believed
 from agents.manager.review.answer import HoldingView, ReviewAnswer
+from installation import clock
 from installation.wording import percent, won
 from ledger.portfolio import Portfolio
 from ledger.terms import Plan
+from market.view import MarketView
 
 Stance = Verdict.Stance
 
 
-def account_facts(portfolio: Portfolio) -> list[Source]:
-    """Grounds for a sale that code can vouch for, and that need no news."""
+def account_facts(portfolio: Portfolio, view: MarketView | None = None) -> list[Source]:
+    """Grounds that code can vouch for, and that need no news. The view is the present one unless given."""
     facts, limit = [], portfolio.principles.max_weight_pct
     for ticker in portfolio.book.positions:
         weight, target = portfolio.weight(ticker), portfolio.plans.get(ticker, Plan(ticker)).target_price
@@ -27,7 +30,7 @@ def account_facts(portfolio: Portfolio) -> list[Source]:
                     f"T{ticker}", "계좌", f"목표가 {won(target)} 도달", tickers=(ticker,), substantive=True
                 )
             )
-    return facts
+    return facts + portfolio_facts(portfolio_dossier.load(portfolio, view or MarketView(clock.now())))
 
 
 def portfolio_facts(dossier: PortfolioDossier) -> list[Source]:

@@ -1,4 +1,5 @@
 from datetime import date, timedelta
+from decimal import Decimal
 from random import Random
 
 import numpy as np
@@ -17,8 +18,9 @@ from ledger.portfolio import Portfolio
 from market.dossier import loading
 from market.financials import EDGAR, months_to
 from market.models import DailyBar, Figure, Instrument, Level, Ratio, Statement
+from market.money import Money
 from market.view import MarketView
-from tests.agents.manager.office import quarter, review_now
+from tests.agents.manager.office import quarter, review_answer, review_now, view
 from tests.scene import HYNIX, SAMSUNG
 
 
@@ -36,6 +38,16 @@ def closes(ticker, by_day):
         DailyBar(ticker=ticker, day=day, open=close, high=close, low=close, close=close, volume=1)
         for day, close in by_day.items()
     )
+
+
+def test_a_trim_for_concentration_raises_its_card_and_an_addition_does_not(chips, model):
+    model.answers(review_answer(view(SAMSUNG, "축소", 8, ["C1"]), view(HYNIX, "추가", 15, ["C1"])))
+    review = review_now()
+    assert "반도체 24%(2종목)" in model.prompts[0] and "[C1] 계좌" in model.prompts[0]
+    assert [(each.stance, bool(each.card)) for each in review.verdicts.order_by("pk")] == [
+        ("축소", True),
+        ("미확인", False),
+    ]
 
 
 def test_a_us_share_is_judged_on_its_filed_quarters(scene):
@@ -117,3 +129,9 @@ def test_trend_and_past_per_by_hand(db, time_machine):
     assert (found.valuation.per, found.valuation.target_gap_pct) == (12, 25)
     assert (found.valuation.past.low, found.valuation.past.high) == (10, 20)  # profit has doubled since
     assert found.next_results.day == date(2027, 3, 31)
+
+
+def test_dollar_cash_counts_towards_the_currency(db):
+    book = Book(cash=600_000, positions={"NVDA": Position(1, 260_000)}, dollars=Money.dollars("100"))
+    found = portfolio_dossier.load(Portfolio(book, rate=Decimal(1400)), MarketView(clock.now()))
+    assert "통화별 비중: 달러 26%(1종목), 달러 현금 14%" in found.text
