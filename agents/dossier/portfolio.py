@@ -149,7 +149,7 @@ def load(portfolio: Portfolio, view: MarketView, period: Period | None = None) -
 def _labels(
     held: Sequence[str], listed: Mapping[str, Instrument], view: MarketView
 ) -> dict[str, dict[str, str]]:
-    themes = load_universe()
+    themes = load_universe()  # a desk's portfolio knows only which tickers are in it
     described = descriptions(held, view)
     labels: dict[str, dict[str, str]] = {kind: {} for kind in (THEME, SECTOR, COUNTRY, CURRENCY)}
     for ticker in held:

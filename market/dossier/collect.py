@@ -67,6 +67,7 @@ def fetch(ticker: str, day: date) -> list[str]:
         company.refresh([ticker], [])
         asked = [health.DAILY, health.INDICES, health.NEWS, health.RATIOS, health.FLOWS, health.STATEMENTS]
     else:
+        levels.refresh_us_indices()
         asked = [health.YAHOO] if yahoo.enabled() else []
     failures = {
         part.source.name: str(failure)

@@ -109,10 +109,9 @@ def closes(ticker: str, view: MarketView, reach: timedelta) -> list[tuple[date, 
     """In its own currency: the traded days since the last unadjusted split."""
     since = view.last_closed_day - reach - LONGEST_GAP
     rows = view.daily_rows().filter(ticker=ticker, day__gte=since, volume__gt=0, close__gt=0).order_by("day")
-    found: list[tuple[date, float]] = list(rows.values_list("day", "close"))
     if not venue_of(ticker).has_price_limits:
-        rates = view.levels("USDKRW", since - LONGEST_GAP)
-        return [(day, round(won / rate, 2)) for day, won in found if (rate := close_on(rates, day))]
+        return [(day, close) for day, close in rows.values_list("day", "usd_close") if close]
+    found: list[tuple[date, float]] = list(rows.values_list("day", "close"))
     breaks = [at for at, (a, b) in enumerate(pairwise(found), 1) if abs(b[1] / a[1] - 1) > BEYOND_LIMIT]
     return found[max(breaks, default=0) :]
 
@@ -166,9 +165,9 @@ def _price(ticker: str, view: MarketView, history: Closes) -> tuple[float | None
     price = view.dated_prices([ticker]).get(ticker)
     if price and venue_of(ticker) is KRX:
         return price.won, price.at
-    if price and price.quote and price.quote.usd_price:
-        return float(price.quote.usd_price), price.at
-    if history:
+    if price and price.dollars:
+        return float(price.dollars.amount), price.at
+    if history:  # the view prices only what is listed or quoted
         return history[-1][1], venue_of(ticker).calendar(view.calendar).close_of(history[-1][0])
     return None, None
 

@@ -10,7 +10,7 @@ import numpy as np
 from django.db.models import OuterRef, Subquery
 
 from agents.manager.discovery.factors import FACTORS, TREND_DAYS, Company, Measure
-from agents.manager.research.results import Results
+from agents.manager.research.results import Results, results_of
 from installation import clock
 from market.models import Flow, Instrument, Ratio, Statement
 from market.ticks import BEYOND_LIMIT
@@ -152,7 +152,9 @@ def _results(tickers: list[str], view: MarketView) -> dict[str, Results]:
         ticker__in=tickers, seen_at__lte=view.at, period__gte=oldest
     ).order_by("-period"):
         quarters[row.ticker].append(row)
-    return {ticker: Results(rows) for ticker, rows in quarters.items()}
+    # Naver's rows are enough to rank by, and far quicker to read for a whole market than dossiers are.
+    filed = results_of([ticker for ticker in tickers if venue_of(ticker) is not KRX], view)
+    return filed | {ticker: Results(rows) for ticker, rows in quarters.items()}
 
 
 def _flows(tickers: list[str], view: MarketView) -> dict[str, list[int]]:

@@ -84,7 +84,7 @@ class Sitting:
         self.unpriced = unpriced
         self.portfolio, self.view, self.preferences = portfolio, view, preferences
         self.names = listing.names(briefing.holdings(portfolio))
-        self.sources = evidence.gather(self.names, view) + vetting.account_facts(portfolio)
+        self.sources = evidence.gather(self.names, view) + vetting.account_facts(portfolio, view)
         self.seen = _observe(portfolio, view, self.sources)
         last = Review.objects.filter(failure="").order_by("pk").last()
         self.last = Observation.model_validate(last.observed) if last else None

@@ -261,3 +261,15 @@ def test_navers_restatement_does_not_reach_back(naver, move):
 def test_a_bad_date_is_refused():
     with pytest.raises(CommandError, match="as-of"):
         printed("NVDA", "--as-of", "어제")
+
+
+def test_a_us_share_is_priced_in_dollars_against_its_index(yahoo):
+    days = [date(2026, 12, day) for day in (14, 21)]
+    for symbol, closes in (("NVDA", (100.0, 110.25)), ("^GSPC", (5000.0, 5050.0))):
+        yahoo.charts[symbol] = [(day, *[close] * 4, 10) for day, close in zip(days, closes, strict=True)]
+    yahoo.profiles["NVDA"] = {"quoteType": "EQUITY", "trailingPE": 22.0, "trailingEps": 5.0}
+
+    found = printed("NVDA", "--fetch")
+
+    assert (found["price"], found["currency"], found["valuation"]["per"]) == (110.25, "USD", 22.05)
+    assert [(each["pct"], each["index_pct"]) for each in found["trend"]["moves"]] == [(10.25, 1)]
