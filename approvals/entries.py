@@ -14,19 +14,20 @@ from approvals.core.events import Action
 from approvals.core.preview import preview_of
 from approvals.models import Proposal
 from installation.problems import Problem
-from installation.wording import signed_won
 from ledger.book import EntryKind
 from ledger.models import AnchorOverride, BookEntry, PlanRow
 from ledger.postings import Basis, Posting, reversal_of
 from ledger.terms import ZERO
 from market import listing
+from market.money import Money
+from market.venues import US
 
 BY_HAND = "장부 화면에서 직접 적었습니다."
 CASH_IN = {"입금": EntryKind.DEPOSIT, "이자": EntryKind.INTEREST, "배당": EntryKind.DIVIDEND}
 CASH_OUT = {"출금": EntryKind.WITHDRAWAL, "수수료": EntryKind.FEE, "세금": EntryKind.TAX}
 SHARES_OUT = {"출고": EntryKind.HOLDING, "상각": EntryKind.WRITE_OFF}
 SYNONYMS = {"배당금": "배당", "분배금": "배당"}
-AMOUNT = re.compile(r"[+-]?([0-9][0-9,]{0,20})원")
+AMOUNT = re.compile(r"[+-]?([0-9][0-9,]{0,20}원|\$[0-9][0-9,.]{0,20})")
 
 
 def reversal(row: BookEntry, memo: str = "") -> Draft:
@@ -87,7 +88,9 @@ def questions(card: Card) -> list[Question]:
                 chosen = replace(posting, kind=kind, quantity=quantity)
                 choices.append(Choice(word, f"{word} {posting.ticker}", chosen))
                 continue
-            for ticker in payers if kind is EntryKind.DIVIDEND else [""]:
+            for ticker in (
+                (US.among(payers) if posting.usd_cash else payers) if kind is EntryKind.DIVIDEND else [""]
+            ):
                 chosen = replace(posting, kind=kind, ticker=ticker, memo="잔고 대조")
                 words = f"{_nth(index)} {word} {ticker}".strip()
                 label = f"{word} · {names[ticker]}" if ticker else word
@@ -95,7 +98,7 @@ def questions(card: Card) -> list[Question]:
                 choices.append(Choice(label, words, posting if is_present else chosen))
         if choices:
             shares = f"{names[posting.ticker]} {posting.shares:+,}주" if posting.quantity else ""
-            asked.append(Question(index, shares or signed_won(posting.cash), choices, posting))
+            asked.append(Question(index, shares or _cash(posting).signed(), choices, posting))
     return asked
 
 
@@ -104,8 +107,10 @@ def hint(card: Card) -> str:
     if not (asked := questions(card)):
         return ""
     first = asked[0]
-    words = "상각" if first.present.quantity else "배당 종목명" if first.present.cash > 0 else "수수료"
-    amount = f"{first.present.amount:,}원 " if len(asked) > 1 and not first.present.quantity else ""
+    words = (
+        "상각" if first.present.quantity else "배당 종목명" if _cash(first.present).units > 0 else "수수료"
+    )
+    amount = f"{abs(_cash(first.present))} " if len(asked) > 1 and not first.present.quantity else ""
     kinds = ", ".join(dict.fromkeys(word for each in asked for word in _kinds_for(each.present)))
     return f"{kinds} 중에서 고르려면 '{card.number}번 수정: {amount}{words}'처럼 보내세요."
 
@@ -140,7 +145,11 @@ def _writes_all_off(desk: Desk, posting: Posting) -> bool:
 def _kinds_for(posting: Posting) -> dict[str, EntryKind]:
     if posting.basis is not Basis.UNEXPLAINED or posting.shares > 0:
         return {}
-    return SHARES_OUT if posting.shares else CASH_IN if posting.cash > 0 else CASH_OUT
+    return SHARES_OUT if posting.shares else CASH_IN if _cash(posting).units > 0 else CASH_OUT
+
+
+def _cash(posting: Posting) -> Money:
+    return posting.usd_cash or Money(posting.cash)
 
 
 def _nth(index: int) -> str:
@@ -152,7 +161,7 @@ def _meant(asked: Iterable[Question], words: str) -> list[tuple[int, Choice]]:
     said = [SYNONYMS.get(word, word) for word in words.rstrip(". ").split()]
     found = []
     for question in asked:
-        kinds, amount = _kinds_for(question.present), str(question.present.amount)
+        kinds, amount = _kinds_for(question.present), str(abs(_cash(question.present))).replace(",", "")
         names = listing.names(choice.posting.ticker for choice in question.choices)
         rest = [
             word

@@ -108,6 +108,16 @@ class Why(Code):
     UNTIL_THE_OPEN = "until_the_open", "장이 열리면 가격을 다시 확인하고 주문합니다."
     DELAYED = "delayed", "증권사에 연결되지 않았습니다."  # still true on an order that lapses
     UNKNOWN = "unknown", "주문이 접수됐는지 아직 모릅니다. 다시 보내지 않고 증권사에 확인하고 있습니다."
+    NOT_SENT = "not_sent", "주문을 보내지 못했습니다. {cause}"
+    BROKER_REFUSED = "broker_refused", "증권사가 주문을 거부했습니다. {cause}"
+    EXCHANGE_REFUSED = "exchange_refused", "거래소가 {shares:,}주를 거부했습니다."
+    NEVER_LISTED = "never_listed", "장이 끝날 때까지 증권사 주문 내역에 없었습니다."
+    CANCELLED_AS_ASKED = "cancelled_as_asked", "요청대로 남은 {shares:,}주를 취소했습니다."
+    UNFILLED_AT_CLOSE = "unfilled_at_close", "{shares:,}주는 장이 끝날 때까지 체결되지 않았습니다."
+    CANCELLED_UNFILLED = "cancelled_unfilled", "{shares:,}주는 체결되지 않아 취소했습니다."
+    CHANGED_AT_BROKER = "changed_at_broker", "남은 {shares:,}주가 증권사에서 취소되거나 정정됐습니다."
+    OWNER_FOUND_NONE = "owner_found_none", "접수되지 않았다고 직접 확인했습니다."
+    OWNER_SETTLED = "owner_settled", "결과를 직접 확인해 적었습니다."
 
     # Reviving
     REVIVED = "revived", "안건을 되살렸습니다."

@@ -21,8 +21,8 @@ class DollarsField(models.Field):
     def from_db_value(self, value: int | None, *_: Any) -> Money | None:
         return None if value is None else Money(int(value), USD)
 
-    def to_python(self, value: Money | str) -> Money:
-        return value if isinstance(value, Money) else Money.dollars(value)
+    def to_python(self, value: Money | str | None) -> Money | None:
+        return value if value is None or isinstance(value, Money) else Money.dollars(value)
 
     def get_prep_value(self, value: Money | int | None) -> int | None:
         return value.units if isinstance(value, Money) else value

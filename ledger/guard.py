@@ -13,7 +13,6 @@ from ledger.preferences import TradingPreferences
 from ledger.reasons import Barred
 from ledger.terms import BUY, PAPER, Mode, Side
 from market.conditions import Conditions
-from market.venues import venue_of
 
 
 class Standing(Struct, frozen=True):
@@ -129,8 +128,6 @@ def _mode(case: Case) -> str | None:
         return Barred.MODES_DIFFER()
     if broker.orders_real_money and not standing.live_enabled:
         return Barred.LIVE_OFF()
-    if broker.has_api and not venue_of(case.trade.ticker).takes_broker_orders:
-        return Barred.US_ON_PAPER_ONLY()
     return Barred.PAUSED() if standing.paused else None
 
 

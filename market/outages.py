@@ -41,6 +41,10 @@ class NotSent(BrokerError):
     """The request never left, or was turned away at the gate before anything was done."""
 
 
+class CannotTrade(NotSent):
+    """The account cannot trade that share, and waiting will not change it."""
+
+
 class Rejected(BrokerError):
     """The broker read the request and said no."""
 

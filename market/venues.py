@@ -54,7 +54,6 @@ class Venue(ABC):
     symbol_marks: tuple[str, ...] = ()  # how a post shows that a word is a ticker, if its tickers are words
     withholds_on_etfs = False  # tax on the gain from selling one that is not of plain domestic shares
     quotes_after_hours: bool  # its quotes go on moving after the close
-    takes_broker_orders: bool  # else it is traded on paper only
 
     def __repr__(self) -> str:
         return self.key
@@ -123,7 +122,7 @@ class _Krx(Venue):
     close_delay = timedelta(minutes=10)
     withholds_on_etfs = True
     has_price_limits = has_full_listing = has_minute_bars = has_company_data = has_bulk_quotes = True
-    quotes_after_hours = takes_broker_orders = True
+    quotes_after_hours = True
 
     def is_code(self, text: str) -> bool:
         return codes.is_krx(text)
@@ -157,7 +156,7 @@ class _UnitedStates(Venue):
     key, label, currency, market = "US", "미국", Currency.USD, "US"
     close_delay = timedelta(minutes=30)
     has_price_limits = has_full_listing = has_minute_bars = has_company_data = has_bulk_quotes = False
-    quotes_after_hours = takes_broker_orders = False
+    quotes_after_hours = False
     gains_are_taxed = True
     symbol_marks = ("${}", "{}.us", "{} us")
     _calendar = NewYorkCalendar()

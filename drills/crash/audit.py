@@ -9,9 +9,9 @@ from approvals.core.cards import EXECUTING, Kind, Status
 from approvals.core.events import Action
 from approvals.execution.broker import matching
 from approvals.models import Decision, Message, OrderRow, Proposal
-from installation import clock
 from ledger.models import BookEntry
 from ledger.records import load_book
+from market.money import Money
 from tests.fakes.kis import FakeKis
 from trading_room.upkeep.verify import verify
 
@@ -27,9 +27,13 @@ def faults(kis: FakeKis, acknowledged: Counter[int]) -> list[str]:
 
 def _book(kis: FakeKis) -> Iterator[str]:
     book = load_book()
-    ours = (book.cash, {ticker: position.quantity for ticker, position in book.positions.items()})
-    if ours != (kis.cash, kis.held):
-        yield f"the book has {ours}, the broker {kis.cash, kis.held}"
+    ours = (
+        book.cash,
+        book.dollars,
+        {ticker: position.quantity for ticker, position in book.positions.items()},
+    )
+    if ours != (theirs := (kis.cash, Money.dollars(kis.us.dollars), kis.held | kis.us.held)):
+        yield f"the book has {ours}, the broker {theirs}"
     if Proposal.objects.filter(kind=Kind.ENTRY).exists():
         yield "the book went wrong enough to raise a correction card"
 
@@ -37,18 +41,18 @@ def _book(kis: FakeKis) -> Iterator[str]:
 def _orders(kis: FakeKis) -> Iterator[str]:
     """Each order at the broker is exactly one of ours, with the same fills."""
     theirs = Counter(
-        (o.at.date(), str(o.number), o.code, o.side.upper(), o.quantity, o.filled, o.amount)
-        for o in kis.orders
+        (day, str(o.number), o.code, o.side.upper(), o.quantity, o.filled, o.amount)
+        for day, o in [*((o.at.date(), o) for o in kis.orders), *((o.day, o) for o in kis.us.orders)]
     )
     ours = Counter(
         (
-            clock.day_of(o.sent_at),
+            matching.list_of(o.order)[0],
             matching.branch_and_number(o)[1],
             o.ticker,
             o.side,
             o.quantity,
             o.filled,
-            o.amount,
+            o.order.own_amount.amount,
         )
         for o in OrderRow.objects.exclude(broker_ref="")
     )

@@ -32,7 +32,7 @@ from trading_room.work.registry import known_work
 
 AIMED_AT_THE_SEND = 0.25
 KILLS_PER_RESTART = 10
-MOST_CALM_ROUNDS = 12
+MOST_CALM_ROUNDS = 24
 
 
 def run(kills: int, seed: int, services: dict[str, Any]) -> dict[str, Any]:
@@ -59,7 +59,8 @@ def run(kills: int, seed: int, services: dict[str, Any]) -> dict[str, Any]:
             "restarts": dict(drill.restarts),
             "orders_left_by_kills": dict(drill.left),
             "approvals": Decision.objects.filter(action="approved").count(),
-            "orders_at_broker": len(kis.orders),
+            "orders_at_broker": len(kis.orders) + len(kis.us.orders),
+            "us_orders_at_broker": len(kis.us.orders),
             "order_outcomes": dict(Counter(OrderRow.objects.values_list("state", flat=True))),
             "fills": BookEntry.objects.exclude(order=None).count(),
             "seconds": round(time.monotonic() - started),
@@ -102,7 +103,7 @@ class Drill:
         victim = self.chance.choice(sorted(life.processes))
         if self.chance.random() < AIMED_AT_THE_SEND:
             hooks, struck = self.chance.choice([kis.before, kis.after]), []
-            hooks["order-cash"] = lambda: struck.append(life.kill())
+            hooks["order-cash"] = hooks["us/order"] = lambda: struck.append(life.kill())
             list(life.statements())
             hooks.clear()
             self.kills["at the send"] += len(struck[:1])
@@ -137,7 +138,10 @@ class Drill:
             reconciling.request()
             self.undisturbed([])
             if was_quiet and not self.world.tradable():
-                return
+                break
+        self.world.kis.us.settle()  # the won for the US buys leaves
+        reconciling.request()
+        self.undisturbed([])
 
     def _reach_random_moment(self, life: Life) -> bool:
         target = self.chance.randint(1, max(self.lengths))

@@ -2,7 +2,7 @@
 
 import random
 from contextlib import suppress
-from datetime import timedelta
+from datetime import datetime, timedelta
 from decimal import Decimal
 
 from time_machine import Traveller
@@ -22,10 +22,13 @@ from ledger.terms import Mode, Plan, Side
 from market import ticks
 from market.calendar import load_calendar
 from market.kis.preferences import KisPreferences
+from market.models import Instrument, Level
+from market.venues import KRX, US
 from tests.fakes.kis import TOO_FAST, FakeKis
 from tests.fakes.kis_account import Refusal
 
 PRICES = {"005930": 71_000, "000660": 200_000, "0126Z0": 49_950, "035420": 23_200, "042700": 4_995}
+US_PRICES = {"NVDA": ("NAS", "NASD", 100), "TSM": ("NYS", "NYSE", 180)}
 MISHAPS = (
     *(("order-cash", how) for how in ("drop", "lost", "gateway", "late", "blank", TOO_FAST)),
     ("order-cash", Refusal("APBK0400", "주문 가능한 수량을 초과했습니다.", rt_cd="7")),
@@ -33,6 +36,8 @@ MISHAPS = (
     ("inquire-daily-ccld", "drop"),
     ("inquire-balance", "html"),
 )
+US_PATHS = {"order-cash": "us/order", "inquire-daily-ccld": "us/inquire-ccnl"}
+TURNS_A_MARKET = 10
 DOWNTIME_SECONDS = (50, 200)
 
 
@@ -40,7 +45,7 @@ def settle_unknown(kis: FakeKis) -> None:
     """The owner looks in the broker's app, and speaks only of an order that is not there."""
     for row in OrderRow.objects.filter(state=State.UNKNOWN):
         sent = row.sent_at.replace(microsecond=0)
-        if not any(order.code == row.ticker and order.at >= sent for order in kis.orders):
+        if not any(order.code == row.ticker and order.at >= sent for order in [*kis.orders, *kis.us.orders]):
             with suppress(Problem):
                 settling.as_never_placed(Mode.KIS_MOCK, row.order)
 
@@ -52,7 +57,11 @@ class World:
         KisPreferences(mock_per_second=200).save()
         for ticker, price in PRICES.items():
             kis.add(ticker, ticker, price)
-        open_account(Mode.KIS_MOCK, kis.cash, [Plan(ticker, Decimal(15)) for ticker in PRICES])
+        for ticker, (listed, exchange, price) in US_PRICES.items():
+            kis.us.add(ticker, ticker, price, exchange=exchange)
+            Instrument.objects.create(code=ticker, name=ticker, market=US.market, exchange=listed)
+        open_account(Mode.KIS_MOCK, kis.cash, [Plan(ticker, Decimal(10)) for ticker in PRICES | US_PRICES])
+        self.venue, self.turns_left = KRX, 3  # so that a short drill reaches New York
 
     def turn(self) -> list[Approval]:
         """Time passes and the market moves. Returns what the owner is about to approve."""
@@ -63,19 +72,33 @@ class World:
             for ticker, base in PRICES.items():
                 price = ticks.round_down(round(base * self.chance.uniform(0.997, 1.003)))
                 self.kis.trade(ticker, price, depth=self.chance.choice([None, None, 1, 3, 0]))
+            for ticker, (*_, dollars) in US_PRICES.items():
+                cents = f"{dollars * self.chance.uniform(0.997, 1.003):.2f}"
+                self.kis.us.trade(ticker, cents, depth=self.chance.choice([None, None, 1, 3, 0]))
         settle_unknown(self.kis)
-        if not self.tradable():
+        if not self._tradable_now():
             self._propose()
         if self.chance.random() < 0.3:
-            self.kis.fail(*self.chance.choice(MISHAPS))
-        return [(card.number, card.revision, self.chance.random() < 0.5) for card in self.tradable()[:2]]
+            path, how = self.chance.choice(MISHAPS)
+            self.kis.fail(US_PATHS.get(path, f"us/{path}") if self.venue is US else path, how)
+        return [(card.number, card.revision, self.chance.random() < 0.5) for card in self._tradable_now()[:2]]
 
     def wait(self, seconds: float) -> None:
         self.traveller.shift(timedelta(seconds=seconds))
-        calendar = load_calendar()
-        if not calendar.is_continuous(clock.now() + timedelta(minutes=5)):
-            self.traveller.move_to(calendar.next_session(clock.now()).opens.timestamp() + 60)
+        self.turns_left -= 1
+        if not (
+            self.turns_left
+            and self.venue.calendar(load_calendar()).is_continuous(clock.now() + timedelta(minutes=5))
+        ):
+            self.venue, self.turns_left = US if self.venue is KRX else KRX, TURNS_A_MARKET
+            self.traveller.move_to(self._next_start().timestamp())
+        Level.objects.get_or_create(symbol="USDKRW", day=clock.today(), defaults={"value": self.kis.us.rate})
         sweep()
+
+    def _next_start(self) -> datetime:
+        """New York's turns begin shortly before Korean midnight."""
+        opens = self.venue.calendar(load_calendar()).next_session(clock.now()).opens
+        return opens + timedelta(minutes=22 if self.venue is US else 1)
 
     def decline_everything(self) -> None:
         for card in self.tradable():
@@ -86,10 +109,15 @@ class World:
         cards = [card for card in intake.cards(statuses=UNDECIDED) if card.legs]
         return sorted(cards, key=lambda card: card.status is Status.VOID)
 
+    def _tradable_now(self) -> list[intake.Card]:
+        return [card for card in self.tradable() if self.venue.among(card.draft.tickers)]
+
     def _propose(self) -> None:
         intents = []
-        for ticker in self.chance.sample(sorted(PRICES), self.chance.choice([1, 1, 2])):
-            held = self.kis.held.get(ticker, 0)
+        for ticker in self.chance.sample(
+            sorted(US_PRICES if self.venue is US else PRICES), self.chance.choice([1, 1, 2])
+        ):
+            held = (self.kis.held | self.kis.us.held).get(ticker, 0)
             side = Side.SELL if held > self.chance.randint(0, 12) else Side.BUY
             shares = self.chance.randint(1, held if side is Side.SELL else 8)
             intents.append(Intent(ticker, side, By.SHARES, Decimal(shares)))

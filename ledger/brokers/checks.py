@@ -1,14 +1,17 @@
 """Proves a KIS connection with every kind of read that an order relies on, and no order."""
 
 from collections.abc import Callable
+from datetime import timedelta
 
 from installation import clock
 from installation.checks import Check
 from installation.problems import Problem
 from installation.wording import won
-from ledger.brokers import reading
+from ledger.brokers import overseas, reading
+from ledger.brokers.kis import SIGN_UP
+from ledger.brokers.protocol import Balance
+from ledger.brokers.registry import connected_account
 from ledger.brokers.status import KEYS_FIX, live_switch
-from ledger.records import load_account
 from market.kis import keys, prices
 from market.kis.client import Client
 from market.outages import Outage
@@ -31,7 +34,7 @@ OTHER_FIX = "계좌번호가 이 키를 신청한 계좌인지, 증권사 점검
 
 
 def checks() -> list[Check]:
-    account, found = load_account(), []
+    account, found = connected_account(), []
     for mode, label in keys.LABELS.items():
         if keys.exist(mode) or (account and account.mode == mode):
             try:
@@ -60,7 +63,19 @@ def probe(credentials: keys.Keys) -> list[Check]:
         except Outage as outage:
             fix = next((fix for sign, fix in FIXES.items() if sign in str(outage)), OTHER_FIX)
             return [*found, Check(name, "failed", str(outage), fix)]
-    return found
+    return [*found, _us_side(client)]
+
+
+def _us_side(client: Client) -> Check:
+    """Never a failure: Korean shares trade without it."""
+    name = f"KIS {keys.LABELS[client.keys.mode]} 미국 주식"
+    try:
+        balance = overseas.added_to(Balance(0, {}), client)
+        overseas.orders(client, clock.today() - timedelta(days=1))
+    except Outage as outage:
+        return Check(name, "warning", str(outage), f"미국 주식도 거래하려면 {SIGN_UP}.")
+    dollars = "" if balance.dollars is None else f"달러 {balance.dollars} · "
+    return Check(name, "ok", f"{dollars}{len(balance.holdings):,}종목")
 
 
 def _balance(client: Client) -> str:

@@ -2,6 +2,8 @@
 
 from django.db import models
 
+from ledger.fields import DollarsField, no_dollars
+
 
 class BrokerSnapshot(models.Model):
     """The balance as last read, and how it compared with the book; see `snapshot.Snapshot`."""
@@ -18,6 +20,12 @@ class BrokerSnapshot(models.Model):
     first_seen_at = models.DateTimeField(null=True)
     confirmed = models.BooleanField(default=False)
     asked_on = models.DateField(null=True)
+    has_us = models.BooleanField(default=False)
+    us_failure = models.TextField(default="")
+    dollars = DollarsField(null=True)
+    usd_krw = models.DecimalField(max_digits=10, decimal_places=4, null=True)
+    cash_final_at = models.DateTimeField(null=True)
+    dollar_difference = DollarsField(default=no_dollars)
 
 
 class BrokerPosition(models.Model):
@@ -30,6 +38,9 @@ class BrokerPosition(models.Model):
     sellable = models.BigIntegerField(default=0)
     cost = models.BigIntegerField(default=0)
     price = models.BigIntegerField(default=0)
+    usd_cost = DollarsField(default=no_dollars)
+    usd_price = DollarsField(default=no_dollars)
+    exchange = models.CharField(max_length=3, default="")
     difference = models.BigIntegerField(default=0)  # the broker's shares less the book's, when last compared
     disputed = models.BooleanField(default=False)
 

@@ -2,9 +2,12 @@
 
 from dataclasses import dataclass
 from datetime import date, datetime
+from decimal import Decimal
 from typing import Protocol
 
 from ledger.terms import Mode, Side
+from market.money import NO_DOLLARS, Money
+from market.venues import KRX, Venue
 
 
 @dataclass(frozen=True)
@@ -13,21 +16,32 @@ class Holding:
     name: str
     quantity: int
     sellable: int
-    cost: int
+    cost: int  # a US share's won figures are at today's rate
     price: int
+    usd_cost: Money = NO_DOLLARS
+    usd_price: Money = NO_DOLLARS
+    exchange: str = ""  # as `Instrument.exchange`
 
 
 @dataclass(frozen=True)
 class Balance:
     cash: int  # once everything traded so far has settled (D+2)
     holdings: dict[str, Holding]
+    has_us: bool = False  # its US side was read; if not, it says nothing of US shares or dollars
+    us_failure: str = ""  # why it could not be
+    dollars: Money | None = None  # None: the broker does not say. Below zero: it will exchange won for them
+    usd_krw: Decimal | None = None
+    cash_final_at: datetime | None = None  # until then the cash may leave out the night's US trades
 
 
 @dataclass(frozen=True)
 class BrokerOrder:
-    """An order as the broker lists it, whoever placed it. `filled` and `amount` are running totals."""
+    """An order as the broker lists it, whoever placed it. `filled` and `amount` are running totals.
 
-    number: str  # without leading zeros; unique within a day
+    A US order has its price and amount in dollars only.
+    """
+
+    number: str  # without leading zeros; unique within a venue's day
     branch: str
     placed_at: datetime
     ticker: str
@@ -39,6 +53,16 @@ class BrokerOrder:
     remaining: int
     rejected: int  # by the exchange, or left over when the day ended
     routed_elsewhere: bool = False  # by a route that our orders never take
+    usd_price: Money = NO_DOLLARS
+    usd_amount: Money = NO_DOLLARS
+
+    @property
+    def own_price(self) -> Money:
+        return self.usd_price or Money(self.price)
+
+    @property
+    def own_amount(self) -> Money:
+        return self.usd_amount if self.usd_price or self.usd_amount else Money(self.amount)
 
 
 def order_number(text: str) -> str:
@@ -50,7 +74,7 @@ class LimitOrder:
     ticker: str
     side: Side
     quantity: int
-    price: int
+    price: Money
     is_etf: bool = False
 
 
@@ -73,12 +97,13 @@ class Broker(Protocol):
 
     def masked_account(self) -> str: ...
 
-    def balance(self) -> Balance: ...
+    def balance(self, venue: Venue | None = None) -> Balance:
+        """All that can be read, or else what an order at that venue depends on."""
 
-    def orders(self, day: date) -> dict[str, BrokerOrder]:
-        """All of that day's, by number, whoever placed them."""
+    def orders(self, day: date, venue: Venue = KRX) -> dict[str, BrokerOrder]:
+        """All of the venue's own day, by number, whoever placed them."""
 
-    def buyable(self, ticker: str, price: int) -> int:
+    def buyable(self, ticker: str, price: Money) -> Money:
         """The cash that a buy can use without borrowing."""
 
 

@@ -1,5 +1,6 @@
-"""What KIS says is held, ordered and affordable. An error never reads as an empty account."""
+"""What KIS says is held, ordered and affordable in Korea. An error never reads as an empty account."""
 
+from collections.abc import Iterable
 from datetime import date, datetime
 from decimal import Decimal
 
@@ -72,9 +73,18 @@ def orders(client: Client, day: date) -> dict[str, BrokerOrder]:
         rows = [row for page in pages for row in page["output1"]]
         if not rows and Decimal((pages[-1].get("output2") or {}).get("tot_ord_qty", "").strip() or 0):
             raise NoAnswer("체결 내역이 합계만 오고 주문 목록이 비어 있습니다")
-        listed = [_order(row) for row in rows if not _is_cancellation(row)]
-    # Of two rows for one order, the one that is further along wins.
-    return {order.number: order for order in sorted(listed, key=lambda each: (each.filled, -each.remaining))}
+        return by_number(_order(row) for row in rows if not _is_cancellation(row))
+
+
+def by_number(listed: Iterable[BrokerOrder]) -> dict[str, BrokerOrder]:
+    """Of two rows for one order, the one that is further along wins."""
+    ordered = sorted(listed, key=lambda each: (each.filled, -each.remaining))
+    if any(
+        not 0 <= each.filled <= each.quantity or bool(each.filled) != (each.own_amount.units > 0)
+        for each in ordered
+    ):
+        raise ValueError("a fill does not add up")
+    return {order.number: order for order in ordered}
 
 
 def _is_cancellation(row: dict[str, str]) -> bool:
@@ -84,7 +94,7 @@ def _is_cancellation(row: dict[str, str]) -> bool:
 
 
 def _order(row: dict[str, str]) -> BrokerOrder:
-    order = BrokerOrder(
+    return BrokerOrder(
         number=order_number(row["odno"]),
         branch=row["ord_gno_brno"].strip(),
         placed_at=datetime.fromisoformat(f"{row['ord_dt']}T{row['ord_tmd']}+09:00"),
@@ -98,9 +108,6 @@ def _order(row: dict[str, str]) -> BrokerOrder:
         rejected=whole(row["rjct_qty"].strip() or "0"),
         routed_elsewhere=row.get("excg_id_dvsn_cd", "").strip() not in ("", ROUTE),
     )
-    if not 0 <= order.filled <= order.quantity or bool(order.filled) != (order.amount > 0):
-        raise ValueError("the fill does not add up")
-    return order
 
 
 def buyable(client: Client, ticker: str, price: int) -> int:

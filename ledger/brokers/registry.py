@@ -6,7 +6,8 @@ from typing import NoReturn
 
 from ledger.brokers.kis import Kis
 from ledger.brokers.protocol import Broker
-from ledger.terms import Mode
+from ledger.models import Account
+from ledger.terms import FIRST_ACCOUNT, Mode
 from market.kis.client import Client
 from market.outages import NotSent
 
@@ -46,6 +47,15 @@ BrokerLike = Broker | Client  # other programs may hand execution a bare client
 
 def broker_for(mode: str) -> Broker:
     return BROKERS[Mode(mode)](Mode(mode))
+
+
+def connected_account() -> Account | None:
+    """The one account whose broker has an API. Orders are sent for it alone, and it alone is reconciled."""
+    return next((row for row in Account.objects.filter(closed_at=None) if row.broker.has_api), None)
+
+
+def connected_id() -> int:
+    return account.pk if (account := connected_account()) else FIRST_ACCOUNT
 
 
 def as_broker(given: BrokerLike) -> Broker:

@@ -1,11 +1,11 @@
 """What the broker last said, stored so that guards and pages need no network."""
 
-from dataclasses import asdict, fields
+from dataclasses import asdict, fields, replace
 from datetime import date, datetime
 from typing import Any
 
 from django.db import transaction
-from pydantic import BaseModel
+from pydantic import BaseModel, ConfigDict
 
 from installation import changes
 from installation.clock import KST
@@ -13,12 +13,17 @@ from ledger.brokers.differences import Difference
 from ledger.brokers.models import BrokerConnection, BrokerPosition, BrokerSnapshot
 from ledger.brokers.protocol import Balance, Holding
 from ledger.terms import Mode
+from market.money import NO_DOLLARS
+from market.venues import US
 
 SPREAD_OUT = {"balance", "difference", "disputed"}  # every other field has a column of its own name
 HOLDING = [each.name for each in fields(Holding)]
+BALANCE = [each.name for each in fields(Balance) if each.name != "holdings"]
 
 
 class Snapshot(BaseModel):
+    model_config = ConfigDict(arbitrary_types_allowed=True)
+
     mode: Mode
     balance: Balance
     taken_at: datetime
@@ -40,7 +45,8 @@ class Snapshot(BaseModel):
     def save(self) -> None:
         columns = self.model_dump(exclude=SPREAD_OUT)
         columns |= {
-            "cash": self.balance.cash,
+            **{name: getattr(self.balance, name) for name in BALANCE},
+            "dollar_difference": self.difference.dollars if self.difference else NO_DOLLARS,
             "cash_difference": self.difference.cash if self.difference else None,
         }
         row, _ = BrokerSnapshot.objects.update_or_create(pk=1, defaults=columns)
@@ -63,7 +69,9 @@ def load() -> Snapshot | None:
     joined = {name: f"positions__{name}" for name in (*HOLDING, "difference", "disputed")}
     # One query, so that the cash and the shares are of one moment.
     query: Any = BrokerSnapshot.objects.order_by("positions__pk")
-    if not (rows := list(query.values(*plain, "cash", "cash_difference", *joined.values()))):
+    if not (
+        rows := list(query.values(*plain, *BALANCE, "cash_difference", "dollar_difference", *joined.values()))
+    ):
         return None
     positions = [{name: row[path] for name, path in joined.items()} for row in rows if row[joined["ticker"]]]
     held = {
@@ -71,11 +79,12 @@ def load() -> Snapshot | None:
     }
     gaps = {each["ticker"]: each["difference"] for each in positions if each["difference"]}
     first = rows[0]
-    times = {name: first[name].astimezone(KST) for name in plain if isinstance(first[name], datetime)}
+    first |= {name: value.astimezone(KST) for name, value in first.items() if isinstance(value, datetime)}
+    cash = first["cash_difference"]
     return Snapshot(
-        **{name: first[name] for name in plain} | times,
-        balance=Balance(first["cash"], held),
-        difference=None if first["cash_difference"] is None else Difference(gaps, first["cash_difference"]),
+        **{name: first[name] for name in plain},
+        balance=Balance(holdings=held, **{name: first[name] for name in BALANCE}),
+        difference=None if cash is None else Difference(gaps, cash, first["dollar_difference"]),
         disputed={each["ticker"] for each in positions if each["disputed"]},
     )
 
@@ -86,6 +95,12 @@ def refreshed(mode: Mode, balance: Balance, now: datetime, account: str = "") ->
     stored = load()
     if stored is None or (account and stored.account not in ("", account)):
         return Snapshot.model_validate(news)
+    if not balance.has_us:  # what was last heard of the US side stands
+        known = stored.balance.holdings
+        held = {ticker: known[ticker] for ticker in US.among(known)} | balance.holdings
+        news["balance"] = replace(
+            balance if balance.us_failure else stored.balance, cash=balance.cash, holdings=held
+        )
     return stored.model_copy(update=news)
 
 

@@ -58,6 +58,6 @@ def _member(row: Row, directory: Directory, us_shares: bool) -> Member:
     ticker, name = directory.identify(row)
     if directory.is_unlisted(ticker):
         raise row.problem("ticker", "상장 종목 목록에 없는 코드입니다.")
-    if not (us_shares or venue_of(ticker).takes_broker_orders):
-        raise row.problem("ticker", "미국 주식은 가상 계좌에서만 다룰 수 있습니다.")
+    if not (us_shares or venue_of(ticker) is not US):
+        raise row.problem("ticker", "국내 종목만 받는 목록입니다.")
     return Member(ticker, name, " ".join(row.text("theme", LONGEST_THEME).split()))

@@ -16,7 +16,7 @@ Fields = Mapping[str, str]
 
 ATTEMPTS = 3
 MOST_PAGES = 100
-BUSY = {"EGW00201", "EGW00215"}
+BUSY = {"EGW00201", "EGW00215", "SYDB0050"}  # the last: a list changed while it was being paged
 BAD_TOKEN = {"EGW00121", "EGW00122", "EGW00123"}
 WRONG_KEY_OR_MODE = {"EGW00103", "EGW00105", "EGW00304", "EGW02004", "EGW02006"}
 # The gateway timed out, or KIS failed after it had taken the call. Both are worded like a refusal.
@@ -38,9 +38,9 @@ class Client:
     def get(self, path: str, tr_id: str, params: Fields) -> dict[str, Any]:
         return self.call("GET", path, tr_id, params=params).body
 
-    def pages(self, path: str, tr_id: str, params: Fields) -> Iterator[dict[str, Any]]:
-        """Every page, or an error: part of a list must never pass for the whole."""
-        cursor = {"CTX_AREA_FK100": "", "CTX_AREA_NK100": ""}
+    def pages(self, path: str, tr_id: str, params: Fields, width: int = 100) -> Iterator[dict[str, Any]]:
+        """Every page, or an error: part of a list must never pass for the whole. `width` names its cursor."""
+        cursor = {f"CTX_AREA_FK{width}": "", f"CTX_AREA_NK{width}": ""}
         for page in range(MOST_PAGES):
             reply = self.call("GET", path, tr_id, more="N" if page else "", params={**params, **cursor})
             yield reply.body

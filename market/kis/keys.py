@@ -19,6 +19,7 @@ HOSTS = {
 PARTS = ("APP_KEY", "APP_SECRET", "ACCOUNT")
 ACCOUNT_NUMBER = re.compile(r"([0-9]{8})[- ]?([0-9]{2})?")
 UNSUPPORTED_PRODUCTS = {"29": "퇴직연금(IRP)", "55": "퇴직연금(DC)", "03": "선물옵션", "08": "해외선물옵션"}
+IRREGULAR_MOCK_IDS = {"TTTT1006U": "VTTT1001U"}  # a US sale
 KEY_TEXT = re.compile(r"[!-~]{16,400}")
 
 
@@ -52,7 +53,9 @@ class Keys:
 
     def tr_id(self, live_id: str) -> str:
         """Account and order ids start with T, or V on the mock service. Market data has one id for both."""
-        return f"V{live_id[1:]}" if self.mode == MOCK and live_id.startswith("T") else live_id
+        if self.mode == MOCK and live_id.startswith("T"):
+            return IRREGULAR_MOCK_IDS.get(live_id, f"V{live_id[1:]}")
+        return live_id
 
 
 def secret_name(mode: str, part: str) -> str:

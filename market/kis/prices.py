@@ -32,7 +32,7 @@ def has_real_keys() -> bool:
     return keys.exist(keys.LIVE)
 
 
-def _client() -> Client:
+def quoting_client() -> Client:
     return connect(keys.LIVE if has_real_keys() else keys.MOCK)
 
 
@@ -43,7 +43,7 @@ def _ask(client: Client, path: str, tr_id: str, code: str, market: str = "J", **
 
 def quotes(tickers: Collection[str]) -> dict[str, Quote]:
     """A code that KIS does not know is left out."""
-    client, calendar, codes = _client(), load_calendar(), sorted(set(tickers))
+    client, calendar, codes = quoting_client(), load_calendar(), sorted(set(tickers))
     etfs = set(Instrument.objects.filter(code__in=codes, is_etf=True).values_list("code", flat=True))
     found = []
     with expecting("한국투자증권 시세"):
@@ -100,7 +100,7 @@ def _quote(code: str, figures: list[str], halted: bool, is_etf: bool, calendar: 
 
 def minute_bars(ticker: str, since: datetime) -> list[MinuteBar]:
     """Finished minutes of regular sessions, oldest first. Mock keys reach back only to today's open."""
-    client, calendar = _client(), load_calendar()
+    client, calendar = quoting_client(), load_calendar()
     finished = clock.now().replace(second=0, microsecond=0) - MINUTE
     if not client.is_live:
         since = max(since, clock.at(clock.today()))
@@ -141,7 +141,7 @@ def _minute_page(client: Client, ticker: str, until: datetime) -> list[MinuteBar
 
 def daily_bars(ticker: str, since: date) -> list[DailyBar]:
     """Split-adjusted, oldest first, before today: today's close can still be an after-market price."""
-    client, until = _client(), clock.today() - timedelta(days=1)
+    client, until = quoting_client(), clock.today() - timedelta(days=1)
     bars: dict[date, DailyBar] = {}
     for _ in range(MOST_CALLS):
         span = {"INPUT_DATE_1": f"{since:%Y%m%d}", "INPUT_DATE_2": f"{until:%Y%m%d}"}
@@ -166,7 +166,7 @@ def daily_bars(ticker: str, since: date) -> list[DailyBar]:
 
 
 def flows(ticker: str) -> list[Flow]:
-    reply = _ask(_client(), "inquire-investor", "FHKST01010900", ticker)
+    reply = _ask(quoting_client(), "inquire-investor", "FHKST01010900", ticker)
     with expecting("한국투자증권 투자자별 매매"):
         return [
             Flow(
@@ -182,7 +182,7 @@ def flows(ticker: str) -> list[Flow]:
 
 
 def ratio(ticker: str) -> Ratio:
-    reply = _ask(_client(), "inquire-price", "FHKST01010100", ticker)
+    reply = _ask(quoting_client(), "inquire-price", "FHKST01010100", ticker)
     with expecting("한국투자증권 투자지표"):
         # An ETF has none of these, and 0 stands for unknown.
         per, pbr, eps, bps = (
@@ -202,6 +202,6 @@ def vkospi() -> float | None:
     """KOSPI 200's implied volatility, which only real keys can read."""
     if not has_real_keys():
         return None
-    reply = _ask(_client(), "inquire-index-price", "FHPUP02100000", "0503", market="U")
+    reply = _ask(quoting_client(), "inquire-index-price", "FHPUP02100000", "0503", market="U")
     with expecting("한국투자증권 VKOSPI"):
         return float(reply["output"]["bstp_nmix_prpr"]) or None

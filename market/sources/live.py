@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from installation import clock
 from market import store
 from market.calendar import Calendar, load_calendar
+from market.kis import overseas
 from market.kis import prices as kis
 from market.models import Instrument
 from market.quotes import Quote
@@ -105,7 +106,28 @@ def _traded_by(trade: naver.LastTrade, etf: bool, calendar: Calendar, now: datet
 
 
 def _us_quotes(symbols: list[str]) -> dict[str, Quote]:
-    if not (symbols and yahoo.enabled() and (rate := levels.usd_krw())):
+    if not (symbols and (yahoo.enabled() or kis.available()) and (rate := levels.usd_krw())):
+        return {}
+    is_few = len(symbols) <= KIS_FIRST_UP_TO
+    found = _us_from_kis(symbols, rate) if is_few else {}
+    found |= _us_from_yahoo([symbol for symbol in symbols if symbol not in found], rate)
+    left = [symbol for symbol in symbols if symbol not in found]
+    # KIS quotes US shares one at a time, with real keys too.
+    return found if is_few or len(left) > KIS_MOCK_FALLBACK_UP_TO else found | _us_from_kis(left, rate)
+
+
+def _us_from_kis(symbols: list[str], rate: Decimal) -> dict[str, Quote]:
+    if not (symbols and kis.available() and US.calendar(load_calendar()).is_open(clock.now())):
+        return {}
+    try:
+        with health.watching(*health.KIS):
+            return overseas.quotes(symbols, rate)
+    except Outage:
+        return {}
+
+
+def _us_from_yahoo(symbols: list[str], rate: Decimal) -> dict[str, Quote]:
+    if not (symbols and yahoo.enabled()):
         return {}
     batch = Batch(health.YAHOO, lambda symbol: yahoo.quote(yahoo.us_symbol(symbol)), symbols, yahoo.CANARY)
     quotes = (_in_won(symbol, trade, rate) for symbol, trade in batch.within(QUOTE_SECONDS))

@@ -5,7 +5,8 @@
         kis.add("005930", "삼성전자", 71_000, held=21, depth=4)
         kis.fail("order-cash", "drop")                  # carried out, but never answered
 
-It refuses a wrong key, token, header, tr_id, field, tick or rate. See kis_account.py for the account.
+It refuses a wrong key, token, header, tr_id, field, tick or rate. See kis_account.py for the account,
+and kis_overseas.py for its US side.
 """
 
 import json
@@ -20,6 +21,7 @@ import pytest
 import time_machine
 
 from tests.fakes.kis_account import BRANCH, Account, Refusal
+from tests.fakes.kis_overseas import Overseas
 from tests.fakes.loopback import QuietHandler, Server
 from tests.fakes.naver import KST, session_minutes, trading_days
 
@@ -73,10 +75,15 @@ GARBLED = {
 }
 
 
+def _name(path):
+    return "us/" * ("/overseas-" in path) + path.rpartition("/")[2]
+
+
 class FakeKis(Account):
     def __init__(self, mode="kis_mock", now=lambda: datetime.now(KST), cash=20_000_000):
         super().__init__(now, cash, is_mock=mode == "kis_mock")
         self.mode = mode
+        self.us = Overseas(self)
         self.wall_clock = now  # tokens age by it
         self.app_key, self.app_secret = f"PS{mode}0123456789abcdef", f"{mode}/secret+0123456789abcdef=="
         self.account = "50123456" if self.is_mock else "68123456"
@@ -121,7 +128,7 @@ class FakeKis(Account):
 
     def serve(self, method, path, headers, fields):
         """The status, body and tr_cont of the reply, or None for no reply."""
-        name = path.rpartition("/")[2]
+        name = _name(path)
         self.before.get(name, lambda: None)()
         with self.lock:
             self.requests.append(name)
@@ -188,18 +195,13 @@ class FakeKis(Account):
     def _answer(self, method, path, headers, fields):
         self._admit(headers)
         tr_id = headers["tr_id"] or ""
-        if self.is_mock:
-            real_id = re.sub("^V", "T", tr_id)
-            if tr_id.startswith("T") or real_id in REAL_ONLY:
-                raise Refusal("EGW02006", "모의투자 TR 이 아닙니다.", 500)
-            tr_id = real_id
-        where, answer, patterns = ROUTES.get(tr_id, ("", "", None))
-        if path != f"/uapi/domestic-stock/v1/{where}" or (method == "POST") != tr_id.endswith("U"):
+        where, answer, patterns = self.us.route(tr_id) if "/overseas-" in path else self._route(tr_id)
+        if path != where or (method == "POST") != tr_id.endswith("U"):
             raise Refusal("OPSQ0002", "없는 서비스 코드 입니다.")
         if patterns is None:
             places = range(1, min(len(fields) // 2, 30) + 1)
             patterns = {f"{name}_{place}": pattern for place in places for name, pattern in STOCK.items()}
-        if where.startswith("trading"):
+        if "/trading/" in where:
             if (fields.get("CANO"), fields.get("ACNT_PRDT_CD")) != (self.account, self.product):
                 raise Refusal("OPSQ2000", f"ERROR : INPUT INVALID_CHECK_ACNO {fields.get('CANO')}", rt_cd="2")
             patterns = patterns | {"CANO": ".*", "ACNT_PRDT_CD": ".*"}
@@ -207,29 +209,36 @@ class FakeKis(Account):
             isinstance(fields[name], str) and re.fullmatch(patterns[name], fields[name]) for name in patterns
         ):
             raise BAD_FIELD
-        if bool(fields.get("CTX_AREA_NK100")) != (headers["tr_cont"] == "N"):
+        if bool(fields.get("CTX_AREA_NK100") or fields.get("CTX_AREA_NK200")) != (headers["tr_cont"] == "N"):
             raise BAD_FIELD
-        if self.product == "29" and (method == "POST" or answer == "_fills"):
+        if self.product == "29" and (method == "POST" or answer == self._fills):
             raise Refusal("APBK1744", "퇴직연금계좌는 해당 서비스가 불가합니다.", rt_cd="7")
-        body = self.canned.get(path.rpartition("/")[2]) or getattr(self, answer)(fields)
+        body = self.canned.get(_name(path)) or answer(fields)
         return 200, {"rt_cd": "0", "msg_cd": "MCA00000", "msg1": "정상처리 되었습니다."} | body
+
+    def _route(self, tr_id):
+        if self.is_mock:
+            real_id = re.sub("^V", "T", tr_id)
+            if tr_id.startswith("T") or real_id in REAL_ONLY:
+                raise Refusal("EGW02006", "모의투자 TR 이 아닙니다.", 500)
+            tr_id = real_id
+        where, answer, patterns = ROUTES.get(tr_id, ("", "", None))
+        return f"/uapi/domestic-stock/v1/{where}", getattr(self, answer, None), patterns
 
     # Orders and the account
 
     def _buy(self, fields, side="buy"):
         if not self.knows_best_execution:
             raise Refusal("APBK1943", "주문이 불가합니다.", rt_cd="7")
-        return self._receipt(
-            self.place(fields["PDNO"], side, int(fields["ORD_QTY"]), int(fields["ORD_UNPR"]))
-        )
+        return self.receipt(self.place(fields["PDNO"], side, int(fields["ORD_QTY"]), int(fields["ORD_UNPR"])))
 
     def _sell(self, fields):
         return self._buy(fields, "sell")
 
     def _cancel(self, fields):
-        return self._receipt(self.cancel(int(fields["ORGN_ODNO"])))
+        return self.receipt(self.cancel(int(fields["ORGN_ODNO"])))
 
-    def _receipt(self, order):
+    def receipt(self, order):
         output = {
             "KRX_FWDG_ORD_ORGNO": BRANCH,
             "ODNO": f"{order.number:010}",
@@ -239,13 +248,13 @@ class FakeKis(Account):
         mock_code = "40600000" if order.side == "buy" else "40590000"
         return {"msg_cd": mock_code if self.is_mock else "APBK0013", "output": output}
 
-    def _page(self, rows, fields, size):
+    def page(self, rows, fields, size, width=100):
         rows = [row for row in rows for _ in range(2 if self.repeat_rows else 1)]
-        first = int(fields["CTX_AREA_NK100"] or 0)
+        first = int(fields[f"CTX_AREA_NK{width}"] or 0)
         more = first + size < len(rows)
         cursor = {
-            "ctx_area_fk100": f"{self.account}^{self.product}^".ljust(100),
-            "ctx_area_nk100": f"{first + size if more else '':<100}",
+            f"ctx_area_fk{width}": f"{self.account}^{self.product}^".ljust(width),
+            f"ctx_area_nk{width}": f"{first + size if more else '':<{width}}",
         }
         return {"output1": rows[first : first + size], "tr_cont": "M" if more else "D", **cursor}
 
@@ -257,7 +266,7 @@ class FakeKis(Account):
         rows = [r for r in self.rows if fields["INQR_STRT_DT"] <= f"{r.at:%Y%m%d}" <= fields["INQR_END_DT"]]
         rows = [row for row in rows if route in ("ALL", row.route)]
         totals = {"output2": {"tot_ord_qty": str(sum(row.quantity for row in rows))}}
-        page = self._page([row.row(self.is_mock) for row in rows], fields, 15 if self.is_mock else 100)
+        page = self.page([row.row(self.is_mock) for row in rows], fields, 15 if self.is_mock else 100)
         return page | totals | ({} if rows else {"msg_cd": "70070000"})
 
     def _balance(self, fields):
@@ -275,7 +284,7 @@ class FakeKis(Account):
             for code, count in self.shares.items()
         ]
         totals = {"dnca_tot_amt": "1", "prvs_rcdl_excc_amt": str(self.cash)}  # settled cash is a decoy
-        return self._page(rows + self.margin_rows, fields, 20 if self.is_mock else 50) | {"output2": [totals]}
+        return self.page(rows + self.margin_rows, fields, 20 if self.is_mock else 50) | {"output2": [totals]}
 
     def _buyable(self, fields):
         cash = max(0, self.buyable())

@@ -1,7 +1,9 @@
 """Existing holdings enter the book as one card."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from decimal import Decimal
+
+from msgspec.structs import replace
 
 from approvals import intake
 from approvals.core.cards import UNDECIDED, Author, Card, Draft, Kind
@@ -9,6 +11,7 @@ from installation import clock
 from installation.problems import Problem
 from ledger import records
 from ledger.book import EntryKind
+from ledger.brokers.protocol import Balance
 from ledger.portfolio import Portfolio
 from ledger.postings import Posting
 from ledger.terms import Plan, Strategy
@@ -57,8 +60,20 @@ def not_yet_held(read: Holdings, portfolio: Portfolio) -> tuple[list[Holding], l
     return new, notes
 
 
+def _with_dollars(postings: Sequence[Posting], balance: Balance) -> Iterator[Posting]:
+    """The broker's own dollar figures, and its dollar cash."""
+    for posting in postings:
+        held = balance.holdings[posting.ticker]
+        yield replace(posting, usd_amount=held.usd_cost, usd_price=held.usd_price, rate=balance.usd_krw)
+    if balance.dollars:
+        yield Posting(EntryKind.DEPOSIT, usd_amount=balance.dollars, rate=balance.usd_krw, memo="시작 달러")
+
+
 def raise_card(
-    holdings: Sequence[Holding], reason: str, known_prices: Mapping[str, int] | None = None
+    holdings: Sequence[Holding],
+    reason: str,
+    known_prices: Mapping[str, int] | None = None,
+    balance: Balance | None = None,
 ) -> Card:
     """Each becomes a long-term plan at its present weight; a plan that has an anchor already keeps it."""
     tickers = {each.ticker for each in holdings}
@@ -71,19 +86,21 @@ def raise_card(
     current_feed().quotes(tickers)
     portfolio = intake.portfolio(tickers)
     prices = {**portfolio.prices, **(known_prices or {})}
-    shares = weights(holdings, prices, portfolio.equity)
+    postings = [
+        Posting(EntryKind.HOLDING, each.ticker, each.quantity, each.cost, price_of(each, prices))
+        for each in holdings
+    ]
+    dollars = balance.dollars.in_won(balance.usd_krw) if balance and balance.dollars else 0
+    shares = weights(holdings, prices, portfolio.equity + dollars)
     return intake.submit(
         Draft(
             Kind.ENTRY,
             Author.OWNER,
-            f"{reason} 주문은 나가지 않고 현금도 그대로입니다.",
+            f"{reason} 주문은 나가지 않고 {'원화 ' if dollars else ''}현금도 그대로입니다.",
             "수량이나 평균 단가가 증권사 잔고와 다르면 반려하세요.",
             anchors={ticker: share for ticker, share in shares.items() if not portfolio.anchor(ticker)},
             plans=tuple(Plan(each.ticker, strategy=Strategy.THESIS, stop_loss_pct=None) for each in holdings),
-            postings=tuple(
-                Posting(EntryKind.HOLDING, each.ticker, each.quantity, each.cost, price_of(each, prices))
-                for each in holdings
-            ),
-            title=f"보유 종목 {len(holdings):,}개 들여오기",
+            postings=tuple(_with_dollars(postings, balance) if balance else postings),
+            title=f"보유 종목 {len(holdings):,}개 들여오기" if holdings else "달러 예수금 들여오기",
         )
     )

@@ -13,17 +13,19 @@ from django.views.decorators.debug import sensitive_post_parameters
 from django.views.decorators.http import require_POST
 
 from approvals.core.orders import ACTIVE, State
-from approvals.execution.broker import matching, reconciling, settling
+from approvals.execution.broker import corrections, matching, reconciling, settling
 from approvals.models import OrderRow
 from installation import tasks
 from installation.checks import Check
 from installation.problems import Problem
-from ledger.brokers import checks, snapshot, status
+from ledger.brokers import checks, differences, snapshot, status
+from ledger.brokers.registry import connected_account
 from ledger.preferences import TradingPreferences
 from ledger.records import load_account, load_book
 from ledger.terms import Mode
 from market import listing
 from market.kis import keys
+from market.money import USD, Money
 
 TONES = {"ok": "ok", "warning": "warn", "failed": "danger", "skipped": ""}
 LABELS = {"ok": "정상", "warning": "주의", "failed": "실패", "skipped": "사용 안 함"}
@@ -44,11 +46,11 @@ class KeysForm(forms.Form):
 
 class EndedForm(forms.Form):
     filled = forms.IntegerField(min_value=0, max_value=10**9)
-    amount = forms.IntegerField(min_value=0, max_value=10**15)
+    amount = forms.DecimalField(min_value=0, max_value=10**12, decimal_places=2)
 
 
 def page(request: HttpRequest, form: KeysForm | None = None) -> HttpResponse:
-    account = load_account()
+    account = connected_account() or load_account()
     mode = Mode(account.mode) if account else Mode.PAPER
     context: dict[str, Any] = {
         "frame_template": "base.html" if account else "bare.html",
@@ -84,7 +86,7 @@ def _shown(found: list[Check]) -> list[dict[str, Any]]:
 
 
 def _orders() -> list[dict[str, Any]]:
-    rows = OrderRow.objects.filter(state__in=ACTIVE).order_by("pk")
+    rows = matching.own_rows().filter(state__in=ACTIVE).order_by("pk")
     names = listing.names(row.ticker for row in rows)
     return [
         {
@@ -101,13 +103,21 @@ def _orders() -> list[dict[str, Any]]:
 def _balance() -> dict[str, Any] | None:
     if (seen := snapshot.load()) is None:
         return None
-    book = load_book()
+    book = corrections.own_book(load_book())
     names = listing.names({*book.positions, *seen.balance.holdings})
     rows = [
         {"name": name, "book": book.position(ticker).quantity, "broker": seen.shares(ticker)}
         for ticker, name in sorted(names.items(), key=lambda each: each[1])
     ]
-    return {"at": seen.taken_at, "rows": rows, "book_cash": book.cash, "broker_cash": seen.balance.cash}
+    return {
+        "at": seen.taken_at,
+        "rows": rows,
+        "book_cash": book.cash,
+        "broker_cash": seen.balance.cash,
+        "book_dollars": book.dollars,
+        "broker_dollars": seen.balance.dollars,
+        "cash_waits": differences.why_cash_waits(book, seen.balance),
+    }
 
 
 def _require_keys_page(mode: str) -> None:
@@ -116,8 +126,8 @@ def _require_keys_page(mode: str) -> None:
 
 
 def _require_no_orders(mode: str) -> None:
-    account = load_account()
-    if account and account.mode == mode and OrderRow.objects.filter(state__in=ACTIVE).exists():
+    account = connected_account()
+    if account and account.mode == mode and matching.own_rows().filter(state__in=ACTIVE).exists():
         raise Problem("진행 중인 주문이 끝난 뒤에 계좌를 바꾸거나 키를 지울 수 있습니다.")
 
 
@@ -155,7 +165,7 @@ def _is_another_account(given: keys.Keys) -> bool:
 
 
 def _switch_question(given: keys.Keys) -> str:
-    account = load_account()
+    account = connected_account()
     lines = [
         f"지금 계좌({_known_account(given.mode)})와 다른 계좌({given.masked_account})라서 저장하지 않았습니다."
     ]
@@ -226,10 +236,14 @@ def settle(request: HttpRequest, order_id: int) -> HttpResponse:
                 settling.as_never_placed(mode, row.order)
             case "listed":
                 settling.as_listed(mode, row.order, request.POST.get("number", ""))
-            case "ended" if ended.is_valid():
-                settling.as_ended(row.order, **ended.cleaned_data)
+            case "ended" if ended.is_valid() and row.order.own_price.currency is USD:
+                settling.as_ended(
+                    row.order, ended.cleaned_data["filled"], Money.dollars(ended.cleaned_data["amount"])
+                )
+            case "ended" if ended.is_valid() and not ended.cleaned_data["amount"] % 1:
+                settling.as_ended(row.order, ended.cleaned_data["filled"], int(ended.cleaned_data["amount"]))
             case _:
-                raise Problem("체결 수량과 금액을 0 이상의 정수로 적어 주세요.")
+                raise Problem("체결 수량과 금액을 0 이상의 정수로 적어 주세요. 달러는 센트까지 적습니다.")
         messages.success(request, "주문 결과를 반영했습니다.")
     except Problem as problem:
         messages.error(request, str(problem))

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from decimal import Decimal
 from typing import NamedTuple
 
-from django.db.models import Max, Sum
+from django.db.models import Max, QuerySet, Sum
 from django.db.models.functions import Abs
 from msgspec.structs import replace
 
@@ -23,13 +23,16 @@ from ledger.brokers import differences
 from ledger.brokers.differences import Difference, Explanation
 from ledger.brokers.preferences import ReconciliationPreferences
 from ledger.brokers.reading import Balance, BrokerOrder
+from ledger.brokers.registry import connected_id
 from ledger.brokers.snapshot import Snapshot
 from ledger.models import BookEntry
 from ledger.performance.scales import standing_entries
 from ledger.postings import Basis, Posting
 from ledger.terms import ZERO, Plan, Strategy
 from market.models import Instrument
+from market.money import NO_DOLLARS, Money
 from market.sources.splits.rescaling import unresolved
+from market.venues import venue_of
 
 SOURCE = Evidence("reconciliation", "증권사 잔고")
 CHANGED = "장부와 증권사 잔고의 차이가 없어졌거나 달라졌습니다."
@@ -42,27 +45,46 @@ class Fees(NamedTuple):
     allowance: int  # how much more cash another fee schedule could explain
     card: int  # of the newest
     unsettled_turnover: int  # since a difference was last booked
+    dollar_allowance: Money = NO_DOLLARS  # the same two for fills in dollars
+    dollar_card: int = 0
 
 
 def recent_fees(now: datetime) -> Fees:
-    fills = BookEntry.objects.filter(order__isnull=False, at__gte=now - RECENT)
+    every = BookEntry.objects.filter(account=connected_id(), order__isnull=False, at__gte=now - RECENT)
+    fills, abroad = every.filter(usd_cash=0), every.exclude(usd_cash=0)
     turnover = Sum(Abs("cash"), default=0)
     totals = fills.aggregate(turnover=turnover, card=Max("proposal", default=0))
-    booked = standing_entries().filter(kind=EntryKind.ADJUSTMENT)
+    adjustments = _own_entries().filter(kind=EntryKind.ADJUSTMENT)
+    booked = adjustments.filter(usd_cash=0)
     used = booked.filter(proposal__in=fills.values("proposal")).aggregate(won=turnover)["won"]
     settled = booked.aggregate(last=Max("version", default=0))["last"]
     unsettled = fills.filter(version__gt=settled).aggregate(won=turnover)["won"]
     allowed = differences.fee_allowance(
         totals["turnover"], ReconciliationPreferences.load().fee_tolerance_pct
     )
-    return Fees(max(0, allowed - used), totals["card"], unsettled)
+    dollars = differences.dollar_fee_allowance(_dollars_moved(abroad))
+    dollars -= _dollars_moved(adjustments.filter(proposal__in=abroad.values("proposal")))
+    newest = abroad.aggregate(card=Max("proposal", default=0))["card"]
+    return Fees(max(0, allowed - used), totals["card"], unsettled, max(NO_DOLLARS, dollars), newest)
+
+
+def _dollars_moved(rows: QuerySet[BookEntry]) -> Money:
+    return sum(map(abs, rows.values_list("usd_cash", flat=True)), NO_DOLLARS)
+
+
+def _own_entries() -> QuerySet[BookEntry]:
+    return standing_entries().filter(account=connected_id())
+
+
+def own_book(book: Book) -> Book:
+    """The part of the book that the broker holds."""
+    return book.of(connected_id())
 
 
 def difference(book: Book, balance: Balance) -> Difference:
-    written_off = BookEntry.objects.filter(kind=EntryKind.WRITE_OFF).values_list("ticker")
-    return differences.between(
-        book, balance, {ticker: -shares for ticker, shares in written_off.annotate(Sum("quantity"))}
-    )
+    rows = BookEntry.objects.filter(account=connected_id(), kind=EntryKind.WRITE_OFF).values_list("ticker")
+    written_off = {ticker: -shares for ticker, shares in rows.annotate(Sum("quantity"))}
+    return differences.between(own_book(book), balance, written_off)
 
 
 def is_correction(card: Card) -> bool:
@@ -79,13 +101,22 @@ def withdraw(desk: Desk) -> None:
 
 
 def still_holds(desk: Desk, card: Card, balance: Balance) -> bool:
-    return differences.settled_by(card.draft.postings) == _without_splits(desk, balance)
+    booked, gap = differences.settled_by(card.draft.postings), _without_splits(desk, balance)
+    return (booked.shares, booked.cash) == (gap.shares, gap.cash) and (
+        balance.dollars is None or booked.dollars == gap.dollars
+    )
 
 
 def name_unlisted(balance: Balance) -> None:
+    """The broker's word on a held share's exchange lets it be sold before any listing has loaded."""
     holdings = balance.holdings.values()
     unlisted = [Instrument(code=each.ticker, name=each.name[:100]) for each in holdings if each.name]
+    for share in unlisted:
+        share.market = venue_of(share.code).market or share.market
     Instrument.objects.bulk_create(unlisted, ignore_conflicts=True)
+    for each in holdings:
+        if each.exchange:
+            Instrument.objects.filter(code=each.ticker, exchange="").update(exchange=each.exchange)
 
 
 def is_covered(desk: Desk, gap: Difference) -> bool:
@@ -94,9 +125,11 @@ def is_covered(desk: Desk, gap: Difference) -> bool:
     suspected = _suspected(desk)
     gap = Difference({t: more for t, more in gap.shares.items() if t not in suspected}, gap.cash) or gap
     undecided = [card for card in desk.cards.values() if card.status in UNDECIDED]
-    booking = [entry for card in undecided for entry in card.preview.entries]
+    account = connected_id()
+    booking = [entry for card in undecided for entry in card.preview.entries if entry.account == account]
     return bool(pending(desk)) or any(
-        each.ticker in gap.shares or (each.cash and gap.cash) for each in booking
+        each.ticker in gap.shares or (each.won_cash and gap.cash) or (each.usd_cash and gap.dollars)
+        for each in booking
     )
 
 
@@ -116,6 +149,8 @@ def ask(
         return
     tolerance = ReconciliationPreferences.load().fee_tolerance_pct
     postings = explanation(desk, balance, outside, seen).postings(gap, tolerance, allowance)
+    account = connected_id()
+    postings = [replace(each, account=account) for each in postings]
     try:
         raising.submit(desk, _draft(desk, balance, gap, postings))
     except Problem as problem:
@@ -127,8 +162,8 @@ def explanation(
     desk: Desk, balance: Balance, outside: Sequence[BrokerOrder], seen: Snapshot | None
 ) -> Explanation:
     seen_at, agreed_at = (seen.first_seen_at, seen.agreed_at) if seen else (None, None)
-    recent = standing_entries().filter(at__gte=desk.now - RECENT)
-    sales = list(recent.filter(kind=EntryKind.SELL, order__isnull=False))
+    recent = _own_entries().filter(at__gte=desk.now - RECENT)
+    sales = list(recent.filter(kind=EntryKind.SELL, order__isnull=False, usd_cash=0))
     tickers = {*(fill.ticker for fill in outside), *(sale.ticker for sale in sales)}
     etfs = set(Instrument.objects.filter(code__in=tickers, is_etf=True).values_list("code", flat=True))
     taxed = recent.filter(kind=EntryKind.TAX).aggregate(last=Max("version", default=0))["last"]
@@ -136,11 +171,10 @@ def explanation(
     for sale in sales:
         if sale.ticker in etfs and sale.version > taxed:
             gains[sale.ticker] = gains.get(sale.ticker, 0) + max(0, sale.entry.realised + sale.fee)
-    splits = (
-        standing_entries().filter(kind=EntryKind.SPLIT, at__gte=agreed_at or desk.now).order_by("version")
-    )
+    splits = _own_entries().filter(kind=EntryKind.SPLIT, at__gte=agreed_at or desk.now).order_by("version")
+    fees = recent_fees(desk.now)
     return Explanation(
-        desk.portfolio(),
+        replace(desk.portfolio(), book=own_book(desk.book), rate=desk.rate or desk.book.rate),
         balance,
         outside,
         desk.costs,
@@ -150,7 +184,8 @@ def explanation(
         _earlier_postings(agreed_at),
         {row.ticker: (row.at, entries.booked_ratio(row)) for row in splits},
         gains,
-        recent_fees(desk.now).unsettled_turnover,
+        fees.unsettled_turnover,
+        fees.dollar_allowance,
     )
 
 
@@ -162,8 +197,12 @@ def _earlier_postings(agreed_at: datetime | None) -> list[Posting]:
     if last is None or last.applied:
         return []
     postings = list(last.draft.postings)
-    since = BookEntry.objects.filter(version__gt=last.preview.book_version, order=None).exclude(cash=0)
-    for cash in since.values_list("cash", flat=True):  # booked by hand meanwhile
+    since = BookEntry.objects.filter(
+        account=connected_id(), version__gt=last.preview.book_version, order=None
+    )
+    if since.exclude(usd_cash=0).exists():  # booked by hand meanwhile
+        postings = [each for each in postings if not each.usd_cash]
+    for cash in since.filter(usd_cash=0).exclude(cash=0).values_list("cash", flat=True):
         guessed = [each for each in postings if each.basis is not Basis.LISTED and each.cash / cash >= 1]
         if same := [each for each in guessed if each.cash == cash]:
             postings.remove(same[0])
@@ -190,13 +229,23 @@ def _without_splits(desk: Desk, balance: Balance) -> Difference:
         ticker: more
         for ticker, more in gap.shares.items()
         if ticker not in suspected
-        and not differences.looks_like_split(desk.book.position(ticker), balance.holdings.get(ticker))
+        and not differences.looks_like_split(
+            own_book(desk.book).position(ticker), balance.holdings.get(ticker)
+        )
     }
-    return Difference(shares, gap.cash)
+    return Difference(shares, gap.cash, gap.dollars)
 
 
 def _draft(desk: Desk, balance: Balance, gap: Difference, postings: list[Posting]) -> Draft:
-    equity = balance.cash + sum(each.quantity * each.price for each in balance.holdings.values())
+    portfolio, own = desk.portfolio(), own_book(desk.book)
+    elsewhere = portfolio.equity - replace(portfolio, book=own, rate=portfolio.rate or desk.book.rate).equity
+    dollars = balance.dollars.in_won(balance.usd_krw) if balance.dollars and balance.usd_krw else 0
+    equity = (
+        elsewhere
+        + balance.cash
+        + dollars
+        + sum(each.quantity * each.price for each in balance.holdings.values())
+    )
     newcomers = [
         holding
         for ticker, holding in balance.holdings.items()
@@ -207,7 +256,7 @@ def _draft(desk: Desk, balance: Balance, gap: Difference, postings: list[Posting
     gone = [each.ticker for each in postings if each.kind is EntryKind.WRITE_OFF]
     lines = ["장부와 증권사 잔고가 다릅니다. 승인하면 장부만 고치고, 주문은 나가지 않습니다."]
     lines += _figures(desk, balance, gap)
-    if any(posting.basis is Basis.UNEXPLAINED and posting.cash for posting in postings):
+    if any(posting.basis is Basis.UNEXPLAINED and (posting.cash or posting.usd_cash) for posting in postings):
         lines.append("입출금은 수익률에 들어가지 않고, 배당·이자·수수료·세금은 들어갑니다.")
     return Draft(
         Kind.ENTRY,
@@ -215,7 +264,11 @@ def _draft(desk: Desk, balance: Balance, gap: Difference, postings: list[Posting
         "\n".join(lines),
         "증권사 앱의 잔고나 D+2 예수금이 이와 다르다면 승인하지 마세요.",
         anchors={each.ticker: _weight(each.quantity * each.price, equity) for each in newcomers}
-        | {ticker: ZERO for ticker in gone if ticker not in balance.holdings},
+        | {
+            ticker: ZERO
+            for ticker in gone
+            if ticker not in balance.holdings and desk.book.position(ticker) == own.position(ticker)
+        },
         plans=tuple(Plan(each.ticker, strategy=Strategy.THESIS, stop_loss_pct=None) for each in newcomers),
         postings=tuple(postings),
         evidence=(SOURCE,),
@@ -228,8 +281,10 @@ def _weight(value: int, equity: int) -> Decimal:
 
 
 def _figures(desk: Desk, balance: Balance, gap: Difference) -> list[str]:
+    book = own_book(desk.book)
     lines = [
-        f"{desk.name(ticker)}: 장부 {(held := desk.book.position(ticker).quantity):,}주, 증권사 {held + more:,}주"
+        f"{desk.name(ticker)}: 장부 {(held := book.position(ticker).quantity):,}주, 증권사 {int(held) + more:,}주"
         for ticker, more in gap.shares.items()
     ]
-    return [*lines, f"현금: 장부 {won(desk.book.cash)}, 증권사 {won(balance.cash)}"] if gap.cash else lines
+    lines += [f"현금: 장부 {won(book.cash)}, 증권사 {won(balance.cash)}"] if gap.cash else []
+    return [*lines, f"달러: 장부 {book.dollars}, 증권사 {balance.dollars}"] if gap.dollars else lines

@@ -11,15 +11,14 @@ from filelock import FileLock, Timeout
 
 from approvals.chat import messages
 from approvals.core.orders import ACTIVE, OrderKey, State
-from approvals.execution.broker import following, reconciling, rests, sending
-from approvals.models import OrderRow
+from approvals.execution.broker import following, matching, reconciling, rests, sending
 from installation import clock
 from ledger.brokers import trouble
-from ledger.brokers.registry import broker_for
-from ledger.records import load_account
+from ledger.brokers.registry import broker_for, connected_account
 from ledger.terms import Mode
 from market.calendar import load_calendar
 from market.outages import Outage
+from market.venues import venue_of
 
 TURN_SECONDS = 30
 RINGS_AFTER = timedelta(minutes=2)
@@ -27,8 +26,8 @@ UNKNOWN_IS_FRESH = timedelta(minutes=10)
 
 
 def run() -> None:
-    account = load_account()
-    if account is None or not account.broker.has_api:
+    account = connected_account()
+    if account is None:
         return
     # With one round at a time, an order found in `sending` was left by a crash.
     with suppress(Timeout), FileLock(Path(settings.HOME) / "orders.lock", timeout=TURN_SECONDS):
@@ -37,9 +36,13 @@ def run() -> None:
 
 def needs_watching() -> bool:
     """Whether the next round should come in seconds rather than in a minute."""
-    now = clock.now()
-    stale = Q(state=State.UNKNOWN, sent_at__lt=now - UNKNOWN_IS_FRESH)
-    return OrderRow.objects.filter(~stale, state__in=ACTIVE).exists() and load_calendar().is_open(now)
+    return _trades_now(~Q(state=State.UNKNOWN, sent_at__lt=clock.now() - UNKNOWN_IS_FRESH))
+
+
+def _trades_now(*conditions: Q) -> bool:
+    """Whether the market of such an order is open."""
+    tickers = matching.own_rows().filter(*conditions, state__in=ACTIVE).values_list("ticker", flat=True)
+    return any(venue.calendar(load_calendar()).is_open(clock.now()) for venue in set(map(venue_of, tickers)))
 
 
 class _Round:
@@ -94,6 +97,6 @@ class _Round:
                 trouble.clear()
             return
         failing, now = trouble.record(str(self.failure)), clock.now()
-        if now - failing.since >= RINGS_AFTER and load_calendar().is_open(now):
+        if now - failing.since >= RINGS_AFTER and (load_calendar().is_open(now) or _trades_now()):
             text = f"증권사와 통신이 되지 않습니다. 주문과 체결 확인이 늦어집니다.\n{failing.cause}"
             messages.fault(text, key=f"broker:{now.date()}", link=following.PAGE)

@@ -11,39 +11,49 @@ from approvals.execution.broker import matching, reconciling, rests
 from approvals.execution.broker.sending import UNKNOWN
 from approvals.execution.lock import locked_desk
 from approvals.loading import load_desk
-from approvals.models import OrderRow
 from approvals.reasons import Why
 from installation import clock
 from ledger.brokers import placing
 from ledger.brokers.protocol import BrokerOrder, Receipt
 from ledger.brokers.registry import BrokerLike, as_broker
 from ledger.terms import Side
+from market.money import Money
+from market.outages import Outage
+from market.venues import US, venue_of
 
 PAGE = "/settings/broker/"
 ASKS_OWNER_AFTER = timedelta(seconds=60)
 LAST_FILL = timedelta(minutes=15)  # after the close: a volatility pause delays the closing auction
+US_ORDERS_END = 7  # o'clock in Korea: a US order can rest through the after-market
 
 
 def sent_orders() -> list[Order]:
-    return [row.order for row in OrderRow.objects.filter(state__in=SENT).order_by("pk")]
+    return [row.order for row in matching.own_rows().filter(state__in=SENT).order_by("pk")]
 
 
 def poll(client: BrokerLike) -> None:
     # Only a list asked for after the day's end can say that nothing more will fill.
     broker, asked_at, orders = as_broker(client), clock.now(), sent_orders()
-    lists = {day: broker.orders(day) for day in {clock.day_of(matching.sent_at(o)) for o in orders}}
+    lists = {}
+    failure: Outage | None = None
+    for wanted in set(map(matching.list_of, orders)):
+        try:
+            lists[wanted] = broker.orders(*wanted)
+        except Outage as outage:  # one market's list does not hold up the other's
+            failure = outage
     with locked_desk() as desk:
-        for key in [order.key for order in orders]:
+        for key in [order.key for order in orders if matching.list_of(order) in lists]:
             if (order := desk.orders.get(key)) and order.state in SENT:
-                sent_at = matching.sent_at(order)
-                found = matching.candidates(order, lists[clock.day_of(sent_at)])
-                is_over = asked_at > _close_of(desk, order) + LAST_FILL
+                found = matching.candidates(order, lists[matching.list_of(order)])
+                is_over = asked_at > _end_of(desk, order) + LAST_FILL
                 if listed := matching.certain(order, found):
                     take_in(desk, order, listed, is_over)
                 elif is_over and not found and not order.broker_ref:
-                    end(desk, order, State.DROPPED, note="장이 끝날 때까지 증권사 주문 내역에 없었습니다.")
+                    end(desk, order, State.DROPPED, note=Why.NEVER_LISTED())
                 else:
                     _doubt(desk, order)
+    if failure:
+        raise failure
 
 
 def take_in(desk: Desk, order: Order, listed: BrokerOrder, is_over: bool = False) -> None:
@@ -53,27 +63,29 @@ def take_in(desk: Desk, order: Order, listed: BrokerOrder, is_over: bool = False
     facts["note"] = "" if order.note_code == Why.UNKNOWN else order.note
     left = order.quantity - listed.filled
     if left and listed.remaining and not is_over:
-        release.report(desk, order, State.WORKING, listed.filled, listed.amount, **facts)
+        release.report(desk, order, State.WORKING, listed.filled, listed.own_amount, **facts)
         return
     state = State.CANCELLED if left else State.FILLED
     # What the close leaves unfilled is listed as rejected too.
     has_expired = is_over or (listed.rejected > 0 and desk.now >= _close_of(desk, order))
     if left and listed.rejected and not has_expired:
-        state, facts["note"] = State.REFUSED, f"거래소가 {left:,}주를 거부했습니다."
+        state, facts["note"] = State.REFUSED, Why.EXCHANGE_REFUSED(shares=left)
     elif left and order.cancel_wanted:
-        facts["note"] = f"요청대로 남은 {left:,}주를 취소했습니다."
+        facts["note"] = Why.CANCELLED_AS_ASKED(shares=left)
     elif left and listed.rejected:
-        facts["note"] = f"{left:,}주는 장이 끝날 때까지 체결되지 않았습니다."
+        facts["note"] = Why.UNFILLED_AT_CLOSE(shares=left)
         rests.remember(order)
     elif left and (is_over or _has_waited(desk, order)):
-        facts["note"] = f"{left:,}주는 체결되지 않아 취소했습니다."
+        facts["note"] = Why.CANCELLED_UNFILLED(shares=left)
         rests.remember(order)
     elif left:
-        facts["note"] = f"남은 {left:,}주가 증권사에서 취소되거나 정정됐습니다."
-    end(desk, order, state, listed.filled, listed.amount, **facts)
+        facts["note"] = Why.CHANGED_AT_BROKER(shares=left)
+    end(desk, order, state, listed.filled, listed.own_amount, **facts)
 
 
-def end(desk: Desk, order: Order, state: State, filled: int = 0, amount: int = 0, **facts: str) -> None:
+def end(
+    desk: Desk, order: Order, state: State, filled: int = 0, amount: Money | int = 0, **facts: str
+) -> None:
     release.report(desk, order, state, filled, amount, **facts)
     reconciling.request()
 
@@ -105,8 +117,7 @@ def overdue() -> list[Order]:
         for order in desk.active_orders()
         # Order numbers start again each day: yesterday's would name someone else's order.
         if order.broker_ref
-        and clock.day_of(matching.sent_at(order)) == desk.today.day
-        and desk.now < desk.market.session.closes
+        and desk.now < _end_of(desk, order)
         and (order.cancel_wanted or (_has_waited(desk, order) and not _is_limit_down_sale(desk, order)))
     ]
 
@@ -128,7 +139,15 @@ def warn_if_still_working(orders: Iterable[Order]) -> None:
 
 
 def _close_of(desk: Desk, order: Order) -> datetime:
-    return desk.market.calendar.latest_session(matching.sent_at(order)).closes
+    return (
+        venue_of(order.ticker).calendar(desk.market.calendar).latest_session(matching.sent_at(order)).closes
+    )
+
+
+def _end_of(desk: Desk, order: Order) -> datetime:
+    """Until when it can fill, and be cancelled."""
+    closes = _close_of(desk, order)
+    return clock.at(clock.day_of(closes), US_ORDERS_END) if venue_of(order.ticker) is US else closes
 
 
 def _has_waited(desk: Desk, order: Order) -> bool:

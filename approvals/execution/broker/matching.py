@@ -1,17 +1,26 @@
 """Finding our order in the broker's list. It keeps no id of ours, so a lost reply leaves only its looks."""
 
 from collections.abc import Mapping
-from datetime import date, datetime, timedelta
+from datetime import date, datetime, time, timedelta
+
+from django.db.models import QuerySet
 
 from approvals.core.desk import Desk
 from approvals.core.orders import Order
 from approvals.models import EarlierOrder, OrderRow
-from installation import clock
 from ledger.brokers.protocol import BrokerOrder, LimitOrder
+from ledger.brokers.registry import connected_id
+from market.calendar import load_calendar
+from market.venues import KRX, Venue, venue_of
 
 Listed = Mapping[str, BrokerOrder]
 
 LEEWAY = timedelta(minutes=5)  # for the time in transit, and two clocks that disagree
+
+
+def own_rows() -> QuerySet[OrderRow]:
+    """The orders of the account that has a broker to send them to."""
+    return OrderRow.objects.filter(account=connected_id())
 
 
 def reference(branch: str, number: str) -> str:
@@ -28,13 +37,24 @@ def sent_at(order: Order) -> datetime:
     return order.sent_at
 
 
+def list_of(order: Order) -> tuple[date, Venue]:
+    """Which of the broker's lists has it. A New York day runs past Korean midnight."""
+    venue = venue_of(order.ticker)
+    return venue.calendar(load_calendar()).day_of(sent_at(order)), venue
+
+
 def unfilled(order: Order) -> LimitOrder:
-    return LimitOrder(order.ticker, order.side, order.quantity - order.filled, order.price, order.is_etf)
+    return LimitOrder(order.ticker, order.side, order.quantity - order.filled, order.own_price, order.is_etf)
 
 
 def is_alike(order: Order, listed: BrokerOrder) -> bool:
-    ours = (order.ticker, order.side, order.quantity, order.price)
-    return not listed.routed_elsewhere and ours == (listed.ticker, listed.side, listed.quantity, listed.price)
+    ours = (order.ticker, order.side, order.quantity, order.own_price)
+    return not listed.routed_elsewhere and ours == (
+        listed.ticker,
+        listed.side,
+        listed.quantity,
+        listed.own_price,
+    )
 
 
 def remember_earlier(desk: Desk, order: Order, listed: Listed) -> None:
@@ -44,9 +64,10 @@ def remember_earlier(desk: Desk, order: Order, listed: Listed) -> None:
     EarlierOrder.objects.bulk_create(EarlierOrder(order=row, broker_number=number) for number in alike)
 
 
-def ours_on(day: date) -> dict[str, OrderRow]:
-    rows = OrderRow.objects.filter(sent_at__range=(clock.at(day), clock.at(day) + timedelta(days=1)))
-    return {branch_and_number(row)[1]: row for row in rows.exclude(broker_ref="")}
+def ours_on(day: date, venue: Venue = KRX) -> dict[str, OrderRow]:
+    starts = datetime.combine(day, time(), venue.calendar(load_calendar()).zone)
+    rows = OrderRow.objects.filter(sent_at__range=(starts, starts + timedelta(days=1))).exclude(broker_ref="")
+    return {branch_and_number(row)[1]: row for row in rows if venue_of(row.ticker) is venue}
 
 
 def candidates(order: Order, listed: Listed) -> list[BrokerOrder]:
@@ -58,7 +79,7 @@ def candidates(order: Order, listed: Listed) -> list[BrokerOrder]:
     earlier = EarlierOrder.objects.filter(order__in=OrderRow.of(order)).values_list(
         "broker_number", flat=True
     )
-    taken = {*ours_on(clock.day_of(sent_at(order))), *earlier}
+    taken = {*ours_on(*list_of(order)), *earlier}
     return [each for number, each in listed.items() if number not in taken and is_alike(order, each)]
 
 

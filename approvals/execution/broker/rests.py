@@ -49,7 +49,10 @@ def _draft(card: Card, orders: list[Order]) -> Draft:
         kind=Kind.TRADE,
         title="",
         reason=f"{card.number}번에서 체결되지 않고 남은 수량입니다.\n{card.draft.reason}",
-        intents=tuple(Intent(o.ticker, o.side, By.SHARES, Decimal(o.quantity - o.filled)) for o in orders),
+        intents=tuple(
+            Intent(o.ticker, o.side, By.SHARES, Decimal(o.quantity - o.filled), account=o.account)
+            for o in orders
+        ),
         anchors={},
         plans=(),
         principles=None,

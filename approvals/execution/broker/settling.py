@@ -8,12 +8,13 @@ from approvals.core.desk import Desk
 from approvals.core.orders import Order, State
 from approvals.execution.broker import following, matching
 from approvals.execution.lock import locked_desk
-from installation import clock, tasks
+from approvals.reasons import Why
+from installation import tasks
 from installation.problems import Problem
-from installation.wording import won
 from ledger.brokers.protocol import order_number
 from ledger.brokers.registry import broker_for
 from ledger.terms import Mode, Side
+from market.money import Money
 from market.outages import Outage
 
 # No fill is this far on the good side of its limit: such a figure is a slip of the finger.
@@ -30,7 +31,7 @@ def as_never_placed(mode: Mode, order: Order) -> None:
     with _unknown(order, "접수되지 않은 주문") as (desk, stored):
         if stored.broker_ref:
             raise Problem("증권사가 접수한 주문입니다. 체결된 수량을 적어 주세요(없으면 0).")
-        following.end(desk, stored, State.DROPPED, note="접수되지 않았다고 직접 확인했습니다.")
+        following.end(desk, stored, State.DROPPED, note=Why.OWNER_FOUND_NONE())
 
 
 def as_listed(mode: Mode, order: Order, number: str) -> None:
@@ -45,23 +46,26 @@ def as_listed(mode: Mode, order: Order, number: str) -> None:
         following.take_in(desk, stored, listed)
 
 
-def as_ended(order: Order, filled: int, amount: int) -> None:
+def as_ended(order: Order, filled: int, amount: Money | int) -> None:
     """`filled` and `amount` are the order's totals, and nothing of it is still working."""
-    with _unknown(order, f"{filled:,}주 체결, {won(amount)}") as (desk, stored):
+    total = amount if isinstance(amount, Money) else Money(amount)
+    if total.currency is not order.own_price.currency:
+        raise Problem("체결 금액은 그 종목의 통화로 적어 주세요.")
+    with _unknown(order, f"{filled:,}주 체결, {total}") as (desk, stored):
         if not stored.filled <= filled <= stored.quantity:
             raise Problem(f"체결 수량은 {stored.filled:,}주에서 {stored.quantity:,}주 사이여야 합니다.")
-        at_limit = (filled - stored.filled) * stored.price
+        at_limit = (filled - stored.filled) * stored.own_price.units
         low, high = (1 / WIDEST_GAIN, 1) if stored.side is Side.BUY else (1, WIDEST_GAIN)
-        if not at_limit * low <= amount - stored.amount <= at_limit * high:
+        if not at_limit * low <= (total - stored.own_amount).units <= at_limit * high:
             raise Problem(
-                f"지정가 {won(stored.price)}에서 나올 수 없는 금액입니다. 총 체결 금액을 적어 주세요."
+                f"지정가 {stored.own_price}에서 나올 수 없는 금액입니다. 총 체결 금액을 적어 주세요."
             )
         state = State.FILLED if filled == stored.quantity else State.CANCELLED
-        following.end(desk, stored, state, filled, amount, note="결과를 직접 확인해 적었습니다.")
+        following.end(desk, stored, state, filled, total, note=Why.OWNER_SETTLED())
 
 
 def _listed(mode: Mode, order: Order) -> matching.Listed:
-    return broker_for(mode).orders(clock.day_of(matching.sent_at(order)))
+    return broker_for(mode).orders(*matching.list_of(order))
 
 
 @contextmanager

@@ -62,7 +62,7 @@ def test_a_failed_second_page_fails_the_whole_list(kis, client):
 def test_totals_without_rows_are_not_an_empty_list(kis, client, monkeypatch):
     assert reading.orders(client, clock.today()) == {}
     kis.outside("005930", "buy", 1)
-    monkeypatch.setattr(kis, "_page", lambda *_: {"output1": []})
+    monkeypatch.setattr(kis, "page", lambda *_: {"output1": []})
     with pytest.raises(NoAnswer):
         reading.orders(client, clock.today())
 

@@ -49,7 +49,7 @@ def test_keys_that_do_not_work_are_not_saved(kis, typed, owner_client, field, va
 def test_a_mistyped_key_does_not_cost_the_working_one_its_token(kis, typed, owner_client):
     owner_client.post(f"{PAGE}kis_mock/keys/", typed)
     owner_client.post(f"{PAGE}kis_mock/keys/", typed | {"kis_mock-app_secret": "x" * 30})
-    assert [check.result for check in checks()] == ["ok"] * 3
+    assert [check.result for check in checks()] == ["ok"] * 4
     assert kis.refusals == []
 
 

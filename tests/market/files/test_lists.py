@@ -83,8 +83,8 @@ def test_without_a_listing_codes_are_believed_and_only_starter_names_known():
     assert "아직 받지 못해" in universe.skipped[0]
 
 
-def test_us_shares_are_left_out_of_a_broker_account():
-    assert "가상 계좌에서만" in read_universe(b"005930\nNVDA\n", LISTED, us_shares=False).skipped[0]
+def test_us_shares_can_be_left_out():
+    assert "국내 종목만" in read_universe(b"005930\nNVDA\n", LISTED, us_shares=False).skipped[0]
 
 
 def test_trades_newest_first_with_cash_rows_between():

@@ -7,7 +7,7 @@ import pytest
 from approvals.models import Proposal
 from ledger import records
 from ledger.terms import Plan, Strategy
-from tests.fakes.kis import kis, market_hours  # noqa: F401
+from tests.fakes.kis import kis, live_kis, market_hours  # noqa: F401
 from trading_room.work.registry import run_pending
 
 
@@ -64,6 +64,16 @@ def test_mistakes_are_explained_and_earlier_answers_kept(send, owner_client):
     assert "보유 종목은" in plan(send, "삼성전자")
     plan(send, "두산", 15)
     assert "두산 15%" in owner_client.get("/setup/confirm/").text
+
+
+def test_a_broker_account_starts_with_its_us_shares_and_dollars(send, live_kis):  # noqa: F811
+    live_kis.us.add("BRK/B", "버크셔 B", "200.00", held=3, cost="150.10", exchange="NYSE")
+    live_kis.us.deposit += 500
+    send(mode="kis_live", cash="5")
+    send("confirm/")
+    shares, cash = Proposal.objects.get().card.preview.entries
+    assert (shares.ticker, shares.quantity, str(shares.usd_cost)) == ("BRK.B", 3, "$450.30")
+    assert (cash.kind, str(cash.usd_cash), cash.won_cash) == ("deposit", "$500.00", 0)
 
 
 def test_a_broker_account_starts_from_its_balance(send, owner_client, kis):  # noqa: F811

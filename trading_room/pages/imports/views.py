@@ -64,7 +64,7 @@ def back_on_problem(view: Preview) -> Preview:
 
 @back_on_problem
 def universe(request: HttpRequest, token: UUID) -> HttpResponse:
-    read = read_universe(uploads.read(token), load_directory(), us_shares=_is_paper())
+    read = read_universe(uploads.read(token), load_directory())
     known = records.load_universe()
     added = sum(member.ticker not in known for member in read.members)
     if request.method == "POST":

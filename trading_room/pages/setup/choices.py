@@ -9,6 +9,7 @@ from approvals.core.cards import Card
 from approvals.execution.opening import open_account
 from installation import clock, tasks
 from installation.problems import Problem
+from ledger.brokers.protocol import Balance
 from ledger.brokers.registry import broker_for
 from ledger.plans import add_to_universe
 from ledger.terms import DEFAULT_CASH, Mode, Plan, Principles
@@ -59,24 +60,30 @@ class Choices(Struct):
         if breaches := Principles().breaches(held | self.anchors, before=held):
             raise Problem(breaches[0])
 
-    def read_broker(self) -> None:
+    def read_broker(self) -> Balance:
         try:
             found = broker_for(self.mode).balance()
         except Outage as outage:
             raise Problem(f"증권사 잔고를 읽지 못했습니다. {outage}") from None
         if found.cash < 0:
             raise Problem("예수금이 마이너스(미수)인 계좌입니다. 증권사에서 채운 뒤에 시작해 주세요.")
+        if found.dollars and found.dollars.units < 0:
+            raise Problem("미국 주식 대금이 아직 환전되지 않은 계좌입니다. 결제가 끝난 뒤에 시작해 주세요.")
         self.cash, self.held_notes = found.cash, []
+        if found.dollars:
+            self.held_notes.append(f"달러 예수금 {found.dollars}도 함께 들여옵니다.")
+        if found.us_failure:
+            self.held_notes.append(f"미국 주식 잔고는 읽지 못했습니다. {found.us_failure}")
         self.held = [
             Holding(ticker, each.name or ticker, each.quantity, each.cost)
             for ticker, each in found.holdings.items()
         ]
         self.prices = {ticker: each.price for ticker, each in found.holdings.items() if each.price}
+        return found
 
     def open(self) -> Card | None:
         """Open the account. Returns the card that brings in the holdings, if there are any."""
-        if self.mode.broker.has_api:
-            self.read_broker()
+        balance = self.read_broker() if self.mode.broker.has_api else None
         self.check_plans()
         with transaction.atomic():
             open_account(self.mode, self.cash, [plan for _, plan in self.plans])
@@ -84,6 +91,6 @@ class Choices(Struct):
             add_to_universe({each.ticker: each.theme for each in self.members})
         tasks.WARM_UP.enqueue()
         source = "증권사 잔고에 있는" if self.mode.broker.has_api else "처음 설정에서 올린"
-        return (
-            holdings.raise_card(self.held, f"{source} 보유 종목입니다.", self.prices) if self.held else None
-        )
+        if not (self.held or (balance and balance.dollars)):
+            return None
+        return holdings.raise_card(self.held, f"{source} 보유 종목입니다.", self.prices, balance)

@@ -13,7 +13,6 @@ from market.feed import current_feed
 from market.files.holdings import read_holdings
 from market.files.universe import Universe, read_universe
 from market.sources.collect.levels import usd_krw
-from market.venues import venue_of
 from trading_room.imports.directory import code_for, load_directory
 from trading_room.pages.amounts import WonField
 from trading_room.pages.fields import CompanyField, percentage
@@ -64,7 +63,7 @@ class UniverseForm(StepForm):
     def apply(self, choices: Choices) -> None:
         choices.starter = self.cleaned_data["starter"]
         if content := content_of(self):
-            choices.own = read_universe(content, load_directory(), us_shares=not choices.mode.broker.has_api)
+            choices.own = read_universe(content, load_directory())
         elif self.cleaned_data["forget"]:
             choices.own = Universe([], [], [])
 
@@ -82,8 +81,6 @@ class PlanForm(StepForm):
 
     def apply(self, choices: Choices) -> None:
         ticker, name = self._company(choices)
-        if not venue_of(ticker).takes_broker_orders and choices.mode.broker.has_api:
-            raise Problem("미국 주식은 가상 계좌에서만 다룰 수 있습니다.")
         strategy = self.cleaned_data["strategy"]
         stop = DEFAULT_STOP_PCT if strategy is Strategy.VWAP_EMA else None
         others = [each for each in choices.plans if each[1].ticker != ticker]
