@@ -42,7 +42,8 @@ def attend() -> Review | None:
         if not (held := records.load_book().positions):
             return None
         if unpriced := _unpriced(held, MarketView(now)):
-            intake.check_splits(current_feed().quotes(unpriced))
+            current_feed().quotes(unpriced)
+        intake.check_splits(MarketView(clock.now()).quotes(held))
         view = MarketView(clock.now())
         unpriced = _unpriced(held, view)
         if _must_wait(unpriced, held):

@@ -208,3 +208,18 @@ def test_no_model_is_called_once_the_days_cards_are_spent(market, model):
 def test_with_no_prices_the_routine_waits_and_a_request_is_told_why(scene):
     assert run.attend() is None
     assert "통과한 종목이 없습니다" in discover().failure
+
+
+def test_us_shares_are_ranked_in_dollars_among_themselves(market):
+    for ticker, gain in (("AAA", 0.001), ("BBB", 0)):
+        bars = history(ticker, 0.01)[2:]  # in won they rise alike
+        for ago, bar in enumerate(bars):
+            bar.usd_close = 10 / (1 + gain) ** ago
+        DailyBar.objects.bulk_create(bars)
+    view = MarketView(clock.now())
+    korean, both = screen(BEST, view, {}), screen([*BEST, "AAA", "BBB", "CCC"], view, {})
+    scores = {each.company.ticker: each.score for each in both.ranked}
+    assert all(scores[each.company.ticker] == each.score for each in korean.ranked)
+    first = both.ranked[3].company
+    assert (first.ticker, first.closes[-1], first.price) == ("AAA", 10, 9_803)
+    assert both.left_out == {"미국 가격 이력 부족": 1}
