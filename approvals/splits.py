@@ -20,7 +20,7 @@ from installation.problems import Problem
 from installation.wording import won
 from ledger.book import EntryKind
 from ledger.models import BookEntry
-from ledger.postings import Posting
+from ledger.postings import Posting, after_split
 from ledger.records import load_book
 from ledger.splits import suspend_only
 from market import listing
@@ -138,7 +138,8 @@ def _was_booked_ahead(desk: Desk, found: PriceBreak) -> bool:
 
 def _draft(desk: Desk, found: PriceBreak, ratio: Fraction) -> Draft:
     name, old, new = desk.name(found.ticker), ratio.denominator, ratio.numerator
-    fraction = desk.book.position(found.ticker).quantity * ratio % 1
+    held = desk.book.position(found.ticker).quantity
+    fraction = Fraction(held) * ratio - Fraction(after_split(held, new, old))
     # A real broker pays for a fraction weeks later, and reconciliation books it then.
     paid = int(fraction * found.last_close / ratio) if desk.standing.mode.broker.fills_at_once else 0
     change = f"{old}주 → {new}주"

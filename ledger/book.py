@@ -276,7 +276,7 @@ class Book(Struct, frozen=True):
         `rate` gives a US share that was paid for in won its dollar figures.
         """
         kind, paid = (EntryKind.BUY, amount) if shares > 0 else (EntryKind.SELL, -amount)
-        price = round(amount / abs(shares))
+        price = abs(round(amount / shares))
         entry = Entry(
             kind, at, ticker, shares, -paid - fee - tax, amount, price, fee, tax, memo, None, account, rate
         )
@@ -303,7 +303,7 @@ class Book(Struct, frozen=True):
             converted=entry.cash,
             usd_cash=(-amount if shares > 0 else amount) - fee - tax,
             usd_cost=amount,
-            usd_price=Money(round(amount.units / abs(shares)), USD),
+            usd_price=Money(abs(round(amount.units / shares)), USD),
             usd_fee=fee,
             usd_tax=tax,
         )

@@ -136,7 +136,7 @@ def _arrival(leaving: Entry, account: int) -> Entry:
 
 def _reversals(undo: Entry, journal: Journal) -> list[Entry]:
     """Of the entry as the book has it. A transfer is undone at both its ends."""
-    if undo.reverses not in journal:
+    if undo.reverses is None or undo.reverses not in journal:
         return [undo]
     versions = [undo.reverses]
     if undo.kind is EntryKind.TRANSFER:

@@ -7,7 +7,7 @@ from installation import changes, clock
 from ledger.book import Entry, EntryKind
 from ledger.models import PlanRow
 from ledger.performance.scales import simplest_ratio, standing_entries
-from ledger.postings import Posting
+from ledger.postings import Posting, after_split
 from ledger.records import load_book
 from market.sources.models import PriceBreak
 from market.sources.splits import rescaling
@@ -37,11 +37,15 @@ def _undo(undo: Entry, booked: Fraction) -> Fraction:
     if found := rescaled.order_by("last_day").last():
         since = clock.at(found.last_day)
         others = standing_entries().filter(ticker=undo.ticker, kind=EntryKind.SPLIT, at__gte=since)
-        is_its_ratio = int(held * Fraction(found.ratio)) == held - undo.quantity
+        is_its_ratio = after_split(held, *Fraction(found.ratio).as_integer_ratio()) == held - undo.quantity
         if undo.at >= since and is_its_ratio and not others.exists():
             return rescaling.undo(undo.ticker)
     if booked == 1 and held:  # the reversal does not state its ratio
-        booked = Fraction(simplest_ratio(held, held - undo.quantity)).limit_denominator()
+        split = held - undo.quantity
+        ratio = (
+            simplest_ratio(held, split) if isinstance(held, int) and isinstance(split, int) else split / held
+        )
+        booked = Fraction(ratio).limit_denominator(1000)
     return 1 / booked
 
 

@@ -15,6 +15,7 @@ from ledger.costs import Costs
 from ledger.pricing import paper_price
 from ledger.terms import Side
 from market.bars import moment_of
+from market.money import Quantity
 from market.quotes import Quote
 from market.ticks import BEYOND_LIMIT
 from trading_room.replay.engine import Replay
@@ -24,7 +25,7 @@ from trading_room.replay.engine import Replay
 class Result:
     start_cash: int
     cash: int
-    positions: dict[str, int]
+    positions: dict[str, Quantity]
     curve: list[tuple[date, int, int]]  # each day's closing equity, and buy-and-hold's
     fills: list[dict[str, Any]]
     signals: int
