@@ -21,4 +21,5 @@ def test_the_short_crash_drill(options):
     assert done.returncode == 0, done.stdout + done.stderr
     report = json.loads(done.stdout)
     assert sum(report["kills"].values()) == int(options[1]) and report["orders_at_broker"]
+    assert report["us_orders_at_broker"] or "--server" in options
     assert set(report["restarts"]) == ({"postgres", "redis"} if "--server" in options else set())

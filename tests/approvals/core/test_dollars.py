@@ -14,16 +14,10 @@ from installation import clock
 from ledger.book import Book, EntryKind, Position
 from ledger.terms import AccountTerms, Mode, Plan
 from market.money import NO_DOLLARS, Money
-from market.venues import US
 from tests.approvals.core.bench import Bench, refusal
 from tests.scene import MONDAY, SAMSUNG
 
 usd = Money.dollars
-
-
-@pytest.fixture(autouse=True)
-def brokers_take_us_orders(monkeypatch):
-    monkeypatch.setattr(US, "takes_broker_orders", True, raising=False)
 
 
 class NewYork(Bench):
