@@ -56,7 +56,7 @@ def load_desk(
         principles=records.load_principles(),
         universe=set(records.load_universe()),
         names=listing.names(in_play | set(plans)),
-        standing=load_standing(account),
+        standing=load_standing(account, accounts := records.load_accounts()),
         rules=CardPreferences.load(),
         trading=TradingPreferences.load(),
         cards=live,
@@ -66,7 +66,7 @@ def load_desk(
         },
         next_number=(Proposal.objects.aggregate(last=Max("number"))["last"] or 0) + 1,
         saved_journal=records.load_journal,
-        accounts=records.load_accounts(),
+        accounts=accounts,
         rate=next((quote.rate for quote in fresh.values() if quote.rate), None) or records.latest_rate(view),
         saved_rates=records.rate_on,
     )

@@ -17,6 +17,14 @@ class Why(Code):
     CARD_LIMIT = "card_limit", "오늘 매수 안건 한도 {limit}건을 다 썼습니다."
     TICKER_TWICE = "ticker_twice", "한 안건에는 같은 종목을 한 번만 넣을 수 있습니다."
     TOO_MANY = "too_many", "{name}: 현금 하한과 종목 한도 안에서는 {most:,}주까지 살 수 있습니다."
+    TOO_MANY_FOR_ONE = (
+        "too_many_for_one",
+        "{name}: 한 계좌의 현금과 현금 하한, 종목 한도 안에서는 {most:,}주까지 살 수 있습니다.",
+    )
+    NO_ACCOUNT_PAYS = (
+        "no_account_pays",
+        "담을 수 있는 계좌의 현금과 목표 비중, 현금 하한 {floor} 안에서는 1주도 살 수 없습니다.",
+    )
     OUTSIDE_UNIVERSE = "outside_universe", "{name}: 유니버스에 없는 종목은 살 수 없습니다."
     NOT_FOR_AGENTS = "not_for_agents", "에이전트는 장부 기입이나 손절 안건을 올릴 수 없습니다."
     ANCHOR_RANGE = "anchor_range", "목표 비중은 0%에서 100% 사이여야 합니다."
@@ -118,6 +126,21 @@ class Why(Code):
     CHANGED_AT_BROKER = "changed_at_broker", "남은 {shares:,}주가 증권사에서 취소되거나 정정됐습니다."
     OWNER_FOUND_NONE = "owner_found_none", "접수되지 않았다고 직접 확인했습니다."
     OWNER_SETTLED = "owner_settled", "결과를 직접 확인해 적었습니다."
+
+    # To-dos. Nothing here may say that an order was placed.
+    APPROVED_BY_HAND = "approved_by_hand", "승인했습니다. 주문은 증권사 앱에서 직접 내 주세요."
+    TODO_WAITING = "todo_waiting", "체결됐는지 아직 듣지 못했습니다."
+    TODO_LAPSED = "todo_lapsed", "답이 없어 할 일을 닫았습니다. 체결됐다면 지금이라도 알려 주세요."
+    TODO_RECALLED = (
+        "todo_recalled",
+        "할 일을 거뒀습니다. 앱에 낸 주문이 있다면 앱에서 취소하고, 체결됐다면 알려 주세요.",
+    )
+    TODO_STOPPED = "todo_stopped", "손절가에 닿아 이 할 일을 닫았습니다. 이미 체결됐다면 먼저 알려 주세요."
+    ANSWER_FIRST = (
+        "answer_first",
+        "{name}: {number}번 할 일이 답을 기다립니다. "
+        "그 거래라면 '{number}번 체결 (수량)주 (가격)', 아니면 '{number}번 미체결'이라고 먼저 보내 주세요.",
+    )
 
     # Reviving
     REVIVED = "revived", "안건을 되살렸습니다."

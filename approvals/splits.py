@@ -22,7 +22,7 @@ from ledger.book import EntryKind
 from ledger.models import BookEntry
 from ledger.postings import Posting, after_split
 from ledger.records import load_book
-from ledger.splits import suspend_only
+from ledger.splits import in_every_account, suspend_only
 from market import listing
 from market.quotes import Quotes
 from market.sources.collect import daily
@@ -152,8 +152,9 @@ def _draft(desk: Desk, found: PriceBreak, ratio: Fraction) -> Draft:
         "그때까지 이 종목의 신호, 손절, 알림은 멈춥니다.",
         "비율은 가격으로 추정한 것이니 공시와 맞춰 보세요. "
         "비율이 다르면 장부 화면에서 분할을 직접 적고, 유상증자처럼 주식 수가 그대로라면 반려하세요.",
-        postings=(
+        postings=in_every_account(
             Posting(EntryKind.SPLIT, found.ticker, amount=paid, new_shares=new, old_shares=old, memo=change),
+            desk.book,
         ),
         model=RULES_LABEL,
         title=f"{name} {'분할' if new > old else '병합'} {change}",

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from ledger.portfolio import Portfolio
 from ledger.preferences import TradingPreferences
 from ledger.reasons import Barred
-from ledger.terms import BUY, PAPER, Mode, Side
+from ledger.terms import BUY, FIRST_ACCOUNT, PAPER, Mode, Side
 from market.conditions import Conditions
 
 
@@ -27,6 +27,7 @@ class Standing(Struct, frozen=True):
     disputed: Mapping[str, int] = field(
         default_factory=dict
     )  # the broker's shares, where they differ from ours
+    account: int = FIRST_ACCOUNT
 
 
 class Trade(Struct, frozen=True):
@@ -36,6 +37,7 @@ class Trade(Struct, frozen=True):
     mode: Mode
     rule_timed: bool = False
     already_sent: bool = False
+    account: int | None = None  # None while it has yet to be given one
 
 
 class Case(Struct, frozen=True):
@@ -100,12 +102,18 @@ def _position(case: Case) -> str | None:
     ticker, portfolio = case.trade.ticker, case.portfolio
     if case.trade.side is BUY:
         return None
-    free = sellable(ticker, portfolio, case.standing)
+    free = sellable(ticker, portfolio, case.standing, case.trade.account)
     return Barred.NOT_SELLABLE(shares=free) if case.trade.quantity > free else None
 
 
-def sellable(ticker: str, portfolio: Portfolio, standing: Standing) -> int:
-    return replace(portfolio, sale_caps=standing.disputed, broker_sellable=standing.sellable).sellable(ticker)
+def sellable(ticker: str, portfolio: Portfolio, standing: Standing, account: int | None = None) -> int:
+    seen = replace(
+        portfolio,
+        sale_caps=standing.disputed,
+        broker_sellable=standing.sellable,
+        broker_account=standing.account,
+    )
+    return seen.sellable(ticker, account)
 
 
 def _duplicate(case: Case) -> str | None:
@@ -113,6 +121,8 @@ def _duplicate(case: Case) -> str | None:
     if trade.already_sent:
         return Barred.ALREADY_SENT()
     for other in case.portfolio.reservations:
+        if trade.side is not BUY and trade.account not in (None, other.account):
+            continue  # each account sells its own shares
         if other.ticker == trade.ticker and other.unknown and (other.side is trade.side or trade.side is BUY):
             return Barred.OTHER_UNKNOWN()
         if other.ticker == trade.ticker and other.side is trade.side:
@@ -137,6 +147,19 @@ def _reconciled(case: Case) -> str | None:
     return None
 
 
+def _account(case: Case) -> str | None:
+    trade, portfolio = case.trade, case.portfolio
+    if not portfolio.accounts:
+        return None
+    accounts = [each for each in portfolio.open_accounts if trade.account in (None, each)]
+    if not accounts:
+        return Barred.CLOSED()
+    if trade.side is not BUY:
+        return None
+    faults = [portfolio.why_not_held(case.market.quotes[trade.ticker], each) for each in accounts]
+    return faults[0] if all(faults) else None
+
+
 LAYERS: tuple[tuple[str, str, Callable[[Case], str | None]], ...] = (
     ("L1", "가격", _price),
     ("L2", "최신성", _freshness),
@@ -144,6 +167,7 @@ LAYERS: tuple[tuple[str, str, Callable[[Case], str | None]], ...] = (
     ("L4", "중복", _duplicate),
     ("L5", "모드", _mode),
     ("L7", "잔고 대조", _reconciled),
+    ("L8", "계좌", _account),
 )
 LAYER_NAMES = {layer: name for layer, name, _ in LAYERS}
 
@@ -152,7 +176,7 @@ def _inputs(case: Case) -> dict[str, object]:
     trade, quote = case.trade, case.market.quotes.get(case.trade.ticker)
     return {
         "quantity": trade.quantity,
-        "held": case.portfolio.held(trade.ticker),
+        "held": float(held) if (held := case.portfolio.held(trade.ticker, trade.account)) % 1 else held,
         "on_order": case.portfolio.on_order(trade.ticker, trade.side),
         "sellable": (case.standing.sellable or {}).get(trade.ticker),
         "price": quote and quote.price,

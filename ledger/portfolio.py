@@ -1,14 +1,16 @@
 """The account at one moment: book, terms, prices, and what is already on order."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from decimal import Decimal
 from functools import cached_property
 
 from msgspec import Struct, field
 
 from ledger.book import NO_POSITION, Book
-from ledger.terms import FIRST_ACCOUNT, SELL, ZERO, Plan, Principles, Side, rate_of
+from ledger.eligibility import why_not_held
+from ledger.terms import FIRST_ACCOUNT, SELL, ZERO, AccountTerms, Plan, Principles, Side, rate_of
 from market.money import NO_DOLLARS, Money, Quantity
+from market.quotes import Quote
 
 
 class Reservation(Struct, frozen=True):
@@ -37,6 +39,21 @@ class Portfolio(Struct, frozen=True, dict=True):
         None  # after every order resting there; None if it has not said
     )
     rate: Decimal | None = None  # won to the dollar; without it, the book's last
+    accounts: Mapping[int, AccountTerms] = field(default_factory=dict)  # closed ones too
+    broker_account: int = FIRST_ACCOUNT  # the one that `sale_caps` and `broker_sellable` speak of
+    names: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def open_accounts(self) -> Sequence[int]:
+        if self.accounts:
+            return [each.id for each in self.accounts.values() if not each.closed]
+        book = self.book
+        return sorted(book.accounts.keys() - book.apart) if book.accounts else (FIRST_ACCOUNT,)
+
+    def why_not_held(self, quote: Quote, account: int) -> str | None:
+        """Why an account of its kind may not buy the share."""
+        terms, ticker = self.accounts.get(account), quote.ticker
+        return why_not_held(terms, ticker, self.names.get(ticker, ""), quote.is_etf) if terms else None
 
     @property
     def cash(self) -> int:
@@ -82,7 +99,11 @@ class Portfolio(Struct, frozen=True, dict=True):
 
     def sellable(self, ticker: str, account: int | None = None) -> int:
         """Whole shares that both the book and the broker hold, and that no order has a claim on."""
+        if account is None:
+            return sum([self.sellable(ticker, each) for each in self.open_accounts])
         held = int(self.held(ticker, account))
+        if account != self.broker_account:
+            return max(0, held - self.on_order(ticker, SELL, account))
         free = min(held, self.sale_caps.get(ticker, held)) - self.on_order(ticker, SELL, account)
         if self.broker_sellable is not None:
             free = min(free, self.broker_sellable.get(ticker, 0))

@@ -19,6 +19,10 @@ class Barred(Code):
     NO_BROKER = "no_broker", "증권사 연결이 없습니다. 설정·상태의 증권사 탭에서 키를 입력하세요."
     MODES_DIFFER = "modes_differ", "안건, 계좌, 증권사 연결의 모드가 서로 다릅니다."
     LIVE_OFF = "live_off", "실전 주문이 꺼져 있습니다. TRADING_ROOM_LIVE=1로 다시 시작하세요."
+    CLOSED = "account_closed", "닫힌 계좌에서는 거래하지 않습니다."
+    LISTED_ABROAD = "listed_abroad", "{kind} 계좌에는 해외 상장 종목을 담을 수 없습니다."
+    FUNDS_ONLY = "funds_only", "{kind} 계좌에는 개별 주식을 담을 수 없습니다."
+    GEARED = "geared", "{kind} 계좌에는 레버리지·인버스 ETF를 담을 수 없습니다."
     PAUSED = "paused", "거래 중지 상태입니다. 대시보드에서 재개할 수 있습니다."
     DISPUTED = "disputed", "장부와 증권사 잔고가 달라, 바로잡을 때까지 사지 않습니다."
 

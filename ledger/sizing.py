@@ -1,7 +1,7 @@
 """From what an author wants to whole shares that fit the principles."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 from decimal import Decimal
 from enum import StrEnum
@@ -12,7 +12,7 @@ from ledger.costs import Costs
 from ledger.portfolio import Portfolio
 from ledger.pricing import own_paper_price, paper_price
 from ledger.terms import BUY, FIRST_ACCOUNT, SELL, Side, rate_of
-from market.money import NO_DOLLARS, Money
+from market.money import NO_DOLLARS, Money, Quantity
 from market.quotes import Quote, Quotes
 
 
@@ -30,7 +30,7 @@ class Intent(Struct, frozen=True):
     side: Side
     by: By
     amount: Decimal
-    account: int = FIRST_ACCOUNT
+    account: int | None = None  # None leaves the choice to `size`
 
 
 class Leg(Struct, frozen=True):
@@ -152,43 +152,64 @@ def size(
     `anchors` are those the same card would set. The purse is left as it would be afterwards.
     """
     portfolio, legs = purse.portfolio, []
+    shares: dict[str, Quantity] = {}  # held, after the legs so far
     for intent in sorted(intents, key=lambda each: each.side is BUY):
-        ticker, quote = intent.ticker, quotes.get(intent.ticker)
+        ticker, side, quote = intent.ticker, intent.side, quotes.get(intent.ticker)
         if quote is None:
             continue
-        if intent.side is BUY:
+        accounts = (intent.account,) if intent.account else portfolio.open_accounts
+        if side is BUY:
             anchor = anchors[ticker] if anchors and ticker in anchors else portfolio.anchor(ticker)
-            quantity = min(
-                _to_buy(intent, purse, quote.price, anchor), purse.most_shares(quote, None, intent.account)
-            )
+            routes = _buy_in(accounts, _to_buy(intent, purse, quote.price, anchor), purse, quote)
         else:
-            quantity = min(
-                _to_sell(intent, portfolio, quote.price), portfolio.sellable(ticker, intent.account)
+            routes = _sell_from(accounts, _to_sell(intent, portfolio, quote.price), portfolio, ticker)
+        for account, quantity in routes:
+            if quantity < 1:
+                continue
+            purse.trade(quote, side, quantity, account)
+            held = shares[ticker] if ticker in shares else portfolio.held(ticker)
+            shares[ticker] = then = held + quantity if side is BUY else held - quantity
+            before = portfolio.share_of_equity(round(held * quote.price))
+            after = portfolio.share_of_equity(round(then * quote.price))
+            legs.append(
+                Leg(
+                    ticker,
+                    side,
+                    quantity,
+                    quote.price,
+                    quote.at,
+                    before,
+                    after,
+                    account,
+                    quote.dollars,
+                    quote.rate,
+                )
             )
-        if quantity < 1:
-            continue
-        purse.trade(quote, intent.side, quantity, intent.account)
-        held = portfolio.held(ticker)
-        then = held + quantity if intent.side is BUY else held - quantity
-        before, after = (
-            portfolio.share_of_equity(round(held * quote.price)),
-            portfolio.share_of_equity(round(then * quote.price)),
-        )
-        legs.append(
-            Leg(
-                ticker,
-                intent.side,
-                quantity,
-                quote.price,
-                quote.at,
-                before,
-                after,
-                intent.account,
-                quote.dollars,
-                quote.rate,
-            )
-        )
     return tuple(legs)
+
+
+def _buy_in(accounts: Sequence[int], wanted: int, purse: Purse, quote: Quote) -> list[tuple[int, int]]:
+    """One account that may hold it: whichever pays for the most, then holds the most of it, then is the oldest."""
+    portfolio = purse.portfolio
+    routes = [
+        (account, min(wanted, purse.most_shares(quote, None, account)))
+        for account in accounts
+        if not portfolio.why_not_held(quote, account)
+    ]
+    if len(routes) < 2:
+        return routes
+    return [max(routes, key=lambda route: (route[1], portfolio.held(quote.ticker, route[0])))]
+
+
+def _sell_from(
+    accounts: Sequence[int], wanted: int, portfolio: Portfolio, ticker: str
+) -> list[tuple[int, int]]:
+    """The largest holding first, so that it takes the fewest orders."""
+    routes = []
+    for less, account in sorted([(-portfolio.sellable(ticker, each), each) for each in accounts]):
+        routes.append((account, quantity := min(wanted, -less)))
+        wanted -= quantity
+    return routes
 
 
 def _to_buy(intent: Intent, purse: Purse, price: int, anchor: Decimal) -> int:
@@ -201,7 +222,8 @@ def _to_buy(intent: Intent, purse: Purse, price: int, anchor: Decimal) -> int:
 
 
 def _to_sell(intent: Intent, portfolio: Portfolio, price: int) -> int:
-    free = int(portfolio.held(intent.ticker)) - portfolio.on_order(intent.ticker, SELL)
+    account = None if intent.by is By.WEIGHT else intent.account  # a weight is of the whole
+    free = int(portfolio.held(intent.ticker, account)) - portfolio.on_order(intent.ticker, SELL, account)
     if intent.by is By.SHARES:
         return int(intent.amount)
     if intent.by is By.WEIGHT:

@@ -3,14 +3,26 @@
 from collections.abc import Collection
 from fractions import Fraction
 
+from msgspec.structs import replace
+
 from installation import changes, clock
-from ledger.book import Entry, EntryKind
+from ledger.book import Book, Entry, EntryKind
 from ledger.models import PlanRow
 from ledger.performance.scales import simplest_ratio, standing_entries
 from ledger.postings import Posting, after_split
 from ledger.records import load_book
 from market.sources.models import PriceBreak
 from market.sources.splits import rescaling
+
+
+def in_every_account(split: Posting, book: Book) -> tuple[Posting, ...]:
+    """For each account that holds the share. What was paid for a fraction goes to the first that is left with one."""
+    held = {each: book.of(each).position(split.ticker).quantity for each in book.accounts.keys() - book.apart}
+    holders = sorted(
+        (each for each in held if held[each]),
+        key=lambda each: (not held[each] * split.new_shares % split.old_shares, each),
+    ) or [min(held, default=split.account)]
+    return tuple(replace(split, account=each, amount=split.amount * (each == holders[0])) for each in holders)
 
 
 def rescale(posting: Posting) -> None:
@@ -32,7 +44,7 @@ def rescale(posting: Posting) -> None:
 
 def _undo(undo: Entry, booked: Fraction) -> Fraction:
     """The ratio that takes the split back. Prices move back only if it was this split that moved them."""
-    held = load_book().position(undo.ticker).quantity
+    held = load_book().of(undo.account).position(undo.ticker).quantity
     rescaled = PriceBreak.objects.filter(ticker=undo.ticker, state=PriceBreak.State.RESCALED)
     if found := rescaled.order_by("last_day").last():
         since = clock.at(found.last_day)

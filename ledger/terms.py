@@ -33,6 +33,7 @@ class Capabilities(Struct, frozen=True, kw_only=True):
     has_api: bool = False  # it is sent limit orders, and lists its own orders and balance
     orders_real_money: bool = False  # so its orders need the live switch, and keep to the caps
     holds_real_money: bool = False  # which is never added to play money
+    by_hand: bool = False  # the owner places its orders, and says what filled
 
 
 class Mode(StrEnum):
@@ -57,7 +58,7 @@ _BROKERS = {
     Mode.PAPER: ("가상 계좌", Capabilities(fills_at_once=True)),
     Mode.KIS_MOCK: ("KIS 모의투자", Capabilities(has_api=True)),
     Mode.KIS_LIVE: ("KIS 실전", Capabilities(has_api=True, orders_real_money=True, holds_real_money=True)),
-    Mode.TRACKED: ("직접 주문 계좌", Capabilities(holds_real_money=True)),
+    Mode.TRACKED: ("직접 주문 계좌", Capabilities(holds_real_money=True, by_hand=True)),
 }
 
 

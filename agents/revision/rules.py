@@ -48,7 +48,8 @@ def revised(card: Card, words: str) -> Draft:
         raise Problem("규칙 기반으로는 원래 안건보다 작은 크기로만 고칠 수 있습니다.")
     part = Decimal(share.numerator) / share.denominator
     intents = [
-        Intent(leg.ticker, leg.side, By.SHARES, Decimal(int(leg.quantity * share))) for leg in card.legs
+        Intent(leg.ticker, leg.side, By.SHARES, Decimal(int(leg.quantity * share)), leg.account)
+        for leg in card.legs
     ]
     draft = replace(
         card.draft,
@@ -89,7 +90,7 @@ def _some_stocks(card: Card, words: str) -> Draft | None:
         reason=f"요청하신 대로 {card.number}번 손절 안건에서 일부 종목만 팝니다. "
         f"{kept}의 손절은 오늘 다시 묻지 않습니다.",
         intents=tuple(
-            Intent(leg.ticker, leg.side, By.SHARES, Decimal(leg.quantity))
+            Intent(leg.ticker, leg.side, By.SHARES, Decimal(leg.quantity), leg.account)
             for leg in card.legs
             if leg.ticker in sold
         ),

@@ -9,9 +9,10 @@ from approvals.core.cards import Card, Status
 from approvals.core.checks import price_moved
 from approvals.core.desk import Desk
 from approvals.core.events import Action
-from approvals.core.orders import Order
+from approvals.core.orders import ANSWER_GRACE, Order
 from approvals.core.preview import anchor_changes, check_universe, with_terms
 from approvals.reasons import Why
+from installation.clock import KST
 from installation.problems import Problem, codes_of
 from ledger.guard import Trade
 from ledger.portfolio import Portfolio
@@ -101,10 +102,10 @@ def _check_alone(desk: Desk, number: int, revision: int, portfolio: Portfolio) -
 
 
 def _leg_fault(desk: Desk, card: Card, leg: Leg, portfolio: Portfolio) -> Fault | None:
-    if block := desk.blocked(
-        Trade(leg.ticker, leg.side, leg.quantity, card.mode, card.draft.rule_timed), portfolio
-    ):
-        fewer_left = block.layer == "L3" and 0 < portfolio.sellable(leg.ticker) < leg.quantity
+    mode = desk.approved_mode(card, leg.account)
+    trade = Trade(leg.ticker, leg.side, leg.quantity, mode, card.draft.rule_timed, account=leg.account)
+    if block := desk.blocked(trade, portfolio):
+        fewer_left = block.layer == "L3" and 0 < portfolio.sellable(leg.ticker, leg.account) < leg.quantity
         return Fault(desk.record_block(block, card.number), ask_again=fewer_left)
     moved = price_moved(desk, card, leg.ticker, leg.price, leg.usd_price)
     return Fault(moved, ask_again=True) if moved else None
@@ -172,7 +173,7 @@ def _accept(desk: Desk, card: Card, legs: Mapping[int, Leg], channel: str, batch
                 leg.ticker,
                 leg.side,
                 *sizes,
-                _send_by(desk, leg),
+                _send_by(desk, card, leg),
                 quote.is_etf,
                 batch=batch,
                 account=leg.account,
@@ -185,9 +186,14 @@ def _accept(desk: Desk, card: Card, legs: Mapping[int, Leg], channel: str, batch
         why = stops.not_sold(desk, left)
         stops.revise(desk, card, left, why)
         return Outcome(card.number, True, Why.APPROVED_IN_PART(cause=why))
-    return Outcome(card.number, True, _APPROVED)
+    by_hand = any(desk.broker_of(leg.account).by_hand for leg in card.legs)
+    return Outcome(card.number, True, Why.APPROVED_BY_HAND() if by_hand else _APPROVED)
 
 
-def _send_by(desk: Desk, leg: Leg) -> datetime:
+def _send_by(desk: Desk, card: Card, leg: Leg) -> datetime:
+    """A to-do lasts for the session that it can trade in, and so does a buy that waits for one's sale."""
     start = desk.now if desk.market.is_trading(leg.ticker) else desk.market.next_open(leg.ticker)
+    awaited = [each for each in card.legs if each is leg or (leg.side is BUY and each.side is not BUY)]
+    if any(desk.broker_of(each.account).by_hand for each in awaited):
+        return desk.market.calendar_of(leg.ticker).latest_session(start).closes.astimezone(KST) + ANSWER_GRACE
     return start + desk.rules.lapse

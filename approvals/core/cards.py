@@ -65,6 +65,8 @@ class Status(StrEnum):
     REVISING = "revising"
     WITHDRAWN = "withdrawn"
     WAITING = "waiting"
+    TODO = "todo"  # the owner has yet to place it, or to say what filled
+    UNANSWERED = "unanswered"  # a to-do that lapsed
     WORKING = "working"
     FILLING = "filling"
     UNKNOWN = "unknown"
@@ -88,6 +90,8 @@ _STATUS_LABELS = {
     Status.REVISING: "수정 요청",
     Status.WITHDRAWN: "철회",
     Status.WAITING: "승인 · 주문 대기",
+    Status.TODO: "승인 · 직접 주문할 차례",
+    Status.UNANSWERED: "승인 · 체결 여부 모름",
     Status.WORKING: "승인 · 주문 중",
     Status.FILLING: "승인 · 일부 체결, 주문 중",
     Status.UNKNOWN: "승인 · 결과 확인 중",
@@ -99,8 +103,8 @@ _STATUS_LABELS = {
 }
 
 UNDECIDED = frozenset({Status.OPEN, Status.VOID})
-EXECUTING = frozenset({Status.WAITING, Status.WORKING, Status.FILLING, Status.UNKNOWN})
-EXECUTED = frozenset({Status.FILLED, Status.PARTIAL, Status.UNFILLED, Status.REFUSED})
+EXECUTING = frozenset({Status.WAITING, Status.TODO, Status.WORKING, Status.FILLING, Status.UNKNOWN})
+EXECUTED = frozenset({Status.FILLED, Status.PARTIAL, Status.UNFILLED, Status.REFUSED, Status.UNANSWERED})
 APPROVED = EXECUTING | EXECUTED | {Status.APPLIED}
 LIVE = UNDECIDED | EXECUTING
 REVIVABLE = frozenset({Status.REJECTED, Status.WITHDRAWN})
@@ -114,6 +118,9 @@ TRANSITIONS: dict[Status, frozenset[Status]] = {
     Status.WORKING: EXECUTING | EXECUTED,
     Status.FILLING: EXECUTING | EXECUTED,
     Status.UNKNOWN: EXECUTING | EXECUTED,
+    Status.TODO: EXECUTING | EXECUTED,
+    # A to-do can be answered late.
+    **dict.fromkeys(EXECUTED - {Status.FILLED}, EXECUTED),
     # Revived: open again, or joined to the stop card that has opened since.
     Status.REJECTED: frozenset({Status.OPEN, Status.REPLACED}),
     Status.WITHDRAWN: frozenset({Status.OPEN, Status.REPLACED}),
@@ -178,6 +185,7 @@ class Preview(Struct, frozen=True):
     anchors_seen: dict[str, Decimal]
     warnings: tuple[str, ...] = ()
     warning_codes: tuple[str, ...] = ()  # of the reasons that `warnings` word
+    accounts: dict[int, str] = field(default_factory=dict)  # their names, if the owner has several
 
 
 class Card(Struct, frozen=True):
@@ -220,6 +228,11 @@ class Card(Struct, frozen=True):
 
     def is_revivable(self, now: datetime) -> bool:
         return self.status in REVIVABLE and self.expires_at > now and not self.is_finding
+
+    def key_of(self, leg: Leg) -> str:
+        """In `filled_short`: its ticker, and its account if the card trades the ticker in two."""
+        twice = sum(each.ticker == leg.ticker for each in self.legs) > 1
+        return f"{leg.ticker}@{leg.account}" if twice else leg.ticker
 
     def trades(self, ticker: str, side: Side) -> bool:
         return any(leg.ticker == ticker and leg.side is side for leg in self.preview.legs)

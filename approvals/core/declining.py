@@ -7,7 +7,7 @@ from approvals.core.approving import NOT_OPEN, Outcome
 from approvals.core.cards import REVIVABLE, UNDECIDED, Card, Status
 from approvals.core.desk import Desk
 from approvals.core.events import Action
-from approvals.core.orders import State
+from approvals.core.orders import SENT, State
 from approvals.reasons import Why
 from installation.problems import Problem
 
@@ -38,9 +38,12 @@ def decline(desk: Desk, number: int, action: Action, words: str, channel: str) -
             number, False, "에이전트가 올린 안건만 수정을 요청할 수 있습니다. 반려하고 새로 올려 주세요."
         )
     earlier = any(order.number == number and order.revision < card.revision for order in desk.active_orders())
+    states = {order.state for order in desk.active_orders() if order.number == number}
     _recall_orders(desk, number, "승인을 거둬 주문하지 않았습니다.")
     if card.status not in UNDECIDED | {Status.WAITING}:
         release.advance(desk)
+        if State.TODO in states and not states & SENT:
+            return Outcome(number, True, Why.TODO_RECALLED())
         return Outcome(number, False, "이미 주문이 나갔습니다. 체결되지 않은 수량은 취소를 요청합니다.")
     card = desk.change_card(card, action, words, channel, status=STATUS_AFTER[action], note=words)
     desk.today.remember_declined(card)
@@ -128,5 +131,7 @@ def _recall_orders(desk: Desk, number: int, note: str) -> None:
     for order in desk.active_orders():
         if order.number == number and order.state is State.WAITING:
             desk.change_order(order, state=State.DROPPED, note=note)
+        elif order.number == number and order.state is State.TODO:
+            desk.change_order(order, state=State.UNANSWERED, note=Why.TODO_RECALLED())
         elif order.number == number and not order.cancel_wanted:
             desk.add_order(replace(order, cancel_wanted=True))

@@ -1,6 +1,6 @@
 """The working set that every rule reads and changes: the ledger, live cards and their orders."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime
 from decimal import Decimal
@@ -24,7 +24,8 @@ from ledger.journal import Journal
 from ledger.portfolio import Portfolio, Reservation
 from ledger.postings import Rates
 from ledger.preferences import TradingPreferences
-from ledger.terms import BUY, AccountTerms, Plan, Principles, Side
+from ledger.sizing import Leg
+from ledger.terms import BUY, FIRST_ACCOUNT, AccountTerms, Capabilities, Mode, Plan, Principles, Side
 from market.calendar import DAY
 from market.conditions import Conditions
 from market.money import NO_DOLLARS
@@ -40,10 +41,11 @@ class Today:
     silenced_stops: set[str] = field(default_factory=set)
     sold: set[str] = field(default_factory=set)
     ordered_won: int = 0  # of buys sent to the broker
+    account: int = FIRST_ACCOUNT  # the one at that broker
 
     def remember_order(self, order: Order, before: Order | None = None) -> None:
         """An order sent today, and how it last stood."""
-        if order.side is BUY:
+        if order.side is BUY and order.account == self.account:
             self.ordered_won += order.committed - (before.committed if before else 0)
 
     def remember_entry(self, entry: Entry) -> None:
@@ -90,7 +92,7 @@ class Desk:
             self._start_day()
 
     def _start_day(self) -> None:
-        self.today = Today(day_of(self.now))
+        self.today = Today(day_of(self.now), account=self.standing.account)
         self._midnight, self._next_midnight = at(self.today.day), at(self.today.day + DAY)
         self.costs = Costs.on(self.today.day, self.market.calendar, self.trading, self.accounts.values())
 
@@ -127,6 +129,9 @@ class Desk:
             self.standing.disputed,
             self.standing.sellable,
             self.rate,
+            self.accounts,
+            self.standing.account,
+            self.names,
         )
         # If nothing has changed, the last one serves again, with its equity already summed.
         if current != self._last:
@@ -137,6 +142,31 @@ class Desk:
         costs, ticker = self.costs.of(order.account), order.ticker
         usd_fee = costs.usd_fee(ticker, order.usd_price * order.quantity) if order.rate else NO_DOLLARS
         return order.reservation(costs.fee(ticker, order.quantity * order.price), usd_fee)
+
+    @property
+    def has_several_accounts(self) -> bool:
+        return len(self.accounts) > 1 and sum(not each.closed for each in self.accounts.values()) > 1
+
+    def standing_of(self, account: int | None) -> Standing:
+        """`standing` is one account's. The others have no broker to ask, nor has a trade that awaits its account."""
+        standing = self.standing
+        if account == standing.account or not (account in self.accounts or self.has_several_accounts):
+            return standing
+        mode = self.accounts[account].mode if account in self.accounts else Mode.TRACKED
+        return Standing(mode, mode, standing.live_enabled, standing.paused, account=account or 0)
+
+    def broker_of(self, account: int | None) -> Capabilities:
+        return self.standing_of(account).mode.broker
+
+    def mode_for(self, legs: Sequence[Leg]) -> Mode:
+        """A card's mode: the connected broker's, if any of its legs goes there."""
+        if not legs or self.standing.account in [leg.account for leg in legs]:
+            return self.standing.mode
+        return self.standing_of(legs[0].account).mode
+
+    def approved_mode(self, card: Card, account: int) -> Mode:
+        """What the owner was told that the account's leg would trade in."""
+        return card.mode if account == self.standing.account else self.standing_of(account).mode
 
     def buy_caps(self) -> list[tuple[Reason, int]]:
         """With real money: the won that one buy may spend, then the won left of the day's cap."""
@@ -156,7 +186,9 @@ class Desk:
         return [card for card in self.cards.values() if ticker in card.preview.anchors_seen]
 
     def blocked(self, trade: Trade, portfolio: Portfolio) -> Block | None:
-        return guard.check(guard.Case(trade, portfolio, self.standing, self.market, self.trading))
+        return guard.check(
+            guard.Case(trade, portfolio, self.standing_of(trade.account), self.market, self.trading)
+        )
 
     def record_block(self, block: Block, number: int | None = None, stop: bool = False) -> str:
         """Keep the audit trail, and give the sentence for the owner."""

@@ -1,7 +1,7 @@
 """An approved leg on its way to the market."""
 
 from collections.abc import Collection
-from datetime import datetime
+from datetime import datetime, timedelta
 from decimal import Decimal
 from enum import StrEnum
 
@@ -22,6 +22,9 @@ class State(StrEnum):
     CANCELLED = "cancelled"  # ended at the broker with shares unfilled
     REFUSED = "refused"  # by the broker
     DROPPED = "dropped"  # by us; it never reached the broker
+    TODO = "todo"  # for the owner to place in the broker's app
+    UNANSWERED = "unanswered"  # a to-do that lapsed: nobody knows what filled
+    UNFILLED = "unfilled"  # a to-do whose rest, the owner says, did not fill
 
     @property
     def label(self) -> str:
@@ -29,20 +32,43 @@ class State(StrEnum):
 
 
 _LABELS = dict(
-    zip(State, ("대기", "전송 중", "접수", "결과 확인 중", "체결", "취소", "거부", "주문 안 함"), strict=True)
+    zip(
+        State,
+        (
+            "대기",
+            "전송 중",
+            "접수",
+            "결과 확인 중",
+            "체결",
+            "취소",
+            "거부",
+            "주문 안 함",
+            "할 일",
+            "체결 여부 모름",
+            "미체결",
+        ),
+        strict=True,
+    )
 )
 
 SENT = frozenset({State.SENDING, State.WORKING, State.UNKNOWN})
-ACTIVE = SENT | {State.WAITING}
+ACTIVE = SENT | {State.WAITING, State.TODO}
+ASKED = frozenset({State.TODO, State.UNANSWERED})
+ANSWERABLE = ASKED | {State.UNFILLED}
 _ENDED = frozenset({State.FILLED, State.CANCELLED, State.REFUSED})
 
 # Nothing leads back to WAITING or SENDING: an order is sent once.
 TRANSITIONS: dict[State, frozenset[State]] = {
-    State.WAITING: frozenset({State.WAITING, State.SENDING, State.DROPPED}),
+    State.WAITING: frozenset({State.WAITING, State.SENDING, State.TODO, State.DROPPED}),
+    State.TODO: ANSWERABLE | {State.FILLED},
+    State.UNANSWERED: frozenset({State.UNANSWERED, State.UNFILLED, State.FILLED}),
+    State.UNFILLED: frozenset({State.UNFILLED, State.FILLED}),
     State.SENDING: _ENDED | {State.WORKING, State.UNKNOWN, State.DROPPED},
     State.UNKNOWN: _ENDED | {State.WORKING, State.UNKNOWN, State.DROPPED},
     State.WORKING: _ENDED | {State.WORKING, State.UNKNOWN},
 }
+
+ANSWER_GRACE = timedelta(hours=1)  # from the close until a to-do lapses
 
 OrderKey = tuple[int, int, int]
 
@@ -107,10 +133,14 @@ class Order(Struct, frozen=True):
 
 def filled_short(card: Card, orders: Collection[Order]) -> dict[str, int]:
     """The shares filled, for each leg that got fewer than the card says. Empty when nothing filled at all."""
-    filled = {order.ticker: order.filled for order in orders if order.revision == card.revision}
+    filled = {order.leg: order.filled for order in orders if order.revision == card.revision}
     if not any(filled.values()):
         return {}
-    return {leg.ticker: shares for leg in card.legs if (shares := filled.get(leg.ticker, 0)) < leg.quantity}
+    return {
+        card.key_of(leg): shares
+        for index, leg in enumerate(card.legs)
+        if (shares := filled.get(index, 0)) < leg.quantity
+    }
 
 
 def card_status(orders: Collection[Order]) -> Status:
@@ -118,10 +148,15 @@ def card_status(orders: Collection[Order]) -> Status:
     any_filled = any(order.filled for order in orders)
     if State.UNKNOWN in states:
         return Status.UNKNOWN
+    if State.TODO in states and not states & SENT:
+        return Status.TODO
     if states & ACTIVE:
         if any_filled:
             return Status.FILLING
-        return Status.WORKING if any(order.sent_at for order in orders) else Status.WAITING
+        sent = any(order.sent_at and order.state not in ANSWERABLE for order in orders)
+        return Status.WORKING if sent else Status.WAITING
+    if State.UNANSWERED in states:
+        return Status.UNANSWERED
     if states == {State.FILLED}:
         return Status.FILLED
     if any_filled:

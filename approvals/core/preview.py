@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from approvals.core.cards import AnchorChange, Draft, Kind, Preview
 from approvals.core.desk import Desk
+from approvals.core.orders import State
 from approvals.reasons import Why
 from installation.problems import Problem, codes_of
 from installation.wording import moment, percent, won
@@ -31,7 +32,7 @@ def preview_of(desk: Desk, draft: Draft, portfolio: Portfolio) -> Preview:
     purse = Purse(after, desk.costs)
     legs = size(draft.intents, purse, desk.market.quotes, draft.anchors)
     if not (legs or anchors or entries or _changes_principles(draft, portfolio.principles)):
-        raise Problem(_why_nothing(draft, portfolio))
+        raise Problem(_why_nothing(desk, draft, portfolio))
     warnings = _standing_breaches(desk, after) if entries or draft.principles else ()
     if desk.standing.mode.broker.has_api:
         purse = Purse(after, desk.costs)
@@ -39,7 +40,8 @@ def preview_of(desk: Desk, draft: Draft, portfolio: Portfolio) -> Preview:
         legs = size(intents, purse, desk.market.quotes)
         if intents and not legs:
             raise Problem(Why.NO_ROOM(limit=desk.buy_caps()[0][0]))
-        warnings += (*cuts, *_past_daily_cap(desk, legs), *_part_sellable(desk, legs, after))
+        sent = [leg for leg in legs if leg.account == desk.standing.account]
+        warnings += (*cuts, *_past_daily_cap(desk, sent), *_part_sellable(desk, sent, after))
     warnings += _notices(desk, legs, purse)
     touched = draft.tickers.union([each.ticker for each in anchors])
     return Preview(
@@ -54,7 +56,13 @@ def preview_of(desk: Desk, draft: Draft, portfolio: Portfolio) -> Preview:
         anchors_seen={ticker: portfolio.anchor(ticker) for ticker in touched},
         warnings=tuple(map(str, warnings)),
         warning_codes=tuple([code for warning in warnings for code in codes_of(warning)]),
+        accounts=_account_names(desk, legs, entries) if desk.has_several_accounts else {},
     )
+
+
+def _account_names(desk: Desk, legs: Sequence[Leg], entries: Sequence[Entry]) -> dict[int, str]:
+    touched = {leg.account for leg in legs} | {entry.account for entry in entries}
+    return {each.id: each.label for each in desk.accounts.values() if each.id in touched}
 
 
 def _notices(desk: Desk, legs: Sequence[Leg], purse: Purse) -> tuple[str, ...]:
@@ -71,7 +79,8 @@ def _notices(desk: Desk, legs: Sequence[Leg], purse: Purse) -> tuple[str, ...]:
         if dollars := purse.exchanged:
             spread, won = percent(desk.trading.exchange_spread_pct, 3), desk.costs.won_for(dollars, leg.rate)
             found.append(Why.EXCHANGES(dollars=dollars, rate=leg.rate, spread=spread, won=won))
-        waits = desk.rules.paper_waits_for_open or not desk.standing.mode.broker.fills_at_once
+        broker = desk.broker_of(leg.account)
+        waits = desk.rules.paper_waits_for_open if broker.fills_at_once else broker.has_api
         if waits and not market.is_trading(leg.ticker):
             opens = moment(market.next_open(leg.ticker))
             found.append(Why.WAITS_FOR_THE_OPEN(venue=venue_of(leg.ticker).label, at=opens))
@@ -93,7 +102,8 @@ def _buying_price(desk: Desk, ticker: str) -> int:
 def _within_order_cap(desk: Desk, legs: Sequence[Leg]) -> tuple[list[Intent], list[str]]:
     intents, cuts = [], list[str]()
     for leg in legs:
-        shares = shares_within_order_cap(desk, leg.ticker, leg.quantity) if leg.side is BUY else leg.quantity
+        is_capped = leg.side is BUY and leg.account == desk.standing.account
+        shares = shares_within_order_cap(desk, leg.ticker, leg.quantity) if is_capped else leg.quantity
         intents.append(Intent(leg.ticker, leg.side, By.SHARES, Decimal(shares), leg.account))
         if shares < leg.quantity:
             cut = Why.CUT(limit=desk.buy_caps()[0][0], wanted=leg.quantity, shares=shares)
@@ -110,7 +120,7 @@ def _past_daily_cap(desk: Desk, legs: Sequence[Leg]) -> list[str]:
     if not desk.market.is_trading(buys[0].ticker):  # it would be ordered on a new day
         left = desk.trading.live_daily_cap
     waiting = [order for order in desk.active_orders() if order.side is BUY and not order.sent_at]
-    left -= sum(order.quantity * order.price for order in waiting)
+    left -= sum(order.quantity * order.price for order in waiting if order.account == desk.standing.account)
     if sum(leg.quantity * _buying_price(desk, leg.ticker) for leg in buys) <= left:
         return []
     return [Why.PAST_DAILY_CAP(cap=cap, left=won(max(0, left)), at=moment(desk.now))]
@@ -118,9 +128,12 @@ def _past_daily_cap(desk: Desk, legs: Sequence[Leg]) -> list[str]:
 
 def _part_sellable(desk: Desk, legs: Sequence[Leg], portfolio: Portfolio) -> list[str]:
     return [
-        Why.PART_SELLABLE(name=desk.name(leg.ticker), held=portfolio.held(leg.ticker), shares=leg.quantity)
+        Why.PART_SELLABLE(name=desk.name(leg.ticker), held=held, shares=leg.quantity)
         for leg in legs
-        if leg.side is SELL and leg.quantity == portfolio.sellable(leg.ticker) < portfolio.held(leg.ticker)
+        if leg.side is SELL
+        and leg.quantity
+        == portfolio.sellable(leg.ticker, leg.account)
+        < (held := int(portfolio.held(leg.ticker, leg.account)))
     ]
 
 
@@ -164,8 +177,11 @@ def with_terms(
         for account in filter(None, (posting.account, posting.to_account)) if desk.accounts else ():
             if account not in desk.accounts or desk.accounts[account].closed:
                 raise Problem(Unbookable.NO_ACCOUNT())
-        if any(each.ticker == posting.ticker for each in portfolio.reservations):
-            raise Problem(Why.ORDER_UNDER_WAY(name=desk.name(posting.ticker)))
+        if any(
+            (each.ticker, each.account) == (posting.ticker, posting.account)
+            for each in portfolio.reservations
+        ):
+            raise Problem(_under_way(desk, posting.ticker))
         if posting.price:
             prices.setdefault(posting.ticker, posting.price)
     for entry, book in entries_for(draft.postings, portfolio.book, desk.now, desk.journal, desk.rate_on):
@@ -187,10 +203,21 @@ def with_terms(
     after = replace(portfolio, book=book, plans=plans, principles=principles, prices=prices)
     if after.free_cash < min(0, portfolio.free_cash):
         raise Problem(Why.CASH_RESERVED())
+    for account in {each.account for each in portfolio.reservations} if entries else ():
+        before, then = (Purse(each, desk.costs).free(account)[0] for each in (portfolio, after))
+        if then < min(0, before):
+            raise Problem(Why.CASH_RESERVED())
     # Holdings brought in are a fact: what they break is explained on the card instead.
     if draft.kind is not Kind.ENTRY and (breaches := principles.breaches(after.anchors, portfolio.anchors)):
         raise Problem(Why.BREACH(cause=breaches[0]))
     return after, tuple(entries)
+
+
+def _under_way(desk: Desk, ticker: str) -> str:
+    for order in desk.active_orders():
+        if order.ticker == ticker and order.state is State.TODO:
+            return Why.ANSWER_FIRST(name=desk.name(ticker), number=order.number)
+    return Why.ORDER_UNDER_WAY(name=desk.name(ticker))
 
 
 def _checked(principles: Principles) -> Principles:
@@ -203,12 +230,14 @@ def _changes_principles(draft: Draft, current: Principles) -> bool:
     return draft.principles is not None and replace(draft.principles, version=current.version) != current
 
 
-def _why_nothing(draft: Draft, portfolio: Portfolio) -> str:
+def _why_nothing(desk: Desk, draft: Draft, portfolio: Portfolio) -> str:
     if not draft.intents:
         return Why.NO_CHANGE()
     if all(intent.side is SELL for intent in draft.intents):
         return Why.NOTHING_TO_SELL()
-    return Why.NOTHING_TO_BUY(floor=percent(portfolio.principles.cash_floor_pct))
+    return (Why.NO_ACCOUNT_PAYS if desk.has_several_accounts else Why.NOTHING_TO_BUY)(
+        floor=percent(portfolio.principles.cash_floor_pct)
+    )
 
 
 def _standing_breaches(desk: Desk, portfolio: Portfolio) -> tuple[str, ...]:

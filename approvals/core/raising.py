@@ -1,5 +1,7 @@
 """Turning drafts into cards, within the limits on the owner's attention."""
 
+from itertools import combinations, starmap
+
 from msgspec.structs import replace
 
 from approvals.core.cards import UNDECIDED, Author, Card, Draft, Preview, Status
@@ -10,7 +12,8 @@ from approvals.reasons import Why
 from installation.problems import Problem, codes_of
 from ledger.guard import Trade
 from ledger.portfolio import Portfolio
-from ledger.sizing import By
+from ledger.reasons import Barred
+from ledger.sizing import By, Intent, Leg
 from ledger.terms import BUY, SELL, Side
 
 
@@ -65,7 +68,7 @@ def submit(desk: Desk, draft: Draft) -> Card:
 def add(desk: Desk, draft: Draft, preview: Preview, before: Card | None = None, note: str = "") -> Card:
     expiry = before.expires_at if before else desk.now + desk.rules.expiry
     predecessor = before.number if before else None
-    mode = desk.standing.mode
+    mode = desk.mode_for(preview.legs)
     card = Card(desk.next_number, draft, preview, mode, desk.now, expiry, desk.now, predecessor=predecessor)
     card = desk.add_card(replace(card, note=str(note), note_codes=codes_of(note)) if note else card)
     make_way(desk, card)
@@ -115,10 +118,18 @@ def _reprice(desk: Desk, card: Card, why: str) -> tuple[Card, str]:
         if leg.side is BUY and (sale := _open_sale(desk, leg.ticker)):
             return _give_up(desk, card, Why.NOTHING_LEFT(cause=why, problem=sale))
     note = Why.REPRICED(cause=why)
-    revised = replace(card, preview=preview, revision=card.revision + 1, asked_at=desk.now)
-    revised = desk.change_card(revised, Action.REPRICED, status=Status.OPEN, note=note)
+    revised = desk.change_card(
+        next_revision(desk, card, preview), Action.REPRICED, status=Status.OPEN, note=note
+    )
     make_way(desk, revised)
     return revised, note
+
+
+def next_revision(desk: Desk, card: Card, preview: Preview) -> Card:
+    """Its legs may have gone to other accounts, and so to another broker."""
+    rerouted = {leg.account for leg in preview.legs} != {leg.account for leg in card.legs}
+    mode = desk.mode_for(preview.legs) if rerouted else card.mode
+    return replace(card, preview=preview, mode=mode, revision=card.revision + 1, asked_at=desk.now)
 
 
 def _give_up(desk: Desk, card: Card, note: str) -> tuple[Card, str]:
@@ -139,7 +150,7 @@ def withdraw_opposite(desk: Desk, ticker: str, fired: Side) -> None:
 def _admit(desk: Desk, draft: Draft, counted: bool, exact: bool) -> Preview:
     """With `exact`, a stated number of shares is refused rather than cut down."""
     portfolio = desk.portfolio()
-    if len(draft.intents) > 1 and len({intent.ticker for intent in draft.intents}) < len(draft.intents):
+    if len(draft.intents) > 1 and any(starmap(_overlap, combinations(draft.intents, 2))):
         raise Problem(Why.TICKER_TWICE())
     # The owner asked for a revision or a remainder, so the day's rejections and sales do not bar it.
     unasked = draft.rule_timed and not draft.parent
@@ -149,24 +160,38 @@ def _admit(desk: Desk, draft: Draft, counted: bool, exact: bool) -> Preview:
         # Whatever sizing makes of an intent is at most what is held, so one share stands for it here.
         stated = exact and intent.by is By.SHARES
         if stated or intent.side is BUY or portfolio.held(intent.ticker):
-            _guard(desk, draft, intent.ticker, intent.side, int(intent.amount) if stated else 1, portfolio)
+            _guard(desk, draft, intent, int(intent.amount) if stated else 1, portfolio)
     preview = preview_of(desk, draft, portfolio)
+    for leg in preview.legs if preview.accounts else ():  # only now is its broker known
+        _guard(desk, draft, leg, leg.quantity, portfolio)
     if exact and draft.author is Author.OWNER:
         _refuse_if_cut(desk, draft, preview)
     return preview
 
 
+def _overlap(one: Intent, other: Intent) -> bool:
+    """A stock is named twice only to sell it from two accounts."""
+    apart = one.side is other.side is SELL and one.account and other.account and one.account != other.account
+    return one.ticker == other.ticker and not apart
+
+
 def _refuse_if_cut(desk: Desk, draft: Draft, preview: Preview) -> None:
-    quantities = {leg.ticker: leg.quantity for leg in preview.legs}
-    for intent in draft.intents:
-        sized = quantities.get(intent.ticker, 0)
+    for intent in [each for each in draft.intents if each.by is By.SHARES]:
+        legs = [leg for leg in preview.legs if leg.ticker == intent.ticker]
+        wanted, sized = int(intent.amount), sum(leg.quantity for leg in legs)
         # A cut to the cap on one order is shown on the card instead.
-        if intent.by is By.SHARES and sized < shares_within_order_cap(
-            desk, intent.ticker, int(intent.amount)
-        ):
-            raise Problem(Why.TOO_MANY(name=desk.name(intent.ticker), most=sized))
+        if all(leg.account == desk.standing.account for leg in legs):
+            wanted = shares_within_order_cap(desk, intent.ticker, wanted)
+        if sized >= wanted:
+            continue
+        name = desk.name(intent.ticker)
+        if intent.side is SELL:
+            raise Problem(Why.ABOUT(name=name, cause=Barred.NOT_SELLABLE(shares=sized)))
+        raise Problem((Why.TOO_MANY_FOR_ONE if preview.accounts else Why.TOO_MANY)(name=name, most=sized))
 
 
-def _guard(desk: Desk, draft: Draft, ticker: str, side: Side, quantity: int, portfolio: Portfolio) -> None:
-    if block := desk.blocked(Trade(ticker, side, quantity, desk.standing.mode, draft.rule_timed), portfolio):
+def _guard(desk: Desk, draft: Draft, wanted: Intent | Leg, quantity: int, portfolio: Portfolio) -> None:
+    mode = desk.standing_of(wanted.account).mode
+    trade = Trade(wanted.ticker, wanted.side, quantity, mode, draft.rule_timed, account=wanted.account)
+    if block := desk.blocked(trade, portfolio):
         raise Blocked(desk.record_block(block))

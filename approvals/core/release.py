@@ -1,6 +1,6 @@
 """Letting approved orders go, sales first, after repeating every check; and booking what fills."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 from decimal import Decimal
 from typing import Any
 
@@ -11,12 +11,13 @@ from approvals.core.cards import EXECUTED, EXECUTING, Card, Status
 from approvals.core.checks import band_of, price_moved
 from approvals.core.desk import Desk
 from approvals.core.events import Action
-from approvals.core.orders import SENT, Order, OrderKey, State, card_status, filled_short
+from approvals.core.orders import ANSWER_GRACE, ANSWERABLE, Order, OrderKey, State, card_status, filled_short
 from approvals.core.preview import with_terms
 from approvals.reasons import Why
 from installation.problems import Problem, codes_of
 from ledger.book import Entry, exchange
 from ledger.guard import Trade
+from ledger.journal import earliest_moment
 from ledger.portfolio import Portfolio
 from ledger.pricing import own_limit_price, own_paper_price
 from ledger.reasons import Barred
@@ -25,6 +26,7 @@ from ledger.terms import BUY, SELL
 from market.money import NO_DOLLARS, USD, Money
 from market.venues import venue_of
 
+REMINDS_AFTER = timedelta(minutes=30)
 OUT_OF_HOURS = "장외 시간"
 UNTIL_THE_OPEN = Why.UNTIL_THE_OPEN()
 _PRINCIPLES, _SELLABLE = Why.PRINCIPLES(), Why.SELLABLE()
@@ -41,7 +43,9 @@ def advance(desk: Desk, to_broker: bool = False, only: OrderKey | None = None) -
         order = desk.orders.get(key)
         may_leave = to_broker and not sending and only in (None, key)
         if order and order.state is State.WAITING and _may_go(desk, order, may_leave):
-            sending = _release(desk, order)
+            sending = _release(desk, order) or sending
+        elif order and order.state is State.TODO:
+            _chase(desk, order)
     _update_cards(desk)
     return sending
 
@@ -50,7 +54,7 @@ def is_due(desk: Desk, order: Order) -> bool:
     """Whether only its checks stand between the order and the broker."""
     if order.state is not State.WAITING or not desk.market.is_trading(order.ticker):
         return False
-    return order.side is SELL or not _funding_sale_pending(desk, order)
+    return order.side is SELL or not _funding_sales(desk, order)
 
 
 def report(
@@ -60,7 +64,7 @@ def report(
 
     `amount` is in the order's own currency. A bare number is won.
     """
-    order = _book_fill(desk, order, state, filled, amount, **changes)
+    order = book_fill(desk, order, state, filled, amount, **changes)
     _update_cards(desk)
     return order
 
@@ -77,26 +81,42 @@ def apply_terms(desk: Desk, card: Card, **changes: Any) -> None:
 
 
 def _may_go(desk: Desk, order: Order, to_broker: bool) -> bool:
-    at_once = desk.standing.mode.broker.fills_at_once
+    broker = desk.broker_of(order.account)
+    at_once = broker.fills_at_once
     if desk.now > order.send_by:
         cause = "" if order.note_code == Why.UNTIL_THE_OPEN else order.note
         desk.change_order(order, state=State.DROPPED, note=Why.LAPSED(cause=cause))
         return False
+    if broker.by_hand:  # at any hour, since a broker's app takes orders for the next open
+        return order.side is SELL or all(sale.state is State.TODO for sale in _funding_sales(desk, order))
     if not desk.market.is_trading(order.ticker) and (desk.rules.paper_waits_for_open or not at_once):
         if order.send_by > desk.market.next_open(order.ticker):
             _wait(desk, order, UNTIL_THE_OPEN)
         else:
             desk.change_order(order, state=State.DROPPED, note=Why.TRADING_ENDED())
         return False
-    if order.side is BUY and _funding_sale_pending(desk, order):
+    if order.side is BUY and _funding_sales(desk, order):
         return False
     return at_once or to_broker
 
 
-def _funding_sale_pending(desk: Desk, buy: Order) -> bool:
+def _chase(desk: Desk, todo: Order) -> None:
+    """Remind the owner of it once it has had some trading time, and let it lapse after the close."""
+    session = desk.market.session_of(todo.ticker)
+    if desk.now > todo.send_by:
+        desk.change_order(todo, state=State.UNANSWERED, note=Why.TODO_LAPSED())
+    elif (
+        todo.sent_at
+        and todo.sent_at < session.auction_starts
+        and desk.now >= max(todo.sent_at, session.opens) + REMINDS_AFTER
+    ):
+        _wait(desk, todo, Why.TODO_WAITING())
+
+
+def _funding_sales(desk: Desk, buy: Order) -> list[Order]:
     """Sales approved with it, on its own card or in the same command, must end first."""
     sales = [order for order in desk.active_orders() if order.side is SELL]
-    return any(sale.number == buy.number or (buy.batch and sale.batch == buy.batch) for sale in sales)
+    return [sale for sale in sales if sale.number == buy.number or (buy.batch and sale.batch == buy.batch)]
 
 
 def _release(desk: Desk, order: Order) -> Order | None:
@@ -104,11 +124,14 @@ def _release(desk: Desk, order: Order) -> Order | None:
     # Cash goes to buys in the order they were approved, so later ones that are still waiting reserve none here.
     active = desk.active_orders()
     place = active.index(order)
-    portfolio = desk.portfolio(active[:place] + [each for each in active[place + 1 :] if each.state in SENT])
+    portfolio = desk.portfolio(active[:place] + [each for each in active[place + 1 :] if each.sent_at])
     quantity = order.quantity
     if card.is_stop:  # it sells what it can, where another sale would be blocked whole
         quantity = min(quantity, portfolio.sellable(order.ticker, order.account)) or quantity
-    trade = Trade(order.ticker, order.side, quantity, card.mode, card.draft.rule_timed, bool(order.sent_at))
+    mode, broker = desk.approved_mode(card, order.account), desk.broker_of(order.account)
+    trade = Trade(
+        order.ticker, order.side, quantity, mode, card.draft.rule_timed, bool(order.sent_at), order.account
+    )
     if block := desk.blocked(trade, portfolio):
         if order.note_code not in codes_of(block.reason):
             desk.record_block(block, card.number)
@@ -126,11 +149,11 @@ def _release(desk: Desk, order: Order) -> Order | None:
     except Problem as problem:
         desk.change_order(order, state=State.DROPPED, note=problem.reason)
         return None
-    out_of_hours = desk.now >= desk.market.session_of(order.ticker).closes
+    out_of_hours = not broker.by_hand and desk.now >= desk.market.session_of(order.ticker).closes
     rate = desk.market.quotes[order.ticker].rate
     order = desk.change_order(
         order,
-        state=State.SENDING,
+        state=State.TODO if broker.by_hand else State.SENDING,
         price=price.in_won(rate),
         usd_price=price if rate else NO_DOLLARS,
         rate=rate,
@@ -139,19 +162,22 @@ def _release(desk: Desk, order: Order) -> Order | None:
         sent_at=desk.now,
         out_of_hours=out_of_hours,
     )
-    if not desk.standing.mode.broker.fills_at_once:
-        return order
-    _book_fill(desk, order, State.FILLED, order.quantity, (price * order.quantity).rounded())
+    if not broker.fills_at_once:
+        return None if broker.by_hand else order
+    book_fill(desk, order, State.FILLED, order.quantity, (price * order.quantity).rounded())
     return None
 
 
 def _sized(desk: Desk, card: Card, order: Order, portfolio: Portfolio) -> tuple[Money, int, str]:
     """The price and shares to send, and why they are fewer than were approved."""
-    quote, standing = desk.market.quotes[order.ticker], desk.standing
+    quote, standing = desk.market.quotes[order.ticker], desk.standing_of(order.account)
     if standing.mode.broker.fills_at_once:
         price = own_paper_price(quote, order.side)
     elif quote.own.currency is not venue_of(order.ticker).currency:
         raise Problem(Barred.NO_QUOTE())
+    elif standing.mode.broker.by_hand and band_of(desk, card) is None:
+        # One press books the limit as the fill's price, so it cannot be the day's lower limit.
+        price = own_limit_price(quote, order.side, quote.own, desk.rules.price_band_pct)
     else:
         price = own_limit_price(
             quote,
@@ -163,10 +189,14 @@ def _sized(desk: Desk, card: Card, order: Order, portfolio: Portfolio) -> tuple[
         room = [(_SELLABLE, portfolio.sellable(order.ticker, order.account))]
     else:
         won, costs = price.in_won(quote.rate), desk.costs.of(order.account)
-        room = [(_PRINCIPLES, Purse(portfolio, desk.costs).most_shares(quote, price, order.account))]
+        purse = Purse(portfolio, desk.costs)
+        for sale in _funding_sales(desk, order):  # to-dos, which the owner places together with this one
+            purse.trade(desk.market.quotes[sale.ticker], SELL, sale.quantity - sale.filled, sale.account)
+        room = [(_PRINCIPLES, purse.most_shares(quote, price, order.account))]
         if standing.buyable_cash is not None:
             room.append((Why.BUYABLE_CASH(), costs.shares_for(order.ticker, standing.buyable_cash, won)))
-        room += [(cap, left // won) for cap, left in desk.buy_caps()]
+        if standing.mode.broker.orders_real_money:
+            room += [(cap, left // won) for cap, left in desk.buy_caps()]
     limit, most = min(room, key=lambda each: each[1])
     if most < 1:
         raise Problem(Why.NO_ROOM(limit=limit))
@@ -193,7 +223,7 @@ def _wait(desk: Desk, order: Order, why: str) -> None:
         desk.change_order(order, note=why)
 
 
-def _book_fill(
+def book_fill(
     desk: Desk, order: Order, state: State, filled: int, amount: int | Money, **changes: Any
 ) -> Order:
     if filled > order.quantity:
@@ -206,16 +236,24 @@ def _book_fill(
     shares = (filled - order.filled) * (-1 if order.side is SELL else 1)
     # An order lives for one of its venue's days, so a fill heard of later (the machine was off) belongs to that day.
     at, day_of = desk.now, desk.market.calendar_of(order.ticker).day_of
-    if order.sent_at and order.sent_at != at and day_of(order.sent_at) != day_of(at):
+    if order.state in ANSWERABLE:
+        at = at if at <= order.send_by else order.send_by - ANSWER_GRACE
+    elif order.sent_at and order.sent_at != at and day_of(order.sent_at) != day_of(at):
         at = order.sent_at
     total = amount if isinstance(amount, Money) else Money(amount)
     if order.rate:
         if total.currency is not USD:
             total = Money.from_won(total.units, order.rate).rounded()
-        entry = _dollar_fill(desk, order, at, shares, total, desk.rate or order.rate)
+        rate = desk.saved_rates(at) if order.state in ANSWERABLE and not desk.is_today(at) else desk.rate
+        entry = _dollar_fill(desk, order, at, shares, total, rate or order.rate)
         changes["usd_amount"] = total
     else:
         entry = _won_fill(desk, order, at, shares, total.in_won(desk.rate))
+    if (
+        order.state in ANSWERABLE
+    ):  # the owner's word, which the book may be unable to take, or to take on that day
+        desk.book.after(entry)
+        entry = replace(entry, at=earliest_moment(entry, desk.book, desk.journal(at)))
     won = order.amount + abs(entry.cash + entry.fee + entry.tax)
     order = desk.change_order(order, state=state, filled=filled, amount=won, **changes)
     desk.enter(entry, order.number, order)
@@ -236,7 +274,7 @@ def _dollar_fill(desk: Desk, order: Order, at: datetime, shares: int, total: Mon
     costs, ticker, account = desk.costs.of(order.account), order.ticker, order.account
     amount = total - order.usd_amount
     fee = costs.usd_fee(ticker, total) - costs.usd_fee(ticker, order.usd_amount)
-    if desk.standing.mode.broker.fills_at_once:
+    if desk.broker_of(account).fills_at_once:
         rate = order.rate or rate  # the one that it was sized at
         if shares > 0 and (lacking := amount + fee - desk.book.of(account).dollars) > NO_DOLLARS:
             desk.enter(
@@ -248,18 +286,32 @@ def _dollar_fill(desk: Desk, order: Order, at: datetime, shares: int, total: Mon
 
 def _update_cards(desk: Desk) -> None:
     for card in list(desk.cards.values()):
-        if card.status not in EXECUTING:
+        if card.status in EXECUTING:
+            follow_orders(desk, card)
+        else:
             desk.forget_if_over(card.number)
-            continue
-        orders = desk.orders_of(card.number, card.revision)
-        status = card_status(orders)
-        note = " ".join(f"{desk.name(order.ticker)}: {order.note}" for order in orders if order.note)
-        codes = tuple([order.note_code for order in orders if order.note_code])
-        if card.is_stop and status in EXECUTED and status is not Status.FILLED:
-            note, codes = f"{Why.STOP_UNFINISHED()} {note}".strip(), (Why.STOP_UNFINISHED.value, *codes)
-        if (status, note) != (card.status, card.note):
-            short = filled_short(card, orders) if status in EXECUTED else {}
-            desk.change_card(
-                card, Action.PROGRESSED, status=status, note=note, note_codes=codes, filled_short=short
-            )
     upkeep.tidy(desk)
+
+
+def follow_orders(desk: Desk, card: Card, channel: str = "") -> None:
+    """Give an approved card the status and note that its orders come to. `channel`: where the owner told of them."""
+    orders = desk.orders_of(card.number, card.revision)
+    status = card_status(orders)
+    note = " ".join(
+        dict.fromkeys([f"{desk.name(order.ticker)}: {order.note}" for order in orders if order.note])
+    )
+    codes = tuple([order.note_code for order in orders if order.note_code])
+    if card.is_stop and status in EXECUTED and status not in (Status.FILLED, Status.UNANSWERED):
+        note, codes = f"{Why.STOP_UNFINISHED()} {note}".strip(), (Why.STOP_UNFINISHED.value, *codes)
+    short = filled_short(card, orders) if status in EXECUTED else {}
+    if (status, note, short) != (card.status, card.note, card.filled_short):
+        desk.change_card(
+            card,
+            Action.PROGRESSED,
+            "",
+            channel,
+            status=status,
+            note=note,
+            note_codes=codes,
+            filled_short=short,
+        )

@@ -10,6 +10,7 @@ from approvals.core import raising
 from approvals.core.cards import RULES_LABEL, Author, Card, Draft, Kind, Status
 from approvals.core.desk import Desk
 from approvals.core.events import Action
+from approvals.core.orders import State
 from approvals.core.preview import preview_of
 from approvals.reasons import Why
 from installation.problems import codes_of
@@ -33,7 +34,7 @@ def check(desk: Desk, why: str = "", among: Container[str] | None = None) -> Non
     `among` leaves the other holdings alone, as those of a venue that is closed.
     """
     card, portfolio = stop_card(desk), desk.portfolio()
-    listed = [leg.ticker for leg in card.legs] if card else []
+    listed = list(dict.fromkeys([leg.ticker for leg in card.legs])) if card else []
     prices = desk.prices
     reached = [
         ticker
@@ -44,6 +45,8 @@ def check(desk: Desk, why: str = "", among: Container[str] | None = None) -> Non
     ]
     if among is not None:
         reached = [ticker for ticker in reached if ticker in among]
+    if reached and _end_smaller_todos(desk, reached):
+        portfolio = desk.portfolio()
     new = [ticker for ticker in sorted(reached) if ticker not in listed and _may_ask(desk, ticker, portfolio)]
     if new and desk.standing.paused:
         why = Why.STOP_IN_PAUSE()
@@ -60,19 +63,32 @@ def check(desk: Desk, why: str = "", among: Container[str] | None = None) -> Non
             desk.change_card(card, Action.NOTED, recovered=recovered)
 
 
+def _end_smaller_todos(desk: Desk, reached: list[str]) -> bool:
+    """A to-do may stand for hours, and the stop of the shares that it leaves cannot wait for it."""
+    ended = False
+    for order in desk.active_orders():
+        if (
+            order.state is State.TODO
+            and order.side is SELL
+            and order.ticker in reached
+            and order.ticker not in desk.today.silenced_stops
+            and desk.portfolio().sellable(order.ticker, order.account)
+        ):
+            desk.change_order(order, state=State.UNANSWERED, note=Why.TODO_STOPPED())
+            ended = True
+    return ended
+
+
 def revise(desk: Desk, card: Card, tickers: list[str], why: str) -> Card:
     """The same number at the present prices, for those of `tickers` that still have shares to stop."""
     portfolio = desk.portfolio()
-    tickers = [ticker for ticker in tickers if _stoppable(desk, ticker, portfolio)]
+    tickers = [ticker for ticker in dict.fromkeys(tickers) if _stoppable(desk, ticker, portfolio)]
     if not tickers:
         return desk.change_card(card, Action.WITHDRAWN, status=Status.WITHDRAWN, note=Why.STOP_EMPTY())
     draft = _draft(desk, tickers, portfolio)
     changed = replace(
-        card,
+        raising.next_revision(desk, card, preview_of(desk, draft, portfolio)),
         draft=draft,
-        preview=preview_of(desk, draft, portfolio),
-        revision=card.revision + 1,
-        asked_at=desk.now,
         recovered=_recovered(desk, tickers, portfolio),
     )
     changed = desk.change_card(changed, Action.REPRICED, status=Status.OPEN, note=why)
@@ -87,7 +103,7 @@ def stoppable_on(desk: Desk, card: Card) -> list[str]:
 
 def not_sold(desk: Desk, tickers: list[str], cause: str = "") -> str:
     """An owner who has approved a stop believes that it sold, so this is said first."""
-    return Why.STOP_NOT_SOLD(names=desk.listed(tickers), cause=cause)
+    return Why.STOP_NOT_SOLD(names=desk.listed(dict.fromkeys(tickers)), cause=cause)
 
 
 def return_to_card(desk: Desk, card: Card, ticker: str, why: str) -> None:
@@ -104,9 +120,25 @@ def return_to_card(desk: Desk, card: Card, ticker: str, why: str) -> None:
 def is_outdated(desk: Desk, card: Card) -> bool:
     portfolio = desk.portfolio()
     return card.preview.book_version != desk.book.version or any(
-        leg.quantity != portfolio.sellable(leg.ticker) or not _stoppable(desk, leg.ticker, portfolio)
+        {each.account: each.quantity for each in card.legs if each.ticker == leg.ticker}
+        != _to_stop(leg.ticker, portfolio)
+        or not _is_watched(desk, leg.ticker, portfolio)
         for leg in card.legs
     )
+
+
+def _to_stop(ticker: str, portfolio: Portfolio) -> dict[int, int]:
+    """The shares to sell, by account."""
+    return {each: shares for each in _idle(ticker, portfolio) if (shares := portfolio.sellable(ticker, each))}
+
+
+def _idle(ticker: str, portfolio: Portfolio) -> list[int]:
+    """The accounts that hold it and are not selling it already."""
+    return [
+        each
+        for each in portfolio.open_accounts
+        if portfolio.held(ticker, each) >= 1 and not portfolio.on_order(ticker, SELL, each)
+    ]
 
 
 def _is_reached(desk: Desk, ticker: str, portfolio: Portfolio) -> bool:
@@ -125,28 +157,29 @@ def _recovered(desk: Desk, tickers: list[str], portfolio: Portfolio) -> tuple[st
 
 def _is_watched(desk: Desk, ticker: str, portfolio: Portfolio) -> bool:
     plan = desk.plans.get(ticker)
-    if not plan or not plan.stop_loss_pct or plan.suspended or portfolio.on_order(ticker, SELL):
+    if not plan or not plan.stop_loss_pct or plan.suspended or not _idle(ticker, portfolio):
         return False
     return ticker in desk.market.quotes
 
 
 def _stoppable(desk: Desk, ticker: str, portfolio: Portfolio) -> bool:
-    return _is_watched(desk, ticker, portfolio) and portfolio.sellable(ticker) > 0
+    return _is_watched(desk, ticker, portfolio) and bool(_to_stop(ticker, portfolio))
 
 
 def _may_ask(desk: Desk, ticker: str, portfolio: Portfolio) -> bool:
     if ticker in desk.today.silenced_stops or not _is_watched(desk, ticker, portfolio):
         return False
-    if portfolio.held(ticker) < 1:  # no order can sell a fraction
-        return False
     # With nothing sellable one share is asked for, so that the guard's block tells the owner.
-    shares = portfolio.sellable(ticker) or 1
-    block = desk.blocked(Trade(ticker, SELL, shares, desk.standing.mode), portfolio)
-    # A pause holds back orders, not the news. The guard still refuses the card's approval.
-    if block is None or Barred.PAUSED in codes_of(block.reason):
-        return True
-    desk.record_block(block, stop=True)
-    return False
+    may_ask = False
+    for account in _idle(ticker, portfolio):
+        shares, mode = portfolio.sellable(ticker, account) or 1, desk.standing_of(account).mode
+        block = desk.blocked(Trade(ticker, SELL, shares, mode, account=account), portfolio)
+        # A pause holds back orders, not the news. The guard still refuses the card's approval.
+        if block is None or Barred.PAUSED in codes_of(block.reason):
+            may_ask = True
+        else:
+            desk.record_block(block, stop=True)
+    return may_ask
 
 
 def _draft(desk: Desk, tickers: list[str], portfolio: Portfolio) -> Draft:
@@ -160,7 +193,11 @@ def _draft(desk: Desk, tickers: list[str], portfolio: Portfolio) -> Draft:
         Author.SYSTEM,
         "\n".join(reasons),
         "잠깐의 급락이라면 판 뒤에 가격이 되돌아올 수 있습니다.",
-        tuple(Intent(ticker, SELL, By.RATIO, EVERYTHING) for ticker in tickers),
+        tuple(
+            Intent(ticker, SELL, By.RATIO, EVERYTHING, account)
+            for ticker in tickers
+            for account in _to_stop(ticker, portfolio)
+        ),
         model=RULES_LABEL,
     )
 

@@ -96,9 +96,12 @@ def _save_terms(event: CardEvent) -> None:
         writers.set_anchor(change.ticker, change.before, change.after, draft.author, card.number, event.at)
     if draft.principles:
         writers.set_principles(draft.principles, event.at, card.number)
-    for posting in draft.postings:
-        if posting.kind is EntryKind.SPLIT:
-            splits.rescale(posting)
+    # A split has a posting for each account that holds the share, and prices move once.
+    found = [each for each in draft.postings if each.kind is EntryKind.SPLIT]
+    for posting in {
+        (each.ticker, each.at, each.new_shares, each.old_shares): each for each in found
+    }.values():
+        splits.rescale(posting)
 
 
 def _save_order(order: Order) -> None:

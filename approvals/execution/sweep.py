@@ -1,7 +1,9 @@
-"""What a timer does to the desk: expiry, and paper orders that were waiting."""
+"""What a timer does to the desk: expiry, to-dos, and paper orders that were waiting."""
+
+from django.db.models import Q
 
 from approvals.core import release
-from approvals.core.cards import UNDECIDED
+from approvals.core.cards import UNDECIDED, Status
 from approvals.core.orders import State
 from approvals.execution.lock import locked_desk
 from approvals.models import OrderRow, Proposal
@@ -12,10 +14,14 @@ from market.feed import current_feed
 
 
 def sweep() -> None:
-    waiting = set(OrderRow.objects.filter(state=State.WAITING).values_list("ticker", flat=True))
-    expired = Proposal.objects.filter(status__in=UNDECIDED, expires_at__lte=clock.now())
-    if not waiting and not expired.exists():
+    orders = set(
+        OrderRow.objects.filter(state__in=(State.WAITING, State.TODO)).values_list("ticker", "state")
+    )
+    # A to-do's card is swept too, since a stop may have ended the to-do.
+    due = Q(status__in=UNDECIDED, expires_at__lte=clock.now()) | Q(status=Status.TODO)
+    if not orders and not Proposal.objects.filter(due).exists():
         return
+    waiting = {ticker for ticker, state in orders if state == State.WAITING}
     waiting = set(filter(Conditions(clock.now(), load_calendar()).is_trading, waiting))
     fresh = current_feed().quotes(waiting) if waiting else {}
     with locked_desk(fresh=fresh) as desk:

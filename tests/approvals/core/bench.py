@@ -14,12 +14,12 @@ from approvals.core.orders import State
 from approvals.preferences import CardPreferences
 from installation import clock
 from installation.problems import Problem, codes_of
-from ledger.book import Book, Position
+from ledger.book import Book, Entry, EntryKind, Position
 from ledger.guard import Standing
 from ledger.postings import Posting
 from ledger.preferences import TradingPreferences
 from ledger.sizing import By, Intent
-from ledger.terms import BUY, SELL, Mode, Plan
+from ledger.terms import BUY, SELL, AccountKind, AccountTerms, Mode, Plan
 from market.calendar import Calendar
 from market.conditions import Conditions
 from market.quotes import Quote
@@ -126,3 +126,28 @@ def refusal(attempt, *arguments, **more):
     with pytest.raises(Problem) as raised:
         attempt(*arguments, **more)
     return codes_of(raised.value.reason)
+
+
+GENERAL, ISA, PENSION = 1, 2, 3
+
+
+def with_accounts(cash, held=None, kis=None, **preferences):
+    """Tracked accounts with this cash, but for the one at KIS. `held` is by account and ticker."""
+    bench = Bench(Mode.KIS_LIVE if kis else Mode.TRACKED, cash=0, **preferences)
+    desk, kinds = bench.desk, dict(enumerate(AccountKind, 1))
+    desk.accounts = {
+        each: AccountTerms(
+            each, kinds[each].label, kinds[each], Mode.KIS_LIVE if each == kis else Mode.TRACKED
+        )
+        for each in cash
+    }
+    bench.stand(account=kis or min(cash))
+    desk.today.account = desk.standing.account
+    for account, won in cash.items():
+        desk.book = desk.book.after(Entry(EntryKind.DEPOSIT, bench.now, cash=won, account=account))
+    for (account, ticker), shares in (held or {}).items():
+        cost = shares * bench.prices[ticker]
+        desk.book = desk.book.after(
+            Entry(EntryKind.HOLDING, bench.now, ticker, shares, 0, cost, account=account)
+        )
+    return bench

@@ -12,7 +12,8 @@ from approvals.core.orders import State
 from approvals.reasons import Why
 from installation import clock
 from ledger.book import Book, EntryKind, Position
-from ledger.terms import AccountTerms, Mode, Plan
+from ledger.sizing import By, Intent
+from ledger.terms import BUY, AccountTerms, Mode, Plan
 from market.money import NO_DOLLARS, Money
 from tests.approvals.core.bench import Bench, refusal
 from tests.scene import MONDAY, SAMSUNG
@@ -61,7 +62,7 @@ def test_a_korean_buy_spends_neither_dollars_nor_another_accounts_won():
     bench = NewYork(cash=0)
     accounts = {1: Book(cash=150_000, dollars=usd(10_000)), 2: Book(cash=9_000_000)}
     bench.desk.book = Book(cash=9_150_000, dollars=usd(10_000), accounts=accounts)
-    assert Why.TOO_MANY in refusal(bench.buy, SAMSUNG, 3)
+    assert Why.TOO_MANY in refusal(bench.submit, Intent(SAMSUNG, BUY, By.SHARES, Decimal(3), account=1))
     assert bench.buy(SAMSUNG, 2).legs[0].quantity == 2
 
 
