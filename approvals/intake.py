@@ -8,6 +8,7 @@ from django.db.models import Q
 
 from approvals.chat.describe import HELP, headline
 from approvals.chat.messages import fault, note, report, say
+from approvals.chat.waiting import BRIEFING_KEY, BriefingPreferences, routine_reports
 from approvals.core import raising, stops, upkeep
 from approvals.core.cards import APPROVED, LIVE, RULES_LABEL, Author, Card, Draft, Evidence, Kind, Status
 from approvals.core.events import Action
@@ -25,11 +26,13 @@ from market.quotes import Quotes
 
 __all__ = [
     "APPROVED",
+    "BRIEFING_KEY",
     "HELP",
     "LIVE",
     "RULES_LABEL",
     "Action",
     "Author",
+    "BriefingPreferences",
     "Card",
     "Draft",
     "Evidence",
@@ -49,6 +52,7 @@ __all__ = [
     "note",
     "portfolio",
     "report",
+    "routine_reports",
     "rulings",
     "say",
     "screen",

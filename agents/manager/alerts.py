@@ -33,6 +33,8 @@ class Reading(NamedTuple):
 
 
 def attend() -> None:
+    if intake.BriefingPreferences.load().holds_back:  # the briefing tells of them, with their reasons
+        return
     preferences, view = ManagerPreferences.load(), MarketView(clock.now())
     portfolio = Portfolio(records.load_book(), records.load_plans())
     suspended = {ticker for ticker, plan in portfolio.plans.items() if plan.suspended}

@@ -9,6 +9,7 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef, Q
 from django.utils import timezone
 
+from approvals.chat import waiting
 from approvals.core.cards import LIVE, Status
 from approvals.door import ARMED_FOR
 from approvals.models import Message, Proposal
@@ -60,10 +61,10 @@ def attachments_due() -> list[Letter]:
 def keep_only_open_cards() -> None:
     """The bot is blocked. What still needs a decision waits for the owner; the rest is on the dashboard."""
     pending = Outgoing.objects.filter(state=Outgoing.State.PENDING)
-    waiting = Proposal.objects.filter(
+    undecided = Proposal.objects.filter(
         status=Status.OPEN, number=OuterRef("number"), revision=OuterRef("revision")
     )
-    cards = pending.filter(Exists(waiting)).values("message")
+    cards = pending.filter(Exists(undecided)).values("message")
     pending.exclude(message__in=cards).update(state=Outgoing.State.FAILED)
 
 
@@ -101,8 +102,29 @@ def _mirror(owner: Pairing) -> None:
     new = recent.exclude(channel=CHANNEL).exclude(Exists(Outgoing.objects.filter(message=OuterRef("pk"))))
     if messages := list(new.select_related("proposal").order_by("pk")):
         with transaction.atomic():
-            _queue(messages)
+            for message in messages:
+                _mirror_one(message)
             Pairing.objects.update(mirrored_at=started)
+
+
+def _mirror_one(message: Message) -> None:
+    if waiting.waits(message):
+        Outgoing.objects.create(message=message.pk, state=Outgoing.State.SENT)
+        return
+    _queue([message])
+    if waiting.is_briefing(message):
+        _queue_cards_that_waited()
+
+
+def _queue_cards_that_waited() -> None:
+    """Without their pictures, and with one ring for all."""
+    shown = Outgoing.objects.filter(number=OuterRef("number"), revision=OuterRef("revision"))
+    unsent = Proposal.objects.filter(~Exists(shown), status=Status.OPEN).order_by("number")
+    asks = (proposal.messages.filter(kind=Message.Kind.CARD).order_by("pk").last() for proposal in unsent)
+    rows = [row for ask in asks if ask for row in _rows(ask) if not row.chart_of]
+    for row in rows[:-1]:
+        row.rings = False
+    Outgoing.objects.bulk_create(rows)
 
 
 def _queue(messages: Iterable[Message]) -> None:

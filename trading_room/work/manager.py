@@ -1,4 +1,4 @@
-from agents.manager import alerts, conversation, earnings
+from agents.manager import alerts, conversation, daily_briefing, earnings
 from agents.manager.discovery import run as discovery
 from agents.manager.review import run as review
 from installation import clock
@@ -24,6 +24,10 @@ def note_earnings() -> None:
 
 def alert_on_moves() -> None:
     alerts.attend()
+
+
+def brief() -> None:
+    daily_briefing.attend()
 
 
 def read_feeds(feed_id: int | None = None) -> None:

@@ -48,6 +48,8 @@ def _greet(session: Session) -> None:
     opening = f"오늘 장은 {session.opens:%H:%M}에 열립니다."
     if troubles := _troubles():
         text = "\n".join([f"{opening} 확인할 것이 있습니다.", *(f"· {trouble}" for trouble in troubles)])
+    elif intake.BriefingPreferences.load().holds_back:  # the briefing shows that all is running
+        return
     else:
         tickers, waiting = followed(), len(intake.cards(statuses=[intake.Status.OPEN]))
         text = f"모두 정상입니다. {opening} {len(tickers.owned + tickers.watched):,}종목을 지켜봅니다."

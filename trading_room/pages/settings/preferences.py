@@ -16,6 +16,7 @@ from agents.manager.preferences import ManagerPreferences
 from agents.preferences import AgentPreferences, RulePreferences
 from agents.reports.preferences import ReportPreferences
 from agents.scout.preferences import ScoutPreferences
+from approvals.chat.waiting import BriefingPreferences
 from approvals.preferences import CardPreferences
 from installation import changes
 from installation.preferences import Preferences
@@ -40,6 +41,7 @@ LIMITS = {"ge": "min_value", "le": "max_value", "min_length": "min_length", "max
 def groups() -> list[type[Preferences]]:
     """Every group of settings, in the order of the page."""
     return [
+        BriefingPreferences,
         CardPreferences,
         TradingPreferences,
         ReconciliationPreferences,

@@ -1,0 +1,112 @@
+from datetime import timedelta
+
+import pytest
+from pydantic import ValidationError
+
+from agents.manager import alerts, daily_briefing
+from approvals import intake
+from approvals.chat.waiting import BriefingPreferences
+from approvals.core.cards import Author
+from approvals.models import Message
+from approvals.telegram import outbox
+from approvals.telegram.models import Outgoing, Pairing
+from installation import clock
+from market import store
+from market.models import NewsItem
+from market.quotes import Quote
+from tests.scene import EPIS, HYNIX, MONDAY, SAMSUNG
+
+
+@pytest.fixture(autouse=True)
+def looks_twice(scene):
+    scene.hold(SAMSUNG, 10)
+    BriefingPreferences(times="21:00 12:30").save()
+
+
+def briefed(hour, minute=0, days=0, price=None):
+    clock.simulate(now := clock.at(MONDAY + timedelta(days), hour, minute))
+    store.save_quotes([Quote(SAMSUNG, price or 70_000, now, now, 70_000)])
+    last = Message.objects.latest("pk").pk
+    alerts.attend()
+    daily_briefing.attend()
+    return list(Message.objects.filter(pk__gt=last).values_list("text", flat=True))
+
+
+def story(title):
+    at = clock.at(MONDAY, 9)
+    return NewsItem.objects.create(
+        ticker=SAMSUNG, title=title, source="한국경제", published_at=at, seen_at=at
+    )
+
+
+def test_times_are_tidied_or_refused():
+    assert BriefingPreferences(times="21:00,8:05 21:00").times == "08:05, 21:00"
+    with pytest.raises(ValidationError):
+        BriefingPreferences(times="점심")
+
+
+def test_it_comes_once_at_each_time_and_is_one_line_with_nothing_to_say():
+    assert briefed(12, 25) == []
+    [lunch] = briefed(12, 30)
+    assert "삼성전자 10주 매수 · 70,100원" in lunch and "오늘 -1,105원" in lunch
+    assert briefed(12, 35) == []
+    [night] = briefed(21)
+    assert "\n" not in night and "총자산 19,998,895원" in night
+
+
+def test_a_long_missed_one_and_an_empty_weekend_are_passed_over():
+    assert briefed(17) == []
+    assert len(briefed(21, days=4)) == 1
+    assert briefed(12, 30, days=5) == []
+
+
+def test_a_move_waits_for_it_and_comes_with_its_source(scene):
+    story("HBM 공급\n계약")
+    assert briefed(11, price=73_500) == []
+    card = scene.buy(HYNIX, 3, author=Author.TICKER)
+    [text] = briefed(12, 30, price=73_500)
+    assert "삼성전자 +5.00% · 73,500원\n  최근 기사: HBM 공급 계약 (한국경제)" in text
+    assert f"{card.number}번 SK하이닉스 3주 매수" in text
+
+
+def test_a_model_gives_reasons_in_one_call_and_only_from_real_stories(model):
+    real = story("HBM 공급 계약")
+    model.answers(
+        {
+            "explanations": [
+                {"story_id": 999, "reason": "지어낸 말"},
+                {"story_id": real.pk, "reason": "공급 계약 소식"},
+            ]
+        }
+    )
+    [text] = briefed(12, 30, price=73_500)
+    assert "공급 계약 소식 (한국경제)" in text and "지어낸" not in text
+    model.fails()
+    [unexplained] = briefed(21, price=73_500)[-1:]
+    assert "최근 기사: HBM 공급 계약" in unexplained
+
+
+def test_on_telegram_an_agents_card_waits_for_it_and_a_stop_does_not(scene):
+    owner = Pairing.objects.create(bot_id=1, user_id=2, name="주인")
+
+    def delivered():
+        letters = outbox.due(Pairing.objects.get(pk=owner.pk))
+        for letter in letters:
+            outbox.sent(letter, 1)
+        return [letter.row.number for letter in letters]
+
+    scene.wait(hours=1)
+    idea = scene.buy(HYNIX, 3, author=Author.TICKER)
+    assert delivered() == []
+    scene.prices[SAMSUNG] = 60_000
+    intake.check_stops(scene.wait(minutes=5))
+    assert delivered() == [idea.number + 1]
+    briefed(12, 30)
+    assert delivered() == [None, idea.number]
+    assert Outgoing.objects.get(number=idea.number).rings
+    briefed(21)
+    assert delivered() == [None]
+    scene.type("현황")
+    delivered()
+    asked_for = scene.buy(EPIS, 1, author=Author.MANAGER)
+    assert delivered() == [asked_for.number]
