@@ -12,6 +12,7 @@ class SignalRow(models.Model):
     at = models.DateTimeField(db_index=True)
     seen_at = models.DateTimeField(default=clock.now)  # later than `at` after a gap
     reading = models.JSONField()
+    rule = models.CharField(max_length=30, default="vwap_ema")
     waiting = models.BooleanField(default=True)  # for an agent's judgement
 
     class Meta:

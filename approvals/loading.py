@@ -20,6 +20,7 @@ from ledger.standing import load_standing
 from market import listing
 from market.conditions import Conditions
 from market.quotes import Quotes
+from market.venues import venue_of
 from market.view import MarketView
 
 NO_ACCOUNT = "계좌가 아직 없습니다. 처음 설정을 먼저 마쳐 주세요."
@@ -46,10 +47,14 @@ def load_desk(
     fresh = fresh or {}
     quotes = view.quotes(in_play) | dict(fresh)
     timed = {leg.ticker for card in live.values() if card.draft.rule_timed for leg in card.legs}
-    bars = view.bars_of((timed | tickers) & set(book.positions), BAR_DAYS)
+    sold = (timed | tickers) & set(book.positions)
+    daily = {ticker for ticker in sold if ticker in plans and plans[ticker].strategy.is_daily}
+    bars = view.bars_of(sold - daily, BAR_DAYS)
     bar_ends = {ticker: run.end_of(-1) for ticker, run in bars.items()}
+    for ticker, day in view.daily_rows().filter(ticker__in=daily).values_list("ticker").annotate(Max("day")):
+        bar_ends[ticker] = venue_of(ticker).calendar(view.calendar).close_of(day)
     desk = Desk(
-        market=Conditions(view.at, view.calendar, quotes, bar_ends.get),
+        market=Conditions(view.at, view.calendar, quotes, bar_ends.get, daily),
         book=book,
         prices=view.prices(in_play - set(fresh)) | {ticker: quote.price for ticker, quote in fresh.items()},
         plans=plans,

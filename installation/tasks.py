@@ -24,6 +24,7 @@ SPLITS: Task[[]] = Task("splits")
 ORDERS: Task[[]] = Task("orders")
 PERFORMANCE: Task[[]] = Task("performance")
 SCAN: Task[[]] = Task("scan")
+DAILY_SCAN: Task[[]] = Task("daily_scan")
 JUDGE_SIGNALS: Task[[]] = Task("judge_signals")
 SCOUT_POLL: Task[[]] = Task("scout_poll")
 SCOUT_BACKFILL: Task[[]] = Task("scout_backfill")
@@ -45,6 +46,10 @@ def IMPORT_HISTORY(*, token: str, ticker: str) -> None: ...
 
 @task("replay")
 def REPLAY(*, run_id: int) -> None: ...
+
+
+@task("sweep")
+def SWEEP(*, sweep_id: int, hand: int) -> None: ...
 
 
 @task("test_model")

@@ -104,6 +104,8 @@ class PlanRow(models.Model):
     usd_target = DollarsField(default=no_dollars, editable=False)
     chart_only = models.BooleanField(default=False)
     suspended = models.BooleanField(default=False)
+    parameters = models.JSONField(default=dict, blank=True)
+    rule_file = models.CharField(max_length=30, default="", blank=True)
     watch_until = models.DateTimeField(null=True)  # a temporary watchlist place ends then
     created_at = models.DateTimeField()
 

@@ -111,8 +111,8 @@ def load_plans() -> dict[str, Plan]:
 
 
 def _running(strategy: Strategy, ticker: str) -> Strategy:
-    """A rule needs five-minute bars. Without them the plan is held for the long term, and says so."""
-    return strategy if venue_of(ticker).has_minute_bars else Strategy.THESIS
+    """`vwap_ema` needs five-minute bars. Without them the plan is held for the long term, and says so."""
+    return strategy if strategy.is_daily or venue_of(ticker).has_minute_bars else Strategy.THESIS
 
 
 def load_universe() -> dict[str, str]:

@@ -5,7 +5,8 @@ from decimal import ROUND_DOWN, Decimal
 from enum import StrEnum
 from functools import cached_property, lru_cache
 
-from msgspec import Struct
+from msgspec import Struct, field
+from msgspec.structs import replace
 
 from installation.wording import percent
 from market.money import NO_DOLLARS, Money
@@ -108,10 +109,24 @@ BUY, SELL, PAPER = Side.BUY, Side.SELL, Mode.PAPER
 class Strategy(StrEnum):
     VWAP_EMA = "vwap_ema"
     THESIS = "thesis"
+    TREND = "trend"
+    BREAKOUT = "breakout"
+    BAND = "band"
+    CUSTOM = "custom"  # the owner's file, which the plan names
+
+    @cached_property
+    def is_daily(self) -> bool:
+        """Whether a rule times it on daily bars: decided after the close, and ordered at the next open."""
+        return self not in (Strategy.VWAP_EMA, Strategy.THESIS)
 
     @property
     def label(self) -> str:
-        return "장기 보유" if self is Strategy.THESIS else "규칙 매매"
+        return _STRATEGY_LABELS[self]
+
+
+_STRATEGY_LABELS = dict(
+    zip(Strategy, ("규칙 매매", "장기 보유", "추세 추종", "신고가 돌파", "비중 유지", "내 규칙"), strict=True)
+)
 
 
 class Plan(Struct, frozen=True):
@@ -125,6 +140,17 @@ class Plan(Struct, frozen=True):
     chart_only: bool = False
     suspended: bool = False  # a split is suspected: no signals, stops or alerts
     usd_target: Money = NO_DOLLARS
+    parameters: dict[str, int | float] = field(default_factory=dict)  # of its rule; none means the usual ones
+    rule_file: str = ""  # of a custom strategy, without .py
+
+    @property
+    def rule(self) -> str:
+        return self.rule_file if self.strategy is Strategy.CUSTOM else self.strategy.value
+
+    def timed_by(self, rule: str, parameters: Mapping[str, float]) -> "Plan":
+        known = rule in Strategy._value2member_map_
+        strategy, file = (Strategy(rule), "") if known else (Strategy.CUSTOM, rule)
+        return replace(self, strategy=strategy, rule_file=file, parameters=dict(parameters))
 
     @property
     def own_target(self) -> Money | None:

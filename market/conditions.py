@@ -1,6 +1,6 @@
 """What is known of the market at the moment of a decision."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from datetime import datetime, timedelta
 from functools import cached_property
 
@@ -17,6 +17,7 @@ class Conditions(Struct, frozen=True, dict=True):
     calendar: Calendar
     quotes: Quotes = field(default_factory=dict)
     last_bar_end: Callable[[str], datetime | None] = lambda ticker: None
+    on_daily_bars: Container[str] = ()  # the tickers whose rule, and so whose `last_bar_end`, goes by days
 
     @cached_property
     def session(self) -> Session:
@@ -39,8 +40,10 @@ class Conditions(Struct, frozen=True, dict=True):
         return self.now < self.session_of(ticker).auction_starts
 
     def has_bar_within(self, ticker: str, minutes: int) -> bool:
-        """Whether a bar ended in the last `minutes` of trading time."""
+        """Whether a bar ended in the last `minutes` of trading time. A daily bar lasts through the next session."""
         newest = self.last_bar_end(ticker)
+        if newest and ticker in self.on_daily_bars:
+            return newest >= self.calendar_of(ticker).session_before(self.session_of(ticker)).closes
         return newest is not None and (
             (self.now - newest).total_seconds() <= minutes * 60
             or self.calendar.trading_time(newest, self.now) <= timedelta(minutes=minutes)

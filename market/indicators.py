@@ -5,11 +5,13 @@ from msgspec import Struct
 from numpy.typing import NDArray
 
 from market.bars import Bars
+from market.daily import DailyBars
 
 Floats = NDArray[np.float64]
 
 VOLUME_WINDOW = 20
 TREND_WINDOW = 12
+DAILY_SPANS = 20, 60
 
 
 def ema(bars: Bars, span: int) -> Floats:
@@ -55,24 +57,39 @@ class Chart:
 
     def table(self) -> Floats:
         """One row a bar, in the order of `Reading`'s fields."""
-        import talib
-
-        close, volume = self.bars.close.astype(float), self.bars.volume.astype(float)
-        with np.errstate(invalid="ignore", divide="ignore"):
-            usual_volume = _shifted(talib.SMA(volume, VOLUME_WINDOW), 1)
-            columns = (
-                close,
-                (close / self.vwap - 1) * 100,
-                (self.fast / self.slow - 1) * 100,
-                (self.slow / _shifted(self.slow, TREND_WINDOW) - 1) * 100,
-                talib.RSI(close, 14),
-                talib.MACD(close)[2],
-                np.where(usual_volume > 0, volume / usual_volume, np.nan),
-            )
-        return np.column_stack(columns)
+        return _table(
+            self.bars.close.astype(float), self.bars.volume.astype(float), self.fast, self.slow, self.vwap
+        )
 
     def reading(self, index: int = -1) -> Reading:
         return reading_of(self.table()[index].tolist())
+
+
+def daily_table(bars: DailyBars) -> Floats:
+    """As `Chart.table`, on days. A day's bar has no VWAP, and only the close is in won."""
+    import talib
+
+    fast, slow = (talib.EMA(bars.close, span) for span in DAILY_SPANS)
+    table = _table(bars.close, bars.volume, fast, slow, np.full(len(bars), np.nan))
+    table[:, 0] = np.rint(bars.close * bars.rate)
+    return table
+
+
+def _table(close: Floats, volume: Floats, fast: Floats, slow: Floats, vwap: Floats) -> Floats:
+    import talib
+
+    with np.errstate(invalid="ignore", divide="ignore"):
+        usual_volume = _shifted(talib.SMA(volume, VOLUME_WINDOW), 1)
+        columns = (
+            close,
+            (close / vwap - 1) * 100,
+            (fast / slow - 1) * 100,
+            (slow / _shifted(slow, TREND_WINDOW) - 1) * 100,
+            talib.RSI(close, 14),
+            talib.MACD(close)[2],
+            np.where(usual_volume > 0, volume / usual_volume, np.nan),
+        )
+    return np.column_stack(columns)
 
 
 def reading_of(row: list[float]) -> Reading:

@@ -6,7 +6,6 @@ from msgspec.structs import replace
 
 from agents.llm.gateway import NoDecision, has_model
 from agents.manager import conversation
-from agents.preferences import RulePreferences
 from agents.revision import rules
 from agents.scan import log, rotation
 from agents.scan.judging import LiveOffice
@@ -15,14 +14,14 @@ from agents.scan.office import Outcome
 from agents.strategy.situation import Candidate, Situation
 from agents.ticker import agent as ticker_agent
 from agents.ticker.brief import Brief
-from agents.ticker.chart import latest_reading
+from agents.ticker.chart import reading_for
 from agents.ticker.rules import FULL, Judgement
 from approvals import intake
 from approvals.intake import RULES_LABEL, Action, Author, Ruling, Status
 from installation import clock
 from installation.problems import Problem
 from ledger.sizing import By, Intent
-from ledger.terms import Side
+from ledger.terms import Plan, Side
 from market.view import MarketView
 
 AGENTS: dict[Author, Literal["ticker", "strategy"]] = {Author.TICKER: "ticker", Author.STRATEGY: "strategy"}
@@ -85,12 +84,13 @@ def _explain(outcome: Outcome, request: Ruling) -> None:
 
 
 def _ask_ticker(request: Ruling) -> Outcome:
-    card, view, spans = request.card, MarketView(clock.now()), RulePreferences.load()
+    card, view = request.card, MarketView(clock.now())
     (leg,) = card.legs
-    if not (reading := latest_reading(view.bars(leg.ticker, spans.warm_up_days), spans)):
-        raise Problem("분봉이 없어 다시 판단할 수 없습니다.")
+    portfolio = intake.portfolio([leg.ticker])
+    if not (reading := reading_for(portfolio.plans.get(leg.ticker, Plan(leg.ticker)), view)):
+        raise Problem("저장된 봉이 없어 다시 판단할 수 없습니다.")
     rulings = LiveStaff().rulings(Author.TICKER, leg.ticker)
-    brief = Brief(leg.ticker, leg.side, reading, view, intake.portfolio([leg.ticker]), rulings)
+    brief = Brief(leg.ticker, leg.side, reading, view, portfolio, rulings)
     judgement = ticker_agent.revise(brief, request)
     said = Outcome("ticker", "hold", judgement.reasoning, model=judgement.model, call_id=judgement.call_id)
     if not judgement.amount:

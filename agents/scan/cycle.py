@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 
 from agents.llm.outcomes import NoDecision
+from agents.rules import timing
+from agents.rules.builtin import VWAP_EMA
 from agents.scan import rotation
 from agents.scan.office import Office, Outcome
 from agents.scan.rule import Signal
@@ -10,20 +12,26 @@ from agents.scan.staff import Staff
 from agents.strategy.situation import Candidate, Situation
 from agents.ticker.rules import Judgement
 from approvals.intake import Author, Draft, Evidence, Kind
-from installation.problems import Problem
+from installation.problems import Problem, codes_of
 from ledger.portfolio import Portfolio
-from ledger.sizing import By, Intent
+from ledger.reasons import Barred
 from ledger.terms import BUY, SELL
+from market.calendar import Calendar
+from market.venues import venue_of
 
 __all__ = ["Office", "Outcome", "Staff", "decide"]
 
-CROSS = {
-    BUY: "빠른 EMA가 느린 EMA를 위로 넘었습니다.",
-    SELL: "빠른 EMA가 느린 EMA 아래로 내려갔습니다.",
-}
-DISPROOF = {
-    BUY: "가격이 VWAP 아래로 밀리거나 EMA가 다시 아래로 교차하면 틀린 신호입니다.",
-    SELL: "EMA가 곧 다시 위로 교차하면 잠깐의 조정이었던 것입니다.",
+CROSS, DISPROOF = (
+    dict(zip((BUY, SELL), said, strict=True)) for said in (VWAP_EMA.reasons, VWAP_EMA.disproofs)
+)
+# A daily signal does not come again, so it waits for these to pass.
+PASSING = {
+    Barred.NO_QUOTE,
+    Barred.STALE_QUOTE,
+    Barred.EARLIER_SESSION,
+    Barred.STALE_BARS,
+    Barred.HALTED,
+    Barred.PAUSED,
 }
 
 
@@ -51,6 +59,8 @@ def decide(signals: Sequence[Signal], office: Office, staff: Staff) -> list[Outc
 
 
 def _decide_one(signal: Signal, portfolio: Portfolio, office: Office, staff: Staff) -> Outcome:
+    if signal.is_daily and not ((plan := portfolio.plans.get(signal.ticker)) and plan.rule == signal.rule):
+        return Outcome("rule", "skip", "신호가 나온 뒤에 계획의 규칙이 바뀌었습니다.", signal)
     if signal.side is SELL and not portfolio.held(signal.ticker):
         return Outcome("rule", "skip", "보유하지 않은 종목입니다.", signal)
     if reason := office.screen(signal.ticker, signal.side):
@@ -68,8 +78,10 @@ def _decide_one(signal: Signal, portfolio: Portfolio, office: Office, staff: Sta
     if signal.side is BUY and not portfolio.anchor(signal.ticker):
         return _on_watchlist(signal, judgement, staff.preferences.promotion_strength)
     try:
-        card = office.submit(_trade_draft(signal, judgement))
+        card = office.submit(_trade_draft(signal, judgement, portfolio))
     except Problem as problem:
+        if signal.is_daily and not PASSING.isdisjoint(codes_of(problem.reason)):
+            return Outcome("ticker", "failed", str(problem), signal, call_id=judgement.call_id)
         return Outcome("ticker", "skip", str(problem), signal, judgement)
     return Outcome("ticker", "card", judgement.reasoning, signal, judgement, card.number)
 
@@ -85,14 +97,21 @@ def _evidence(signal: Signal) -> Evidence:
     return Evidence("signal", f"{signal.side.label} 신호", signal.id)
 
 
-def _trade_draft(signal: Signal, judgement: Judgement) -> Draft:
-    by = By.STRENGTH if signal.side is BUY else By.RATIO
+def _trade_draft(signal: Signal, judgement: Judgement, portfolio: Portfolio) -> Draft:
+    reason, disproof = CROSS[signal.side], DISPROOF[signal.side]
+    if signal.is_daily:
+        rule, values = timing.rule_of(portfolio.plans[signal.ticker])
+        reason, disproof = (
+            said[signal.side is SELL].format_map(values) for said in (rule.reasons, rule.disproofs)
+        )
+        day = venue_of(signal.ticker).calendar(Calendar()).day_of(signal.at)
+        reason = f"{day.month}월 {day.day}일 장 마감에 {reason}"
     return Draft(
         Kind.TRADE,
         Author.TICKER,
-        f"{CROSS[signal.side]} {judgement.reasoning}",
-        judgement.disproof or DISPROOF[signal.side],
-        (Intent(signal.ticker, signal.side, by, judgement.amount),),
+        f"{reason} {judgement.reasoning}",
+        judgement.disproof or disproof,
+        (timing.intent_for(signal.ticker, signal.side, judgement.amount, portfolio),),
         evidence=(_evidence(signal), *judgement.evidence),
         model=judgement.model,
         rule_timed=True,

@@ -9,6 +9,7 @@ from msgspec.structs import asdict
 
 from agents.models import LogLine, SignalRow
 from agents.preferences import RulePreferences
+from agents.rules import timing
 from agents.scan import cycle, log
 from agents.scan.model_staff import LiveStaff
 from agents.scan.office import Outcome
@@ -18,15 +19,16 @@ from approvals import intake
 from approvals.intake import Card, Draft, Status
 from installation import clock
 from installation.problems import Problem
+from ledger import records
 from ledger.portfolio import Portfolio
-from ledger.terms import Side
+from ledger.terms import Plan, Side
 from market import listing
 from market.view import MarketView
 
 LONGEST_WAIT = timedelta(minutes=30)
 FIRST_PAUSE, LONGEST_PAUSE, LONGEST_RETRY = timedelta(minutes=4), timedelta(hours=1), timedelta(days=7)
 TOO_OLD = "신호가 나온 지 너무 오래됐습니다."
-WILL_RETRY = "신호가 유효한 동안 다시 묻습니다. 손절 감시는 그대로이고, 급하면 직접 매도 안건을 올려 주세요."
+WILL_RETRY = "신호가 유효한 동안 다시 묻습니다. 손절 감시는 그대로이고, 급하면 직접 안건을 올려 주세요."
 OVERTAKEN = "더 새로운 신호가 나왔습니다."
 
 
@@ -58,7 +60,8 @@ class LiveOffice:
             return None
         if SignalRow.objects.filter(ticker=ticker, at__gt=row.at).exists():
             return OVERTAKEN
-        return TOO_OLD if clock.now() - row.seen_at > LONGEST_WAIT else None
+        longest = LONGEST_RETRY if log.signal_of(row).is_daily else LONGEST_WAIT
+        return TOO_OLD if clock.now() - row.seen_at > longest else None
 
 
 def judge_waiting() -> None:
@@ -85,12 +88,15 @@ def judge_waiting() -> None:
 
 
 def _renew(row: SignalRow, failures: Sequence[LogLine]) -> bool:
-    """Whether to ask again now about a sale that no model answered. `Problem` once it no longer holds."""
+    """Whether to ask again now about a signal that went unanswered. `Problem` once it no longer holds."""
     view, spans = MarketView(clock.now()), RulePreferences.load()
     if view.at - row.seen_at > LONGEST_RETRY:
         raise Problem(TOO_OLD)
     calls = sum(line.call is not None for line in failures)
     pause = min(FIRST_PAUSE * 2 ** min(max(calls - 1, 0), 4), LONGEST_PAUSE)
+    if log.signal_of(row).is_daily:  # it holds until the opposite one overtakes it
+        return view.at - failures[-1].at >= pause
+    spans = timing.spans_of(records.load_plans().get(row.ticker, Plan(row.ticker)), spans)
     bars = view.bars(row.ticker, spans.warm_up_days)
     reading = latest_reading(bars, spans)
     if reading is None or math.isnan(reading.ema_gap_pct) or view.at - bars.end_of(-1) > LONGEST_WAIT:
@@ -106,21 +112,21 @@ def _renew(row: SignalRow, failures: Sequence[LogLine]) -> bool:
 
 @transaction.atomic
 def _record(outcomes: Sequence[Outcome], retried: Collection[int]) -> None:
-    """A sale that met no model stays waiting. The owner hears when that begins, and if it ends with no card."""
+    """A failed sale or daily signal stays waiting. The owner hears when that begins, and if it ends with no card."""
     lines, done = [], set()
     for outcome in outcomes:
         signal = outcome.signal
         again = signal is not None and signal.id in retried
-        if signal and signal.side is Side.SELL and outcome.result == "failed":
+        if signal and (signal.side is Side.SELL or signal.is_daily) and outcome.result == "failed":
             if again and outcome.call_id is None:  # every provider is resting, so nothing new happened
                 continue
             if not again:
-                text = f"매도 신호를 판단하지 못했습니다. {outcome.reason}\n{WILL_RETRY}"
+                text = f"{signal.side.label} 신호를 판단하지 못했습니다. {outcome.reason}\n{WILL_RETRY}"
                 _tell(intake.fault, signal, text, f"sale-undecided:{signal.ticker}:{clock.today()}")
         elif signal:
             done.add(signal.id)
             if again and outcome.result != "card":
-                text = f"매도 신호는 안건 없이 끝났습니다. {outcome.reason}"
+                text = f"{signal.side.label} 신호는 안건 없이 끝났습니다. {outcome.reason}"
                 _tell(intake.note, signal, text, f"sale-ended:{signal.id}")
         lines.append(outcome)
     SignalRow.objects.filter(pk__in=filter(None, done)).update(waiting=False)

@@ -1,11 +1,12 @@
 """The scan's first half, which never waits for a model: fresh data, stops, and the rule's signals."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from datetime import datetime
 
 from django.db import transaction
 
 from agents.preferences import RulePreferences
+from agents.rules import timing
 from agents.scan import log, schedule, stops
 from agents.scan.rule import Signal, latest_signal
 from approvals import intake
@@ -42,13 +43,13 @@ def _scan(slot: datetime) -> None:
     held = records.load_book().positions
     planned = [ticker for ticker in records.load_plans() if venue_of(ticker).has_minute_bars]
     intake.check_splits(feed.quotes(set(planned) - set(held)))
-    plans = records.load_plans()
-    timed = [
-        ticker
+    plans, usual = records.load_plans(), RulePreferences.load()
+    timed = {
+        ticker: timing.spans_of(plan, usual)
         for ticker, plan in plans.items()
         if venue_of(ticker).has_minute_bars and plan.strategy is Strategy.VWAP_EMA and not plan.suspended
-    ]
-    feed.refresh_bars(timed)
+    }
+    feed.refresh_bars(list(timed))
     signals, marks = _new_signals(timed, state.get("scanned_bars", {}))
     with transaction.atomic():
         log.save_signals(signals)
@@ -66,12 +67,14 @@ def mark_scanned(slot: datetime, plans: int, signals: int) -> None:
     )
 
 
-def _new_signals(tickers: Collection[str], marks: Mapping[str, int]) -> tuple[list[Signal], dict[str, int]]:
+def _new_signals(
+    spans: Mapping[str, RulePreferences], marks: Mapping[str, int]
+) -> tuple[list[Signal], dict[str, int]]:
     """`marks` holds the start of the last bar each ticker was scanned on, so that late bars are not missed."""
-    spans = RulePreferences.load()
-    known = MarketView(clock.now()).bars_of(tickers, spans.warm_up_days)
+    days = max((each.warm_up_days for each in spans.values()), default=0)
+    known = MarketView(clock.now()).bars_of(list(spans), days)
     found = (
-        latest_signal(ticker, Chart(bars, spans.ema_fast, spans.ema_slow), unseen)
+        latest_signal(ticker, Chart(bars, spans[ticker].ema_fast, spans[ticker].ema_slow), unseen)
         for ticker, bars in known.items()
         if (unseen := _unseen(bars, marks.get(ticker)))
     )

@@ -27,6 +27,7 @@ def save_signals(signals: Iterable[Signal], waiting: bool = True) -> None:
                 for name, value in asdict(signal.reading).items()
             },
             waiting=waiting,
+            rule=signal.rule,
         )
         for signal in signals
     ]
@@ -37,7 +38,7 @@ def signal_of(row: SignalRow) -> Signal:
     values: dict[str, Any] = {
         name: math.nan if value is None else value for name, value in row.reading.items()
     }
-    return Signal(row.ticker, Side(row.side), row.at, Reading(**values), row.pk)
+    return Signal(row.ticker, Side(row.side), row.at, Reading(**values), row.pk, row.rule)
 
 
 def save_outcomes(outcomes: Iterable[Outcome], at: datetime) -> None:

@@ -1,31 +1,19 @@
 """The `vwap_ema` rule: buy when the fast EMA crosses above the slow one over the VWAP, sell when it crosses below."""
 
 import numpy as np
-from numpy.typing import NDArray
 
+from agents.rules import builtin
+from agents.rules.protocol import Sides
+from agents.rules.timing import SIDES as SIDES
 from agents.ticker.rules import Signal
 from ledger.terms import Side
 from market.indicators import Chart
 
-SIDES = {1: Side.BUY, -1: Side.SELL}
+crosses = builtin.crosses
 
 
-def crosses(chart: Chart) -> NDArray[np.int8]:
-    """For each bar: 1 where the fast EMA crosses above, -1 below, otherwise 0."""
-    gap = chart.fast - chart.slow
-    # Rounding noise on a flat price is no cross.
-    noise = chart.slow * 1e-9
-    above, below, known = gap > noise, gap < -noise, ~np.isnan(gap)
-    found = np.zeros(len(gap), np.int8)
-    found[1:] = (above[1:] & ~above[:-1]).astype(np.int8) - (below[1:] & ~below[:-1])
-    found[1:] *= known[:-1]
-    return found
-
-
-def signals(chart: Chart) -> NDArray[np.int8]:
-    """The crosses that count: on a bar that traded, and for a buy, above the VWAP."""
-    found = crosses(chart)
-    return found * ((chart.bars.volume > 0) & ((found < 0) | (chart.bars.close > chart.vwap)))
+def signals(chart: Chart) -> Sides:
+    return builtin.counted_crosses(chart)
 
 
 def latest_signal(ticker: str, chart: Chart, unseen: int = 1) -> Signal | None:

@@ -24,7 +24,7 @@ class Staff:
         return bar_end
 
     def judge(self, signal: Signal, portfolio: Portfolio) -> Judgement:
-        return ticker_rules.judge(signal.side, signal.reading)
+        return ticker_rules.FOLLOW if signal.is_daily else ticker_rules.judge(signal.side, signal.reading)
 
     def advise(self, situation: Situation) -> Advice:
         return Advice(strategy_rules.budget(situation, self.preferences))

@@ -33,11 +33,11 @@ def budget(situation: Situation, preferences: AgentPreferences) -> StrategyBudge
 
 
 def _weakest_first(situation: Situation, preferences: AgentPreferences) -> list[tuple[str, str]]:
-    """Long-term holdings are never sold for a chart, and a waiting signal gets its own judgement."""
+    """Only the 5-minute rule's plans are sold for a chart, and a waiting signal gets its own judgement."""
     spared = {*situation.waiting, *(candidate.ticker for candidate in situation.candidates)}
     found = []
     for ticker, plan in situation.portfolio.plans.items():
-        if not plan.anchor or plan.strategy is Strategy.THESIS or plan.suspended or ticker in spared:
+        if not plan.anchor or plan.strategy is not Strategy.VWAP_EMA or plan.suspended or ticker in spared:
             continue
         days, strength = situation.days_without_buy(ticker), situation.strength(ticker)
         if days >= preferences.idle_days:

@@ -8,6 +8,7 @@ from typing import Any
 from msgspec.structs import asdict
 
 from agents.llm.prompts import render
+from agents.rules import timing
 from agents.scout import delivery
 from agents.ticker import fair_value, flows
 from agents.ticker.answers import STRENGTHS
@@ -16,7 +17,7 @@ from ledger import plans
 from ledger.costs import Costs
 from ledger.portfolio import Portfolio
 from ledger.preferences import TradingPreferences
-from ledger.sizing import By, Intent, Leg, Purse, size
+from ledger.sizing import Leg, Purse, size
 from ledger.terms import Plan, Side
 from market import listing
 from market.dossier import loading, text
@@ -53,14 +54,26 @@ class Brief:
             return {}
         costs = Costs.on(at.date(), self.view.calendar, TradingPreferences.load())
         quotes = {self.ticker: Quote(self.ticker, self.price, at, at)}
-        by = By.STRENGTH if self.side is Side.BUY else By.RATIO
         return {
             amount: next(
-                iter(size([Intent(self.ticker, self.side, by, amount)], Purse(portfolio, costs), quotes)),
+                iter(
+                    size(
+                        [timing.intent_for(self.ticker, self.side, amount, portfolio)],
+                        Purse(portfolio, costs),
+                        quotes,
+                    )
+                ),
                 None,
             )
             for amount in STRENGTHS
         }
+
+    def _daily_rule(self) -> str:
+        """What it says when it fires on this side."""
+        if not self.plan.strategy.is_daily:
+            return ""
+        rule, values = timing.rule_of(self.plan)
+        return rule.reasons[self.side is Side.SELL].format_map(values)
 
     def prompt(self, revising: Ruling | None = None) -> str:
         blocks = {
@@ -70,6 +83,7 @@ class Brief:
             "signalled": self.portfolio is not None,
             "at": f"{self.view.at:%Y-%m-%d %H:%M}",
             "plan": self.plan,
+            "daily_rule": self._daily_rule(),
             "price": self.price,
             "chart": {
                 k: f"{v:z.2f}" if math.isfinite(v) else "missing" for k, v in asdict(self.reading).items()

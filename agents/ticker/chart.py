@@ -6,12 +6,14 @@ from datetime import timedelta
 
 from agents.llm import gateway
 from agents.preferences import AgentPreferences, RulePreferences
+from agents.rules import timing
 from agents.ticker import agent, rules
 from agents.ticker.brief import Brief
 from installation import state
-from ledger.terms import Side
+from ledger.terms import Plan, Side
 from market.bars import Bars
-from market.indicators import Chart, Reading
+from market.daily import stored_daily
+from market.indicators import Chart, Reading, daily_table, reading_of
 from market.view import MarketView
 
 OLDEST_CHART = timedelta(days=10)  # longer than any market holiday
@@ -27,6 +29,15 @@ class ChartReading:
 
 def latest_reading(bars: Bars, spans: RulePreferences) -> Reading | None:
     return Chart(bars, spans.ema_fast, spans.ema_slow).reading() if len(bars) else None
+
+
+def reading_for(plan: Plan, view: MarketView) -> Reading | None:
+    """On the bars that the plan's rule goes by."""
+    if plan.strategy.is_daily:
+        days = stored_daily(view, [plan.ticker]).get(plan.ticker)
+        return reading_of(daily_table(days)[-1].tolist()) if days else None
+    spans = timing.spans_of(plan, RulePreferences.load())
+    return latest_reading(view.bars(plan.ticker, spans.warm_up_days), spans)
 
 
 def chart_only(ticker: str, view: MarketView, by_rule: bool = False) -> ChartReading | None:

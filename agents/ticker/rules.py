@@ -22,6 +22,11 @@ class Signal(Struct, frozen=True):
     at: datetime  # the end of the bar it fired on
     reading: Reading
     id: int | None = None
+    rule: str = "vwap_ema"
+
+    @property
+    def is_daily(self) -> bool:
+        return self.rule != "vwap_ema"
 
 
 class Judgement(Struct, frozen=True):
@@ -35,6 +40,10 @@ class Judgement(Struct, frozen=True):
     @property
     def evidence(self) -> tuple[Evidence, ...]:
         return (Evidence("call", "종목 에이전트의 판단", self.call_id),) if self.call_id else ()
+
+
+# The lab tests a daily rule as followed in full, and these indicators' thresholds are for 5-minute bars.
+FOLLOW = Judgement(FULL, "규칙대로 따릅니다.")
 
 
 def judge(side: Side, reading: Reading) -> Judgement:

@@ -105,6 +105,13 @@ class Desk:
     def name(self, ticker: str) -> str:
         return self.names.get(ticker, ticker)
 
+    def is_timed_daily(self, ticker: str) -> bool:
+        return ticker in self.plans and self.plans[ticker].strategy.is_daily
+
+    def paper_waits(self, ticker: str, rule_timed: bool) -> bool:
+        """Whether a paper order approved out of hours waits for the open. A daily rule's does, as in its replay."""
+        return self.rules.paper_waits_for_open or (rule_timed and self.is_timed_daily(ticker))
+
     def listed(self, tickers: Iterable[str]) -> str:
         return ", ".join(map(self.name, tickers))
 

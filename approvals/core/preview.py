@@ -42,7 +42,7 @@ def preview_of(desk: Desk, draft: Draft, portfolio: Portfolio) -> Preview:
             raise Problem(Why.NO_ROOM(limit=desk.buy_caps()[0][0]))
         sent = [leg for leg in legs if leg.account == desk.standing.account]
         warnings += (*cuts, *_past_daily_cap(desk, sent), *_part_sellable(desk, sent, after))
-    warnings += _notices(desk, legs, purse)
+    warnings += _notices(desk, legs, purse, draft.rule_timed)
     touched = draft.tickers.union([each.ticker for each in anchors])
     return Preview(
         legs=legs,
@@ -65,7 +65,7 @@ def _account_names(desk: Desk, legs: Sequence[Leg], entries: Sequence[Entry]) ->
     return {each.id: each.label for each in desk.accounts.values() if each.id in touched}
 
 
-def _notices(desk: Desk, legs: Sequence[Leg], purse: Purse) -> tuple[str, ...]:
+def _notices(desk: Desk, legs: Sequence[Leg], purse: Purse, rule_timed: bool) -> tuple[str, ...]:
     """What the legs' prices do not show: a wait for a night's open, an exchange, tax withheld."""
     market, found = desk.market, list[str]()
     for leg in legs:
@@ -80,7 +80,7 @@ def _notices(desk: Desk, legs: Sequence[Leg], purse: Purse) -> tuple[str, ...]:
             spread, won = percent(desk.trading.exchange_spread_pct, 3), desk.costs.won_for(dollars, leg.rate)
             found.append(Why.EXCHANGES(dollars=dollars, rate=leg.rate, spread=spread, won=won))
         broker = desk.broker_of(leg.account)
-        waits = desk.rules.paper_waits_for_open if broker.fills_at_once else broker.has_api
+        waits = desk.paper_waits(leg.ticker, rule_timed) if broker.fills_at_once else broker.has_api
         if waits and not market.is_trading(leg.ticker):
             opens = moment(market.next_open(leg.ticker))
             found.append(Why.WAITS_FOR_THE_OPEN(venue=venue_of(leg.ticker).label, at=opens))

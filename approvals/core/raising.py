@@ -1,5 +1,6 @@
 """Turning drafts into cards, within the limits on the owner's attention."""
 
+from datetime import datetime
 from itertools import combinations, starmap
 
 from msgspec.structs import replace
@@ -30,7 +31,7 @@ def screen(desk: Desk, ticker: str, side: Side, rule_timed: bool = True, counted
         return sale
     if rule_timed and (ticker, side) in desk.today.declined:
         return Why.DECLINED_TODAY()
-    if side is BUY and rule_timed and ticker in desk.today.sold:
+    if side is BUY and rule_timed and ticker in desk.today.sold and not desk.is_timed_daily(ticker):
         return Why.SOLD_TODAY()
     if side is BUY and counted and desk.today.buy_cards >= desk.rules.daily_card_limit:
         return Why.CARD_LIMIT(limit=desk.rules.daily_card_limit)
@@ -66,13 +67,22 @@ def submit(desk: Desk, draft: Draft) -> Card:
 
 
 def add(desk: Desk, draft: Draft, preview: Preview, before: Card | None = None, note: str = "") -> Card:
-    expiry = before.expires_at if before else desk.now + desk.rules.expiry
+    expiry = before.expires_at if before else _expiry(desk, draft)
     predecessor = before.number if before else None
     mode = desk.mode_for(preview.legs)
     card = Card(desk.next_number, draft, preview, mode, desk.now, expiry, desk.now, predecessor=predecessor)
     card = desk.add_card(replace(card, note=str(note), note_codes=codes_of(note)) if note else card)
     make_way(desk, card)
     return card
+
+
+def _expiry(desk: Desk, draft: Draft) -> datetime:
+    """A daily rule's card is for the next session, however long the holiday before it."""
+    expiry = desk.now + desk.rules.expiry
+    for intent in draft.intents if draft.rule_timed else ():
+        if desk.is_timed_daily(intent.ticker):
+            expiry = max(expiry, desk.market.calendar_of(intent.ticker).next_session(desk.now).closes)
+    return expiry
 
 
 def succeed(desk: Desk, void: Card) -> str:

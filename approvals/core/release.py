@@ -89,7 +89,9 @@ def _may_go(desk: Desk, order: Order, to_broker: bool) -> bool:
         return False
     if broker.by_hand:  # at any hour, since a broker's app takes orders for the next open
         return order.side is SELL or all(sale.state is State.TODO for sale in _funding_sales(desk, order))
-    if not desk.market.is_trading(order.ticker) and (desk.rules.paper_waits_for_open or not at_once):
+    if not desk.market.is_trading(order.ticker) and (
+        not at_once or desk.paper_waits(order.ticker, desk.cards[order.number].draft.rule_timed)
+    ):
         if order.send_by > desk.market.next_open(order.ticker):
             _wait(desk, order, UNTIL_THE_OPEN)
         else:

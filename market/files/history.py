@@ -68,7 +68,7 @@ def read_history(source: Source, ticker: str = "") -> History:
     if not rows:
         raise Problem("시가, 고가, 저가, 종가, 거래량이 다 있는 지난 날짜의 행이 하나도 없습니다.")
     if daily:
-        _refuse_coarser_than_daily(rows)
+        refuse_coarser_than_daily(rows)
         notes += _jumps(rows)
     return History(rows, daily, len(table) - sum(map(len, rows.values())), notes)
 
@@ -99,7 +99,7 @@ def _daily_rows(candles: Candles, notes: list[str]) -> dict[str, np.ndarray]:
     return dict(days.by_ticker((traded | halted) & finished))
 
 
-def _refuse_coarser_than_daily(rows: dict[str, np.ndarray]) -> None:
+def refuse_coarser_than_daily(rows: dict[str, np.ndarray]) -> None:
     gaps = np.concatenate([np.diff(block[:, 0]) // DAY for block in rows.values()])
     if len(gaps) > 1 and np.median(gaps) >= 7:
         kind = "한 달 이상 간격의 월봉" if np.median(gaps) >= 28 else "한 주 간격의 주봉"

@@ -2,7 +2,8 @@
 
 import json
 import re
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Any
 
@@ -16,18 +17,23 @@ COLUMNS = (
     TICKER,
     Column("anchor", "목표비중 anchor 앵커 비중 anchorpct weight targetweight"),
     Column("strategy", "전략 strategy").optional(),
+    Column("parameters", "설정 parameters params 파라미터 설정값").optional(),
     Column("stop_loss_pct", "손절 stoplosspct stoploss 손절률 손절폭 손절비율 stop").optional(),
     Column("target", "목표가 target targetprice 목표주가").optional(),
     Column("thesis", "투자논리 thesis 투자근거 논리").optional(),
 )
 # Unlike a table under a title in brackets, JSON goes on with a value.
 JSON_START = re.compile(rb'[\xef\xbb\xbf\xff\xfe\s]*(\{|\[\s*([{"\]]|\d+[,\]]))')
+PARAMETER = re.compile(r"""["']?(\w+)["']?\s*[=:]\s*(-?[\d.]+)""")
 STRATEGIES = {
     "": "vwap_ema",
     "VWAPEMA": "vwap_ema",
     "규칙": "vwap_ema",
     "THESIS": "thesis",
     "장기보유": "thesis",
+    "추세추종": "trend",
+    "신고가돌파": "breakout",
+    "비중유지": "band",
 }
 
 
@@ -41,14 +47,17 @@ class PlanRow:
     stop_loss_pct: Decimal | None = None
     target: int | None = None
     thesis: str = ""
+    parameters: tuple[tuple[str, str], ...] = ()
+    names_strategy: bool = field(default=True, compare=False)
 
 
-def read_plans(source: Source) -> list[PlanRow]:
+def read_plans(source: Source, own_rules: Collection[str] = ()) -> list[PlanRow]:
+    """`own_rules` are names that a strategy may have besides the built-in ones."""
     table = _table(load(source, LIST_LIMIT))
     plans: dict[str, PlanRow] = {}
     rows = list(table)
     for row in rows:
-        plan = _plan(row)
+        plan = _plan(row, own_rules)
         if plans.setdefault(plan.ticker, plan) != plan:
             raise row.problem("ticker", "같은 종목의 계획이 앞에 또 있습니다. 하나만 남겨 주세요.")
     total = sum(plan.anchor for plan in plans.values())
@@ -61,7 +70,7 @@ def read_plans(source: Source) -> list[PlanRow]:
     return list(plans.values())
 
 
-def _plan(row: Row) -> PlanRow:
+def _plan(row: Row, own_rules: Collection[str]) -> PlanRow:
     anchor, stop, target = row.number("anchor"), row.number("stop_loss_pct"), row.number("target", whole=True)
     if anchor is None or not 0 <= anchor <= 100:
         raise row.problem("anchor", "0에서 100 사이의 %로 적어 주세요. 관심 종목은 0입니다.")
@@ -69,9 +78,15 @@ def _plan(row: Row) -> PlanRow:
         raise row.problem("stop_loss_pct", "가격이 아니라 7처럼 100보다 작은 %로 적어 주세요.")
     if target is not None and target < 0:
         raise row.problem("target", "음수일 수 없습니다. 부호를 확인해 주세요.")
-    strategy = STRATEGIES.get(re.sub(r"[\W_]", "", cells.folded(row.text("strategy"))))
-    if strategy is None:
-        raise row.problem("strategy", "vwap_ema나 thesis로 적어 주세요.")
+    written = cells.folded(row.text("strategy"))
+    strategy = STRATEGIES.get(re.sub(r"[\W_]", "", written), written.lower())
+    if strategy not in {*STRATEGIES.values(), *own_rules}:
+        raise row.problem(
+            "strategy", "vwap_ema, trend, breakout, band, thesis 또는 내 규칙의 파일 이름을 적어 주세요."
+        )
+    given = row.text("parameters")
+    if PARAMETER.sub("", given).strip(" ,;{}"):
+        raise row.problem("parameters", "fast=20 slow=60처럼 적어 주세요.")
     return PlanRow(
         ticker=row.read("ticker", cells.code),
         anchor=anchor,
@@ -79,6 +94,8 @@ def _plan(row: Row) -> PlanRow:
         stop_loss_pct=None if stop is None else abs(stop),
         target=round(target) if target else None,
         thesis=row.text("thesis", longest=2000),
+        parameters=tuple(PARAMETER.findall(given)),
+        names_strategy=bool(written),
     )
 
 
@@ -104,8 +121,12 @@ def _table(data: bytes) -> Table:
     if not records or not all(isinstance(record, dict) for record in records):
         raise Problem('JSON은 [{"ticker": "005930", "anchor": 20}] 같은 계획의 목록이어야 합니다.')
     keys = list(dict.fromkeys(key for record in records for key in record))[:100]
-    rows = [keys, *([as_text(record.get(key)) for key in keys] for record in records)]
+    rows = [keys, *([_cell(record.get(key)) for key in keys] for record in records)]
     return from_sheets([Sheet(lambda: iter(rows))], COLUMNS, LIST_LIMIT)
+
+
+def _cell(value: Any) -> str:
+    return json.dumps(value) if isinstance(value, dict) else as_text(value)
 
 
 def _records(document: Any) -> list[Any]:

@@ -4,10 +4,12 @@ from collections import defaultdict
 from collections.abc import Mapping
 from datetime import datetime
 from functools import partial
+from typing import Any
 
 from msgspec.structs import asdict, replace
 
 from agents.preferences import AgentPreferences, RulePreferences
+from agents.rules.catalogue import own_names
 from agents.scout.preferences import ScoutPreferences
 from agents.scout.scoring.candidates import candidates
 from agents.scout.sources.saved import read_posts
@@ -20,11 +22,12 @@ from ledger.preferences import TradingPreferences
 from ledger.terms import Plan, Side
 from market import listing
 from market.bars import Bars
-from market.files.intraday import read_bars
+from market.daily import is_daily, stored_daily
+from market.files.daily import read_any_bars
 from market.files.plans import read_plans
 from market.indicators import Chart
 from market.models import BarDay, Instrument
-from market.view import stored_bars
+from market.view import MarketView, stored_bars
 from trading_room.lab import uploads
 from trading_room.lab.request import Request
 from trading_room.replay import setup
@@ -33,9 +36,15 @@ from trading_room.replay.setup import Setup
 CHART_BARS = 600
 
 
-def bars_of(request: Request) -> dict[str, Bars]:
+def bars_of(request: Request) -> dict[str, Any]:
     if request.bars_file:
-        return read_bars(uploads.path(request.bars_file))
+        found: dict[str, Any] = read_any_bars(uploads.path(request.bars_file))
+        if request.rule and not is_daily(found):
+            raise Problem("일봉 규칙에는 일봉 파일이 필요합니다. 분봉 파일은 ‘계획의 규칙’으로 돌려 주세요.")
+        return setup.within(found, request.first, request.last) if is_daily(found) else found
+    if request.daily:
+        own = list(records.load_plans()) if request.plans == "own" else None
+        return setup.within(stored_daily(MarketView(clock.now()), own), request.first, request.last)
     tickers = set(
         BarDay.objects.filter(day__range=(request.first, request.last)).values_list("ticker", flat=True)
     )
@@ -46,14 +55,17 @@ def bars_of(request: Request) -> dict[str, Bars]:
     return known
 
 
-def setup_of(request: Request, bars: Mapping[str, Bars]) -> Setup:
+def setup_of(request: Request, bars: Mapping[str, Any]) -> Setup:
     principles = records.load_principles()
     own = asdict(principles)
     for group in (CardPreferences, TradingPreferences, AgentPreferences):
         own |= group.load().model_dump()
     values = {name: value for name, value in own.items() if name in setup.SETTINGS} | request.values
-    rows = read_plans(uploads.path(request.plans_file)) if request.plans == "file" else None
-    built = replace(setup.build(bars, rows, request.cash, values), etfs=frozenset(listing.etfs(bars)))
+    rows = read_plans(uploads.path(request.plans_file), own_names()) if request.plans == "file" else None
+    built = replace(
+        setup.build(bars, rows, request.cash, values, "trend" if is_daily(bars) else "vwap_ema"),
+        etfs=frozenset(listing.etfs(bars)),
+    )
     if request.plans == "own":
         plans = {
             ticker: replace(plan, suspended=False)
@@ -61,8 +73,15 @@ def setup_of(request: Request, bars: Mapping[str, Bars]) -> Setup:
             if ticker in bars
         }
         if not plans:
-            raise Problem("내 계획의 종목은 이 분봉에 없습니다. 다른 계획을 골라 주세요.")
+            raise Problem("내 계획의 종목은 이 봉에 없습니다. 다른 계획을 골라 주세요.")
         built = replace(built, plans=plans)
+    if request.rule:
+        timed = {
+            ticker: plan.timed_by(request.rule, request.parameters) for ticker, plan in built.plans.items()
+        }
+        built = replace(built, plans=timed)
+    if request.posts_file and is_daily(bars):
+        raise Problem("저장한 글은 분봉 리플레이에만 쓸 수 있습니다.")
     return _with_posts(built, bars, request.posts_file) if request.posts_file else built
 
 

@@ -34,3 +34,25 @@ class Run(models.Model):
             f"이 수익률은 모델의 성적이 아닙니다. {summary.get('undecided_cause', '')}"
         )
         return [unfinished.strip()] * bool(self.undecided) + summary.get("warnings", [])
+
+
+class Sweep(models.Model):
+    created_at = models.DateTimeField(default=timezone.now)
+    state = models.CharField(max_length=8, choices=Run.State, default=Run.State.WAITING)
+    request = models.JSONField()  # a `trading_room.lab.request.SweepRequest`
+    settings = models.PositiveIntegerField()
+    result = models.JSONField(null=True)
+    error = models.TextField(default="")
+
+    @property
+    def settings_done(self) -> int:
+        return sum(len(scores or ()) for scores in self.parts.values_list("scores", flat=True))
+
+
+class SweepPart(models.Model):
+    """A few settings of a sweep, for whichever worker takes them."""
+
+    sweep = models.ForeignKey(Sweep, models.CASCADE, related_name="parts")
+    number = models.PositiveIntegerField()
+    takers = models.PositiveIntegerField(default=0)
+    scores = models.JSONField(null=True)

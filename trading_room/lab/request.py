@@ -20,6 +20,10 @@ class Request(BaseModel):
     cash: int = DEFAULT_CASH
     values: dict[str, int]
     most_model_calls: int = 0  # 0: the rules policy
+    daily: bool = False  # with no file, the stored daily bars instead of the minutes
+    rule: str = ""  # a daily rule for every plan; none leaves each its own
+    parameters: dict[str, int | float] = {}
+    rule_label: str = ""
 
     @property
     def files(self) -> set[str]:
@@ -29,9 +33,19 @@ class Request(BaseModel):
     def label(self) -> str:
         delay = self.values["approval_delay_minutes"]
         parts = [
-            f"EMA {self.values['ema_fast']}/{self.values['ema_slow']}",
+            self.rule_label
+            or ("계획의 규칙" if self.daily else f"EMA {self.values['ema_fast']}/{self.values['ema_slow']}"),
             f"{delay}분 뒤 승인" if delay else "바로 승인",
             "글 반영" if self.posts_file else "",
             "모델" if self.most_model_calls else "",
         ]
         return " · ".join(filter(None, parts))
+
+
+class SweepRequest(BaseModel):
+    rule: str
+    label: str
+    ranges: dict[str, str]
+    bars_file: str = ""
+    tickers: list[str] | None = None  # of the stored bars; None is all
+    last: date = date.max  # fixed at the start, so that every worker reads the same stored days

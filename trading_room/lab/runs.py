@@ -8,7 +8,7 @@ from installation import changes, tasks
 from installation.problems import Problem
 from market import listing
 from trading_room.lab import uploads
-from trading_room.lab.models import Run
+from trading_room.lab.models import Run, Sweep
 from trading_room.lab.request import Request
 
 FILLS_KEPT = 200
@@ -37,8 +37,15 @@ def delete(run: Run) -> None:
 
 
 def discard_unused(request: Request) -> None:
+    discard_files(request.files)
+
+
+def discard_files(files: set[str]) -> None:
+    """Those that no run or sweep uses."""
     in_use = (Request(**each).files for each in Run.objects.values_list("request", flat=True))
-    uploads.discard(request.files.difference(*in_use))
+    uploads.discard(
+        files.difference([""], Sweep.objects.values_list("request__bars_file", flat=True), *in_use)
+    )
 
 
 def play(run_id: int) -> None:
@@ -65,12 +72,20 @@ def _record(run: Run, **values: Any) -> None:
     changes.announce("lab")
 
 
+def _tried(run: Run) -> int:
+    """How many different runs on these bars are kept, this one included."""
+    same = {f"request__{key}": run.request[key] for key in ("bars_file", "first", "last")}
+    others = Run.objects.filter(**same, state=Run.State.DONE).values_list("request", flat=True)
+    asked = [Request(**each) for each in (run.request, *others)]
+    return len({each.model_dump_json() for each in asked if each.daily == asked[0].daily})
+
+
 def _results(run: Run) -> dict[str, Any]:
     from agents.scan.model_staff import ModelStaff
     from agents.scan.staff import Staff
+    from market.daily import is_daily
     from trading_room.lab import inputs
     from trading_room.replay import result
-    from trading_room.replay.engine import Replay
 
     request, reported_at = Request(**run.request), 0.0
 
@@ -84,12 +99,14 @@ def _results(run: Run) -> dict[str, Any]:
     setup, names = inputs.setup_of(request, bars), listing.names(bars)
     with rehearsing(str(run.session_id), request.most_model_calls) as asked:
         staff = (ModelStaff if request.most_model_calls else Staff)(setup.agents)
-        outcome = result.run(Replay(bars, setup, staff, names), progress)
+        outcome = result.run(result.replay_of(bars, setup, staff, names), progress)
     summary = outcome.as_json()
     fills = [fill | {"name": names[fill["ticker"]]} for fill in summary.pop("fills")[: -FILLS_KEPT - 1 : -1]]
     detail = {"fills": fills, **{key: summary.pop(key) for key in ("curve", "positions", "assumptions")}}
     summary |= {
         "mode": "replay",
+        "daily": is_daily(bars),
+        "assessment": outcome.assess(_tried(run)),
         "first": detail["curve"][0]["date"],
         "last": detail["curve"][-1]["date"],
         "tickers": len(setup.plans),

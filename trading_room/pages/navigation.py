@@ -27,7 +27,7 @@ SECTIONS = [
     ),
     ("보고서", "reports", {"reports": "보고서"}),
     ("성과", "performance", {"performance": "수익률", "scorecard": "판단 성적표", "taxes": "세금"}),
-    ("리플레이", "replay", {"lab": "리플레이"}),
+    ("리플레이", "replay", {"lab": "리플레이", "lab_sweeps": "설정 탐색"}),
     (
         "설정·상태",
         "settings",

@@ -1,7 +1,7 @@
 """What a replay comes to, beside buying the same plans once and holding them."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date, datetime
 from functools import lru_cache
 from itertools import accumulate
@@ -9,16 +9,16 @@ from typing import Any
 
 import numpy as np
 
+from agents.scan.staff import Staff
 from approvals.core.events import Action, BlockEvent, CardEvent, EntryEvent
-from installation.clock import day_of
-from ledger.costs import Costs
 from ledger.pricing import paper_price
 from ledger.terms import Side
-from market.bars import moment_of
+from market.daily import is_daily
 from market.money import Quantity
-from market.quotes import Quote
-from market.ticks import BEYOND_LIMIT
-from trading_room.replay.engine import Replay
+from trading_room.replay import verdict
+from trading_room.replay.daily import DailyReplay
+from trading_room.replay.engine import Replay, Room
+from trading_room.replay.setup import Setup
 
 
 @dataclass(frozen=True)
@@ -35,6 +35,12 @@ class Result:
     blocks: int
     assumptions: list[str]
     warnings: list[str]
+    stocks: list[tuple[int, int]] = field(
+        default_factory=list
+    )  # the part of each in `curve` that is not cash
+    holding_cost: int = 0
+    dividends: int = 0
+    exchange_costs: int = 0
 
     @property
     def equity(self) -> int:
@@ -46,7 +52,7 @@ class Result:
 
     @property
     def costs(self) -> int:
-        return sum(fill["fee"] + fill["tax"] for fill in self.fills)
+        return sum(fill["fee"] + fill["tax"] for fill in self.fills) + self.exchange_costs
 
     def gain_pct(self, value: int) -> float:
         return (value - self.start_cash) * 100 / self.start_cash
@@ -57,8 +63,21 @@ class Result:
             (value - peak) * 100 / peak for value, peak in zip(values, accumulate(values, max), strict=True)
         )
 
+    def assess(self, tried: int = 1) -> dict[str, Any]:
+        """`tried` is how many settings have been played on these bars, this one included."""
+        equity = np.array([day[1:] for day in self.curve]).T / self.start_cash
+        stocks = np.array(self.stocks or [(0, 0)] * len(self.curve)).T / self.start_cash
+        holding = verdict.Curve(equity[1], stocks[1]).scaled(self.start_cash / (self.holding_cost or 1))
+        weeks = max((self.curve[-1][0] - self.curve[0][0]).days / 7, len(self.curve) / 5)
+        return verdict.assess(verdict.Curve(equity[0], stocks[0]), holding, tried) | {
+            "costs_pct": self.costs * 100 / self.start_cash,
+            "cards_a_week": self.cards / weeks,
+            "tried": tried,
+        }
+
     def as_json(self) -> dict[str, Any]:
-        return vars(self) | {
+        return {key: value for key, value in vars(self).items() if key != "stocks"} | {
+            "assessment": self.assess(),
             "equity": self.equity,
             "buy_and_hold": self.buy_and_hold,
             "costs": self.costs,
@@ -71,25 +90,33 @@ class Result:
         }
 
 
-def run(replay: Replay, progress: Callable[[int, int], None] = lambda done, total: None) -> Result:
+def replay_of(
+    bars: Mapping[str, Any], setup: Setup, staff: Staff | None = None, names: Mapping[str, str] | None = None
+) -> Room:
+    return (DailyReplay if is_daily(bars) else Replay)(bars, setup, staff, names)
+
+
+def run(replay: Room, progress: Callable[[int, int], None] = lambda done, total: None) -> Result:
     """Play to the end. `progress` hears of each finished day."""
-    desk, timeline, holder = replay.desk, replay.timeline, _BuyAndHold(replay)
-    fills, curve = [], []
-    signals = judgements = cards = blocks = 0
-    last_steps = {day_of(moment_of(start)): index for index, start in enumerate(timeline.starts)}
-    days_ending = {index: day for day, index in last_steps.items()}
+    desk, holder, days_ending = replay.desk, _BuyAndHold(replay), replay.day_ends()
+    fills, curve, stocks = [], [], []
+    signals = judgements = cards = blocks = exchange_costs = 0
     for index, step in enumerate(replay.steps()):
         signals += len(step.signals)
         judgements += sum(outcome.agent != "rule" for outcome in step.outcomes)
         for event in step.events:
-            if isinstance(event, EntryEvent):
+            if isinstance(event, EntryEvent) and not event.entry.quantity:
+                exchange_costs += event.entry.fee
+            elif isinstance(event, EntryEvent):
                 fills.append(_fill(event))
             elif isinstance(event, CardEvent):
                 cards += event.action is Action.RAISED and not event.card.predecessor
             elif isinstance(event, BlockEvent):
                 blocks += 1
         if index in days_ending:
-            curve.append((days_ending[index], desk.portfolio().equity, holder.value(desk.prices)))
+            portfolio, (held, held_stocks) = desk.portfolio(), holder.value(desk.prices, days_ending[index])
+            curve.append((days_ending[index], portfolio.equity, held))
+            stocks.append((portfolio.equity - portfolio.cash, held_stocks))
             progress(len(curve), len(days_ending))
     positions = {ticker: position.quantity for ticker, position in sorted(desk.book.positions.items())}
     counts = (signals, judgements, cards, replay.owner.bounced, blocks)
@@ -102,6 +129,10 @@ def run(replay: Replay, progress: Callable[[int, int], None] = lambda done, tota
         *counts,
         _assumptions(replay),
         _warnings(replay),
+        stocks,
+        holder.paid,
+        replay.dividends if isinstance(replay, DailyReplay) else 0,
+        exchange_costs,
     )
 
 
@@ -127,40 +158,44 @@ def _fill(event: EntryEvent) -> dict[str, Any]:
 class _BuyAndHold:
     """Each anchor's worth bought at its ticker's first open, with the same tick and commission."""
 
-    def __init__(self, replay: Replay) -> None:
-        setup, timeline = replay.setup, replay.timeline
-        costs = Costs.on(timeline.days[0], timeline.calendar, setup.trading)
-        self._cash = setup.cash
+    def __init__(self, replay: Room) -> None:
+        setup, costs = replay.setup, replay.desk.costs
+        self._replay = replay
         self._bought: dict[str, tuple[int, int]] = {}
-        for ticker, bars in timeline.traded.items():
-            if setup.plans[ticker].anchor and len(bars):
-                at = moment_of(bars.start[0])
-                price = paper_price(
-                    Quote(ticker, int(bars.open[0]), at, at, is_etf=ticker in setup.etfs), Side.BUY
-                )
-                shares = costs.shares_for(ticker, int(setup.cash * setup.plans[ticker].anchor / 100), price)
+        for quote in replay.first_quotes():
+            ticker, price = quote.ticker, paper_price(quote, Side.BUY)
+            if shares := costs.shares_for(ticker, int(setup.cash * setup.plans[ticker].anchor / 100), price):
                 self._bought[ticker] = shares, shares * price + costs.fee(ticker, shares * price)
+        self.paid = sum(paid for _, paid in self._bought.values())
 
-    def value(self, prices: Mapping[str, int]) -> int:
-        gains = (
-            shares * prices[ticker] - paid
-            for ticker, (shares, paid) in self._bought.items()
-            if prices[ticker]
-        )
-        return self._cash + sum(gains)
+    def value(self, prices: Mapping[str, int], day: date) -> tuple[int, int]:
+        """The account, and the stocks in it."""
+        cash, stocks = self._replay.setup.cash, 0
+        for ticker, (shares, paid) in self._bought.items():
+            if prices.get(ticker):
+                cash += self._replay.income(ticker, shares, day) - paid
+                stocks += shares * prices[ticker]
+        return cash + stocks, stocks
 
 
-def _assumptions(replay: Replay) -> list[str]:
-    setup = replay.setup
+def _assumptions(replay: Room) -> list[str]:
+    setup, daily = replay.setup, isinstance(replay, DailyReplay)
+    bar = "날" if daily else "봉"
     delay = (
-        f"{setup.approval_delay_minutes}분 뒤 처음 거래된 봉"
+        f"{setup.approval_delay_minutes}분 뒤 처음 거래된 {bar}"
         if setup.approval_delay_minutes
-        else "다음에 거래된 봉"
+        else f"다음에 거래된 {bar}"
+    )
+    actions = (
+        "파일에 적힌 분할은 그 전 가격을 고쳐 반영하고, 파일에 적힌 배당은 세금을 떼고 현금에 더합니다. "
+        "적혀 있지 않은 배당은 빠집니다. 손절은 종가로만 봅니다."
+        if daily
+        else "배당과 분할은 반영하지 않습니다."
     )
     return [
         f"가상의 주인이 모든 안건을 {delay}의 시가에 승인합니다. 가격이 {setup.cards.price_band_pct}% 넘게 움직였으면 다시 묻습니다.",
         "시가보다 한 호가 불리하게 전량 체결됩니다. 호가 단위는 2023년 이후 기준이고, 거래량과 가격 제한폭은 따지지 않습니다.",
-        f"수수료는 {setup.trading.commission_pct}%, 매도 세금은 그날의 세율입니다. 배당과 분할은 반영하지 않습니다.",
+        f"수수료는 {setup.trading.commission_pct}%, 매도 세금은 그날의 세율입니다. {actions}",
         f"ETF({', '.join(sorted(setup.etfs))})는 ETF 호가 단위로, 매도 세금 없이 계산합니다. 매매 차익의 원천징수는 반영하지 않습니다."
         if setup.etfs
         else "ETF로 알려진 종목이 없어 모두 주식의 호가 단위와 세금으로 계산합니다.",
@@ -169,15 +204,8 @@ def _assumptions(replay: Replay) -> list[str]:
     ]
 
 
-def _warnings(replay: Replay) -> list[str]:
-    found = [
-        f"{ticker}: {day_of(moment_of(bars.start[jumps[0] + 1]))}에 가격이 30% 넘게 뛰었습니다. "
-        "분할이거나 빠진 날이 있으면 결과가 틀립니다."
-        for ticker, bars in replay.timeline.traded.items()
-        if len(jumps := np.flatnonzero(abs(bars.open[1:] / bars.close[:-1] - 1) > BEYOND_LIMIT))
-    ]
-    if all(len(bars) <= replay.setup.rule.ema_slow for bars in replay.timeline.bars.values()):
-        found.append(f"신호가 나오려면 종목마다 5분봉이 {replay.setup.rule.ema_slow}개보다 많아야 합니다.")
+def _warnings(replay: Room) -> list[str]:
+    found = replay.warnings()
     if holding := [
         replay.desk.name(ticker)
         for ticker, plan in replay.setup.plans.items()

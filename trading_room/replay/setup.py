@@ -1,7 +1,8 @@
 """What a replay starts from."""
 
 from collections.abc import Iterable, Mapping
-from datetime import datetime
+from dataclasses import replace
+from datetime import date, datetime
 from decimal import Decimal
 from typing import Any, TypeVar
 
@@ -9,10 +10,12 @@ from msgspec import Struct, field
 from pydantic import BaseModel, Field, ValidationError
 
 from agents.preferences import AgentPreferences, RulePreferences
+from agents.rules import catalogue
 from approvals.preferences import CardPreferences
 from installation.problems import Problem
 from ledger.preferences import TradingPreferences
 from ledger.terms import DEFAULT_CASH, DEFAULT_STOP_PCT, ZERO, Plan, Principles, Strategy
+from market.daily import DailyBars
 from market.files.plans import PlanRow
 
 ANCHORED_BY_DEFAULT = 5
@@ -52,11 +55,24 @@ def build(
     rows: Iterable[PlanRow] | None = None,
     cash: int = DEFAULT_CASH,
     values: Mapping[str, Any] | None = None,
+    strategy: str = "vwap_ema",
 ) -> Setup:
-    """A setup for bars of `tickers`. `values` are any of `SETTINGS`, as text or numbers."""
+    """A setup for bars of `tickers`. `values` are any of `SETTINGS` or the rules' parameters, as text or numbers.
+
+    `strategy` is the rule of plans that name none.
+    """
     values = dict(values or {})
-    if unknown := sorted(set(values) - set(SETTINGS)):
-        raise Problem(f"'{unknown[0]}' 설정은 없습니다. 쓸 수 있는 것: {', '.join(SETTINGS)}")
+    rows = (
+        None
+        if rows is None
+        else [row if row.names_strategy else replace(row, strategy=strategy) for row in rows]
+    )
+    named = {strategy} if rows is None else {row.strategy for row in rows}
+    offered = {each.name for name in named - {"thesis"} for each in catalogue.find(name).parameters}
+    if unknown := sorted(set(values) - set(SETTINGS) - offered):
+        raise Problem(
+            f"'{unknown[0]}' 설정은 없습니다. 쓸 수 있는 것: {', '.join(sorted({*SETTINGS, *offered}))}"
+        )
     if not 0 < cash <= MOST_CASH:
         raise Problem("시작 현금은 1원 이상, 100조 원 이하여야 합니다.")
     if str(values.get("daily_card_limit")).lower() in ("off", "none"):
@@ -64,7 +80,9 @@ def build(
     own = _validated(_Own, values)
     principles = Principles(own.cash_floor_pct, own.max_weight_pct)
     tickers = sorted(tickers)
-    plans = default_plans(tickers, principles) if rows is None else _plans_from(rows, tickers, principles)
+    if rows is None:
+        rows = [PlanRow(t, plan.anchor, strategy) for t, plan in default_plans(tickers, principles).items()]
+    plans = _plans_from(rows, tickers, principles, values)
     groups = (
         _validated(RulePreferences, values),
         _validated(CardPreferences, values),
@@ -79,18 +97,35 @@ def default_plans(tickers: list[str], principles: Principles) -> dict[str, Plan]
     return {ticker: Plan(ticker, anchors.get(ticker, ZERO)) for ticker in tickers}
 
 
-def _plans_from(rows: Iterable[PlanRow], tickers: list[str], principles: Principles) -> dict[str, Plan]:
+def _plans_from(
+    rows: Iterable[PlanRow], tickers: list[str], principles: Principles, values: Mapping[str, Any]
+) -> dict[str, Plan]:
     plans = {}
     for row in sorted(rows, key=lambda each: each.ticker):
         if row.ticker not in tickers:
-            raise Problem(f"계획에 있는 {row.ticker} 종목의 분봉이 없습니다.")
-        strategy = Strategy(row.strategy)
-        usual_stop = DEFAULT_STOP_PCT if strategy is Strategy.VWAP_EMA else None
+            raise Problem(f"계획에 있는 {row.ticker} 종목의 봉이 없습니다.")
+        usual_stop = DEFAULT_STOP_PCT if row.strategy == Strategy.VWAP_EMA else None
         stop = usual_stop if row.stop_loss_pct is None else row.stop_loss_pct or None
-        plans[row.ticker] = Plan(row.ticker, row.anchor, strategy, stop, row.thesis, target_price=row.target)
+        plan = Plan(row.ticker, row.anchor, stop_loss_pct=stop, thesis=row.thesis, target_price=row.target)
+        plans[row.ticker] = plan.timed_by(row.strategy, _parameters(row, values))
     if breaches := principles.breaches({ticker: plan.anchor for ticker, plan in plans.items()}):
         raise Problem(f"계획이 원칙에 맞지 않습니다. {breaches[0]}")
     return plans
+
+
+def _parameters(row: PlanRow, values: Mapping[str, Any]) -> dict[str, float]:
+    """The row's own, over the run's. A `vwap_ema` plan with none follows `Setup.rule`."""
+    if row.strategy == Strategy.THESIS or (row.strategy == Strategy.VWAP_EMA and not row.parameters):
+        return {}
+    rule = catalogue.find(row.strategy)
+    shared = {each.name: values[each.name] for each in rule.parameters if each.name in values}
+    return rule.values(shared | dict(row.parameters))
+
+
+def within(bars: Mapping[str, DailyBars], first: date, last: date) -> dict[str, DailyBars]:
+    if not (kept := {ticker: part for ticker, run in bars.items() if len(part := run.between(first, last))}):
+        raise Problem("그 기간의 일봉이 없습니다. 기간을 바꾸거나 일봉 파일을 주세요.")
+    return kept
 
 
 def _validated(group: type[Group], values: Mapping[str, Any]) -> Group:

@@ -58,6 +58,7 @@ class Timeline:
         timed: Iterable[str],
         spans: RulePreferences,
         etfs: Container[str] = (),
+        own_spans: Mapping[str, RulePreferences] | None = None,
     ) -> None:
         self.bars, self.etfs = bars, etfs
         self.traded = tape.traded(bars)
@@ -73,7 +74,8 @@ class Timeline:
         self._unpriced = dict.fromkeys(bars, 0)
         self._fired = defaultdict(list)
         for ticker in timed:
-            chart = Chart(bars[ticker], spans.ema_fast, spans.ema_slow)
+            own = (own_spans or {}).get(ticker, spans)
+            chart = Chart(bars[ticker], own.ema_fast, own.ema_slow)
             sides = rule.signals(chart)
             where = np.flatnonzero(sides)
             steps = np.searchsorted(starts, chart.bars.start[where])

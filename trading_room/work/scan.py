@@ -23,6 +23,12 @@ def scan() -> None:
     live.scan()
 
 
+def scan_days() -> None:
+    from agents.scan import daily
+
+    daily.scan()
+
+
 def judge_signals() -> None:
     from agents.scan import judging
 

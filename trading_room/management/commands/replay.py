@@ -1,6 +1,7 @@
 import gc
 from argparse import ArgumentParser
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
+from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -10,12 +11,15 @@ from django.db import DatabaseError
 from msgspec import json
 from msgspec.structs import replace
 
+from installation import clock
 from installation.problems import Problem
 from installation.wording import signed_percent, won
 from ledger.terms import DEFAULT_CASH
 from market import listing
+from market.view import MarketView
 
 if TYPE_CHECKING:
+    from market.daily import DailyBars
     from trading_room.replay.result import Result
 
 FILLS_SHOWN = 10
@@ -26,9 +30,37 @@ def amount(text: str) -> int:
     return int(text.replace(",", "").removesuffix("원"))
 
 
-def _listed_etfs(tickers: Iterable[str]) -> set[str]:
+def pairs_of(pairs: list[str]) -> dict[str, str]:
+    if loose := [pair for pair in pairs if "=" not in pair]:
+        raise Problem(f"--set은 ema_fast=9처럼 KEY=VALUE로 적어 주세요: {loose[0]}")
+    return {key.strip(): value.strip() for key, _, value in (pair.partition("=") for pair in pairs)}
+
+
+def add_period(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--first", type=date.fromisoformat, default=date.min, help="일봉의 시작일. 예: 2024-01-02"
+    )
+    parser.add_argument("--last", type=date.fromisoformat, default=date.max, help="일봉의 종료일")
+
+
+def stored_days(tickers: Collection[str] | None) -> "dict[str, DailyBars]":
+    from market.daily import stored_daily
+    from trading_room.upkeep.database import migrate
+
+    if _is_installed():
+        migrate()
+        if stored := stored_daily(MarketView(clock.now()), tickers):
+            return stored
+    raise Problem("저장된 일봉이 없습니다. --bars로 파일을 주세요.")
+
+
+def _is_installed() -> bool:
+    return bool(settings.DATABASE_URL or any(settings.HOME.glob("*.sqlite3")))
+
+
+def listed_etfs(tickers: Iterable[str]) -> set[str]:
     """Replay needs no installation, and makes no database. The result says which ETFs it knew of."""
-    if not (settings.DATABASE_URL or any(settings.HOME.glob("*.sqlite3"))):
+    if not _is_installed():
         return set()
     try:
         return listing.etfs(tickers)
@@ -37,13 +69,15 @@ def _listed_etfs(tickers: Iterable[str]) -> set[str]:
 
 
 class Command(BaseCommand):
-    help = "지난 분봉으로 같은 규칙, 안건, 장부를 돌려 봅니다."
+    help = "지난 일봉이나 분봉으로 같은 규칙, 안건, 장부를 돌려 봅니다."
     needs_database = False
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument(
-            "--bars", type=Path, required=True, help="1분봉이나 5분봉(CSV, gzip CSV, Parquet)"
+            "--bars", type=Path, help="일봉, 1분봉, 5분봉(CSV, gzip CSV, Parquet). 없으면 저장된 일봉"
         )
+        parser.add_argument("--strategy", help="계획에 적지 않은 종목의 규칙. 일봉은 trend, 분봉은 vwap_ema")
+        add_period(parser)
         parser.add_argument("--plans", type=Path, help="종목별 목표 비중(CSV, xlsx, JSON)")
         parser.add_argument("--cash", type=amount, default=DEFAULT_CASH, help="시작 현금(원)")
         parser.add_argument(
@@ -59,27 +93,35 @@ class Command(BaseCommand):
         )
         parser.add_argument("--json", action="store_true", help="결과를 JSON으로만 출력")
 
-    def handle(self, *, bars: Path, plans: Path | None, cash: int, pairs: list[str], **options: Any) -> None:
+    def handle(
+        self, *, bars: Path | None, plans: Path | None, cash: int, pairs: list[str], **options: Any
+    ) -> None:
         from rich.console import Console
         from rich.progress import Progress
 
-        from market.files.intraday import read_bars
+        from agents.rules.catalogue import own_names
+        from market.daily import is_daily
+        from market.files.daily import read_any_bars
         from market.files.plans import read_plans
         from trading_room.replay import result, setup
-        from trading_room.replay.engine import Replay
 
-        if loose := [pair for pair in pairs if "=" not in pair]:
-            raise Problem(f"--set은 ema_fast=9처럼 KEY=VALUE로 적어 주세요: {loose[0]}")
-        values = {key.strip(): value.strip() for key, _, value in (pair.partition("=") for pair in pairs)}
+        values, period = pairs_of(pairs), (options.get("first", date.min), options.get("last", date.max))
         console = Console(stderr=True)
         with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
-            task = bar.add_task("분봉 읽는 중", total=None)
+            task = bar.add_task("봉 읽는 중", total=None)
             # A replay makes millions of values and hardly a cycle, so collect rarely.
             gc.set_threshold(100_000)
-            known = read_bars(bars)
-            built = setup.build(known, read_plans(plans) if plans else None, cash, values)
-            etfs = {*options.get("etfs", ()), *_listed_etfs(known)} & set(known)
-            replay = Replay(known, replace(built, etfs=frozenset(etfs)))
+            known: dict[str, Any] = read_any_bars(bars) if bars else stored_days(None)
+            if is_daily(known):
+                known = setup.within(known, *period)
+            elif period != (date.min, date.max):
+                raise Problem("--first와 --last는 일봉에만 씁니다.")
+            strategy = options.get("strategy") or ("trend" if is_daily(known) else "vwap_ema")
+            built = setup.build(
+                known, read_plans(plans, own_names()) if plans else None, cash, values, strategy
+            )
+            etfs = {*options.get("etfs", ()), *listed_etfs(known)} & set(known)
+            replay = result.replay_of(known, replace(built, etfs=frozenset(etfs)))
             gc.freeze()
             outcome = result.run(
                 replay,
@@ -93,6 +135,8 @@ class Command(BaseCommand):
     def summarise(self, result: "Result", tickers: int) -> None:
         from rich.console import Console
         from rich.table import Column, Table
+
+        from trading_room.replay import verdict
 
         console = Console(file=self.stdout._out, markup=False, highlight=False)
         days = len(result.curve)
@@ -109,6 +153,7 @@ class Command(BaseCommand):
             "최대 낙폭", *(signed_percent(result.drawdown_pct(holding)) for holding in (False, True))
         )
         console.print(totals)
+        console.print(*verdict.lines(result.assess()), sep="\n")
         console.print(
             f"신호 {result.signals:,} · 안건 {result.cards:,}(하루 {result.cards / days:.1f}) · 체결 {len(result.fills):,} · "
             f"가격이 움직여 다시 물음 {result.bounced:,} · 수수료와 세금 {won(result.costs)}"

@@ -4,25 +4,29 @@ from typing import Any, cast
 from django import forms
 
 from agents.preferences import RulePreferences
+from agents.rules.protocol import Rule
 from approvals.preferences import CardPreferences
+from installation.problems import Problem
 from ledger.terms import DEFAULT_CASH
 from trading_room.lab import uploads
 from trading_room.lab.models import Run
 from trading_room.lab.request import Request
+from trading_room.pages.lab.rules import FIELD
 
+DAILY = "daily"
 VALUES = ("ema_fast", "ema_slow", "approval_delay_minutes", "daily_card_limit")
 PLANS = (("own", "내 계획 그대로"), ("default", "앞 5종목에 고르게, 나머지는 관심 종목"))
 DATE = forms.DateInput({"type": "date"}, format="%Y-%m-%d")
 
 
 class RunForm(forms.Form):
-    source = forms.ChoiceField(label="분봉", required=False, help_text="기간은 저장된 분봉에만 씁니다.")
+    source = forms.ChoiceField(label="가격", required=False, help_text="분봉 파일에는 기간을 쓰지 않습니다.")
     first = forms.DateField(label="시작일", required=False, widget=DATE)
     last = forms.DateField(label="종료일", required=False, widget=DATE)
     bars_file = forms.FileField(
-        label="또는 새 분봉 파일",
+        label="또는 새 일봉·분봉 파일",
         required=False,
-        help_text="ticker, time, open, high, low, close, volume. 20 MB까지.",
+        help_text="ticker, date나 time, open, high, low, close, volume. 20 MB까지.",
     )
     plans = forms.ChoiceField(label="계획", choices=PLANS)
     plans_file = forms.FileField(
@@ -42,7 +46,7 @@ class RunForm(forms.Form):
     )
     daily_card_limit = forms.IntegerField(label="하루 매수 안건 수", min_value=0, max_value=10**9)
 
-    def __init__(self, data: Any, files: Any, like: Request | None) -> None:
+    def __init__(self, data: Any, files: Any, like: Request | None, rule: Rule | None = None) -> None:
         initial = RulePreferences.load().model_dump() | CardPreferences.load().model_dump()
         if like:
             dates = {
@@ -54,7 +58,7 @@ class RunForm(forms.Form):
                 like.values
                 | dates
                 | {
-                    "source": like.bars_file,
+                    "source": like.bars_file or (DAILY if like.daily else ""),
                     "plans": like.plans_file or like.plans,
                     "posts": like.posts_file,
                     "cash": like.cash,
@@ -62,16 +66,28 @@ class RunForm(forms.Form):
             )
         super().__init__(data, files, initial=initial)
         for name, choices in {
-            "source": [("", "저장된 분봉"), *_kept("bars_file")],
+            "source": [*([] if rule else [("", "저장된 분봉")]), (DAILY, "저장된 일봉"), *_kept("bars_file")],
             "plans": [*PLANS, *_kept("plans_file")],
             "posts": [("", "쓰지 않음"), *_kept("posts_file")],
         }.items():
             cast(forms.ChoiceField, self.fields[name]).choices = choices
+        self.rule = rule
+        if rule:
+            del self.fields["ema_fast"], self.fields["ema_slow"]
+            for each in rule.parameters:
+                self.fields[FIELD + each.name] = forms.FloatField(label=each.label, initial=each.default)
 
     def clean(self) -> dict[str, Any]:
         data = self.cleaned_data
         if data.get("ema_fast", 0) >= data.get("ema_slow", 10**9):
             self.add_error("ema_slow", "느린 EMA는 빠른 EMA보다 길어야 합니다.")
+        if self.rule and not self.errors:
+            try:
+                data["parameters"] = self.rule.values(
+                    {each.name: data[FIELD + each.name] for each in self.rule.parameters}
+                )
+            except Problem as problem:
+                self.add_error(None, str(problem))
         if (first := data.get("first")) and (last := data.get("last")) and first > last:
             self.add_error("last", "종료일이 시작일보다 앞입니다.")
         return data
@@ -85,15 +101,20 @@ class RunForm(forms.Form):
         }
         chosen = "" if data["plans"] in dict(PLANS) else data["plans"]
         plans_file = kept.get("plans_file", chosen)
+        bars_file = kept.get("bars_file", "" if data["source"] == DAILY else data["source"])
         return Request(
-            bars_file=kept.get("bars_file", data["source"]),
+            bars_file=bars_file,
+            daily=not bars_file and (data["source"] == DAILY or self.rule is not None),
+            rule=self.rule.name if self.rule else "",
+            parameters=data.get("parameters", {}),
+            rule_label=self.rule.describe(data["parameters"]) if self.rule else "",
             first=data["first"] or date.min,
             last=data["last"] or date.max,
             plans="file" if plans_file else data["plans"],
             plans_file=plans_file,
             posts_file=kept.get("posts_file", data["posts"]),
             cash=data["cash"],
-            values={name: data[name] for name in VALUES},
+            values={name: data[name] for name in VALUES if name in data},
         )
 
 

@@ -11,6 +11,7 @@ from installation.problems import Problem
 from trading_room.lab import runs, uploads
 from trading_room.lab.models import Run
 from trading_room.lab.request import Request
+from trading_room.pages.lab import rules
 from trading_room.pages.lab.forms import RunForm
 
 PAGE_SIZE = 20
@@ -38,10 +39,16 @@ def lab(request: HttpRequest) -> HttpResponse:
 
 def new_run(request: HttpRequest) -> HttpResponse:
     latest = Run.objects.defer("detail").order_by("pk").last()
-    form = RunForm(request.POST or None, request.FILES or None, Request(**latest.request) if latest else None)
+    choices = rules.offered(request) | ({} if request.GET.get("rule") else {"rule": None})
+    form = RunForm(
+        request.POST or None,
+        request.FILES or None,
+        Request(**latest.request) if latest else None,
+        choices["rule"],
+    )
     if form.is_valid() and _start(request, form.request()):
         return redirect("lab")
-    return render(request, "lab/new.html", {"form": form})
+    return render(request, "lab/new.html", choices | {"form": form, "as_planned": True})
 
 
 def run_detail(request: HttpRequest, pk: int) -> HttpResponse:
@@ -59,7 +66,8 @@ def run_detail(request: HttpRequest, pk: int) -> HttpResponse:
     context = {
         "run": run,
         "asked": asked,
-        "source": uploads.shown_name(asked.bars_file) or "저장된 분봉",
+        "source": uploads.shown_name(asked.bars_file) or ("저장된 일봉" if asked.daily else "저장된 분봉"),
+        "adoption": asked.rule and rules.adoption(asked.rule, asked.parameters, asked.rule_label),
         "chart": _chart([run]) if run.detail else None,
         "estimate": rehearsal.estimate("ticker", judgements) if by_model else None,
         "most_calls": most_calls,

@@ -1,0 +1,85 @@
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+
+from ledger import records
+from market.models import DailyBar
+from tests.scene import HYNIX, SAMSUNG, scene  # noqa: F401
+from trading_room.lab import sweeps
+from trading_room.lab.models import Run, Sweep, SweepPart
+from trading_room.replay import sweep, walks
+from trading_room.work.registry import run_pending
+
+FORM = {"stocks": "own", "p_fast": "5,10", "p_slow": "20:60:10"}
+
+
+@pytest.fixture(autouse=True)
+def days(scene):  # noqa: F811
+    DailyBar.objects.bulk_create(
+        DailyBar(
+            ticker=ticker,
+            day=run.date_of(i),
+            volume=1,
+            **{k: getattr(run, k)[i] for k in ("open", "high", "low", "close")},
+        )
+        for ticker, run in zip((SAMSUNG, HYNIX), walks.daily(2, 300).values(), strict=True)
+        for i in range(300)
+    )
+
+
+def test_a_sweep_outlives_its_worker_and_its_choice_goes_to_a_plan(owner_client, monkeypatch):
+    address = owner_client.post("/replay/sweeps/", FORM).url
+    score = sweep.Sweep.score
+
+    def dying(self, part):
+        if part:
+            raise SystemExit
+        return score(self, part)
+
+    with monkeypatch.context() as patch, pytest.raises(SystemExit):
+        patch.setattr(sweep.Sweep, "score", dying)
+        sweeps.work(Sweep.objects.get().pk)
+    assert '<progress value="5" max="10">' in owner_client.get(address).text
+    run_pending()
+    assert list(SweepPart.objects.order_by("number").values_list("takers", flat=True)) == [1, 2]
+    page = owner_client.get(address)
+    assert [len(cells) for _, cells in page.context["heat"]["rows"]] == [2] * 5
+    assert "지금 상장된 회사" in page.text and "알 수 없습니다" in owner_client.get("/replay/sweeps/").text
+    values = Sweep.objects.get().result["latest"]["values"]
+    sent = {"ticker": SAMSUNG, "rule": "trend"} | {f"p_{key}": value for key, value in values.items()}
+    shown = owner_client.post("/replay/adopt/", sent, follow=True)
+    plan = records.load_plans()[SAMSUNG]
+    assert (plan.rule, plan.parameters, plan.anchor) == ("trend", values, 30)
+    assert shown.context["trial"]["cards"] > 0
+
+
+def test_a_cancelled_sweep_leaves_nothing_and_bad_input_is_explained(owner_client, home):
+    assert "처음:끝:간격으로" in owner_client.post("/replay/sweeps/", FORM | {"p_fast": "9:1"}).text
+    address = owner_client.post(
+        "/replay/sweeps/", FORM | {"bars_file": SimpleUploadedFile("a.csv", b"a,b")}
+    ).url
+    assert "한 번에 하나만" in owner_client.post("/replay/sweeps/", FORM).text
+    owner_client.post(address)
+    run_pending()
+    assert (
+        not Sweep.objects.exists()
+        and not SweepPart.objects.exists()
+        and not any((home / "replays").iterdir())
+    )
+    page = owner_client.get(f"/replay/plan/{SAMSUNG}/?rule=trend&p_fast=90")
+    assert "작아야" in page.text and "adoption" not in page.context
+
+
+def test_stored_days_are_replayed_and_each_try_is_counted(owner_client):
+    form = {
+        "source": "daily",
+        "plans": "own",
+        "cash": 10**7,
+        "approval_delay_minutes": 0,
+        "daily_card_limit": 10,
+    }
+    for fast in (5, 10):
+        owner_client.post("/replay/new/?rule=trend", form | {"p_fast": fast, "p_slow": 30})
+        run_pending()
+    run = Run.objects.latest("pk")
+    assert run.summary["fill_count"] and run.summary["assessment"]["tried"] == 2
+    assert "추세 추종 10/30 계획에 적용" in owner_client.get(f"/replay/{run.pk}/").text

@@ -1,0 +1,172 @@
+"""The daily rules' pages: sweeps, and choosing a plan's rule."""
+
+from datetime import timedelta
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from agents.rules import catalogue
+from agents.rules.protocol import Rule
+from installation import clock
+from installation.problems import Problem
+from ledger import records
+from market import listing
+from market.models import Instrument
+from trading_room.lab import runs, uploads
+from trading_room.lab.models import Sweep
+from trading_room.lab.request import SweepRequest
+
+PAGE_SIZE = 20
+SHADES = 4
+FIELD = "p_"  # before a parameter's name, which the owner's rule chooses
+
+
+class SweepForm(forms.Form):
+    stocks = forms.ChoiceField(
+        label="종목", choices=(("own", "내 계획의 종목"), ("all", "일봉이 저장된 모든 종목"))
+    )
+    bars_file = forms.FileField(
+        label="또는 일봉 파일",
+        required=False,
+        help_text="ticker, date, open, high, low, close, volume. 20 MB까지.",
+    )
+
+
+def offered(request: HttpRequest, usual: str = "trend") -> dict[str, Any]:
+    """The rules to choose from, and the one that the address names."""
+    rules, faults = catalogue.daily_rules()
+    by_name = {rule.name: rule for rule in rules}
+    return {"rules": rules, "faults": faults, "rule": by_name.get(request.GET.get("rule", usual), rules[0])}
+
+
+def given(rule: Rule, sent: Any) -> dict[str, str]:
+    return {each.name: text for each in rule.parameters if (text := sent.get(FIELD + each.name, "").strip())}
+
+
+def adoption(rule: str, values: dict[str, float], label: str) -> dict[str, Any]:
+    """For the form that puts these settings on a plan."""
+    names = sorted(listing.names(records.load_plans()).items(), key=lambda each: each[1])
+    return {"rule": rule, "settings": values.items(), "label": label, "plans": names}
+
+
+def sweeps(request: HttpRequest) -> HttpResponse:
+    from trading_room.lab import sweeps
+
+    context = offered(request)
+    rule, form = context["rule"], SweepForm(request.POST or None, request.FILES or None)
+    for each in rule.parameters:
+        form.fields[FIELD + each.name] = forms.CharField(
+            label=each.label,
+            max_length=200,
+            initial=":".join(map(str, each.span or [each.default])),
+            help_text="처음:끝:간격, 또는 쉼표로 나눈 값",
+        )
+    if form.is_valid():
+        file = form.cleaned_data["bars_file"]
+        asked = SweepRequest(
+            rule=rule.name,
+            label=rule.label,
+            ranges=given(rule, form.cleaned_data),
+            bars_file=uploads.keep(file.name, file.read()) if file else "",
+            tickers=list(records.load_plans()) if form.cleaned_data["stocks"] == "own" else None,
+            last=clock.today() - timedelta(days=1),
+        )
+        try:
+            return redirect("lab_sweep", sweeps.start(asked).pk)
+        except Problem as problem:
+            runs.discard_files({asked.bars_file})
+            form.add_error(None, str(problem))
+    page = Paginator(Sweep.objects.order_by("-pk"), PAGE_SIZE).get_page(request.GET.get("page"))
+    return render(request, "lab/sweeps.html", context | {"form": form, "page": page})
+
+
+def sweep_detail(request: HttpRequest, pk: int) -> HttpResponse:
+    from trading_room.lab import sweeps
+
+    row = get_object_or_404(Sweep, pk=pk)
+    if request.method == "POST":
+        sweeps.delete(row)
+        return redirect("lab_sweeps")
+    context: dict[str, Any] = {
+        "sweep": row,
+        "source": uploads.shown_name(row.request["bars_file"]) or "저장된 일봉",
+    }
+    if found := row.result:
+        lines = [
+            {
+                "name": name,
+                "points": [[day["date"], round(day[key] * 100 - 100, 2)] for day in found["curve"]],
+                "dashed": dashed,
+            }
+            for name, key, dashed in (("규칙", "equity", False), ("같은 비중으로 보유", "matched", True))
+        ]
+        context |= {
+            "chart": {"lines": lines, "unit": "percent"},
+            "heat": _heat_map(found),
+            "adoption": adoption(found["rule"], **found["latest"]),
+        }
+    return render(request, "lab/sweep.html", context)
+
+
+def _heat_map(found: dict[str, Any]) -> dict[str, Any] | None:
+    """Of the two parameters with the most values. A cell is the best over any others."""
+    axes = {name: sorted({each["values"][name] for each in found["in_sample"]}) for name in found["labels"]}
+    if not axes:
+        return None
+    down, across = [*sorted(axes, key=lambda name: -len(axes[name])), None][:2]
+    cells: dict[tuple[Any, Any], float] = {}
+    for each in sorted(found["in_sample"], key=lambda each: each["excess_pct"]):
+        cells[each["values"][down], each["values"].get(across, "")] = each["excess_pct"]
+    widest, columns = max(map(abs, cells.values())) or 1, axes.get(across, [""])
+
+    def cell(excess: float | None) -> dict[str, Any]:
+        return {"excess": excess, "shade": round(abs(excess or 0) / widest * SHADES)}
+
+    return {
+        "down": found["labels"][down],
+        "across": found["labels"].get(across, ""),
+        "columns": columns,
+        "rows": [(row, [cell(cells.get((row, column))) for column in columns]) for row in axes[down]],
+    }
+
+
+def plan_rule(request: HttpRequest, ticker: str) -> HttpResponse:
+    from trading_room.lab import trial
+
+    if ticker not in records.load_plans() and not Instrument.objects.filter(code=ticker).exists():
+        raise Http404
+    plan = trial.plan_of(ticker)
+    context = offered(request, plan.rule) | {"plan": plan, "name": listing.names([ticker])[ticker]}
+    rule = context["rule"]
+    shown = (plan.parameters if rule.name == plan.rule else {}) | given(rule, request.GET)
+    context["fields"] = [(each, shown.get(each.name, each.default)) for each in rule.parameters]
+    try:
+        values = rule.values(shown)
+        context["adoption"] = {"rule": rule.name, "settings": values.items(), "label": rule.describe(values)}
+        context["trial"] = trial.attempt(plan, rule, values)
+    except Problem as problem:
+        context["problem"] = str(problem)
+    return render(request, "lab/plan.html", context)
+
+
+@require_POST
+def adopt(request: HttpRequest) -> HttpResponse:
+    from trading_room.lab import trial
+
+    ticker = request.POST.get("ticker", "").replace("\0", "")
+    try:
+        rule = catalogue.find(request.POST.get("rule", ""))
+        values = rule.values(given(rule, request.POST))
+        trial.adopt(ticker, rule, values)
+    except Problem as problem:
+        messages.error(request, str(problem))
+        return redirect("lab_sweeps")
+    messages.success(
+        request, f"계획의 규칙을 바꿨습니다: {rule.describe(values)}. 신호가 나오면 안건이 올라옵니다."
+    )
+    return redirect("lab_plan", ticker)
