@@ -12,9 +12,9 @@ from django.db.models import Min
 from msgspec import Struct
 
 from installation import clock
-from ledger.models import BookEntry
 from ledger.performance.benchmark import Benchmark, load_benchmark
 from ledger.performance.models import Valuation
+from ledger.performance.scales import standing_entries
 from ledger.performance.valuations import last_sound, value_after
 from ledger.performance.valuing import Flow
 from market.calendar import DAY
@@ -75,6 +75,7 @@ class Period:
     closing: Valuation
     base_day: date  # the close that the benchmark starts from
     view: MarketView
+    account: int | None = None  # None: the whole
 
     @cached_property
     def benchmark(self) -> Benchmark:
@@ -125,6 +126,20 @@ class Period:
     @property
     def return_pct(self) -> float:
         return math.prod([each.growth for each in self.days], start=100.0) - 100
+
+    @cached_property
+    def money_weighted_pct(self) -> float | None:
+        """Over the whole period, like `return_pct`. Money counts from the start of the day that it moved."""
+        paid = {self.opening.day + DAY: self.start_equity} if self.opening and self.start_equity else {}
+        for each in self.days:
+            if each.paid_in:
+                paid[each.day] = paid.get(each.day, 0) + each.paid_in
+        if not paid:
+            return None
+        ends = (self.last if self.equity else max(paid)) + DAY  # an emptied account's time stops
+        length = ends - min(paid)
+        growth = internal_growth([(won, (ends - day) / length) for day, won in paid.items()], self.equity)
+        return None if growth is None else (growth - 1) * 100
 
     @property
     def benchmark_ends(self) -> Benchmark:
@@ -212,12 +227,37 @@ class Period:
         return rows
 
 
-def load_period(first: date = date.min, last: date = date.max, at: datetime | None = None) -> Period | None:
-    """None if the account has no day between them. Today is valued at the latest stored prices."""
+def internal_growth(paid: Sequence[tuple[int, float]], worth: int) -> float | None:
+    """The one factor that makes the sums paid in, each grown for its part of the period, come to `worth`.
+
+    The search widens from no growth, so of several answers it finds the mildest. None if there is none.
+    """
+
+    def is_over(growth: float) -> bool:
+        return sum([won * growth**part for won, part in paid]) > worth
+
+    at_par = is_over(1)
+    steps = (1.1 ** (-power if at_par else power) for power in range(1, 150))
+    near, far = 1.0, next((step for step in steps if is_over(step) != at_par), None)
+    if far is None:
+        return 0 if not worth and all(won > 0 for won, _ in paid) else None
+    for _ in range(50):
+        middle = (near + far) / 2
+        near, far = (middle, far) if is_over(middle) == at_par else (near, middle)
+    return near
+
+
+def load_period(
+    first: date = date.min, last: date = date.max, at: datetime | None = None, account: int | None = None
+) -> Period | None:
+    """None if there is no day between them. Today is valued at the latest stored prices.
+
+    Only the whole is stored; one `account` is worked out from its first day.
+    """
     view = MarketView(at or clock.now())
     last = min(last, clock.day_of(view.at))
-    sound = last_sound(before=min(last + DAY, clock.day_of(view.at)))
-    unstored = value_after(sound, view, last)
+    sound = None if account else last_sound(before=min(last + DAY, clock.day_of(view.at)))
+    unstored = value_after(sound, view, last, account)
     stored = Valuation.objects.filter(day__lte=sound.day if sound else date.min).order_by("day")
     rows = stored.filter(day__gte=first).values_list(ISO_DAY, *Day.__struct_fields__[1:])
     days = [Day(date.fromisoformat(day), *rest) for day, *rest in rows]
@@ -231,12 +271,12 @@ def load_period(first: date = date.min, last: date = date.max, at: datetime | No
         return None
     earlier = [each for each in unstored if each.day < first]
     opening = earlier[-1] if earlier else stored.filter(day__lt=first).last()
-    base_day = opening.day if opening else _close_before_the_account(view)
-    return Period(opening, days, closing, base_day, view)
+    base_day = opening.day if opening else _close_before_the_account(view, account)
+    return Period(opening, days, closing, base_day, view, account)
 
 
-def _close_before_the_account(view: MarketView) -> date:
-    began = BookEntry.objects.aggregate(at=Min("at"))["at"]
+def _close_before_the_account(view: MarketView, account: int | None) -> date:
+    began = standing_entries(account).aggregate(at=Min("at"))["at"] or view.at
     session = view.calendar.latest_session(began)
     return session.day if session.closes <= began else view.calendar.previous_day(session.day)
 

@@ -65,7 +65,8 @@ def profits_of(period: Period) -> Profits:
             lines[flow.ticker].bought += max(flow.amount, 0)
             lines[flow.ticker].sold += max(-flow.amount, 0)
 
-    entries = standing_entries().filter(at__lte=end_of(period.last), version__lte=period.closing.version)
+    entries = standing_entries(period.account)
+    entries = entries.filter(at__lte=end_of(period.last), version__lte=period.closing.version)
     entries = entries.filter(at__gt=end_of(period.opening.day)) if period.opening else entries
     sums = entries.exclude(kind__in=NO_PROFIT).values_list("ticker", "kind")
     total = Profits([])

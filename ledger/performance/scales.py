@@ -81,9 +81,11 @@ def market_scales() -> Scales:
     return Scales(splits)
 
 
-def book_scales(since: date) -> Scales:
+def book_scales(since: date, account: int | None = None) -> Scales:
     """For the book's shares from `since` on: they change when the split is booked, not when the market's does."""
-    rows = standing_entries().filter(kind=EntryKind.SPLIT).order_by("-version")
+    # A split is booked for all the accounts in the totals at once. A closed paper account has its own.
+    books = standing_entries(account if account and account in apart_accounts() else None)
+    rows = books.filter(kind=EntryKind.SPLIT).order_by("-version")
     booked = list(
         {(row.ticker, row.at): row for row in rows}.values()
     )  # each account has its entry of one split
@@ -116,7 +118,7 @@ def _split_of(found: PriceBreak) -> Split:
 
 def _booked_by_hand(entry: BookEntry, later: Scales) -> Split:
     """A split that was never seen in the prices. What was paid before it tells which scale they are stored on."""
-    before = standing_entries().filter(ticker=entry.ticker, account=entry.account, version__lt=entry.version)
+    before = standing_entries(entry.account).filter(ticker=entry.ticker, version__lt=entry.version)
     held = before.aggregate(shares=Sum("quantity", default=0))["shares"]
     ratio = simplest_ratio(held, held + entry.quantity) if held > 0 else 1
     paid = before.filter(price__gt=0).order_by("at").last()

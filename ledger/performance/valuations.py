@@ -16,6 +16,7 @@ from ledger.performance.prices import Prices
 from ledger.performance.scales import book_scales, standing_entries
 from ledger.performance.valuing import Walk, end_of
 from ledger.performance.valuing import tickers_of as tickers_of
+from ledger.records import apart_accounts
 from market.calendar import DAY
 from market.venues import US
 from market.view import MarketView
@@ -26,11 +27,13 @@ DAYS_AT_ONCE = 250  # bounds the prices held in memory
 
 def refresh(at: datetime) -> None:
     """Store every day before today that is missing, was changed by a later entry, or lacked a close."""
-    view, today = MarketView(at), day_of(at)
+    view, today, apart = MarketView(at), day_of(at), apart_accounts()
     awaiting = Valuation.objects.filter(awaiting=True).aggregate(day=Min("day", default=today))["day"]
     start = last_sound(before=min(awaiting, today - UNSETTLED))
     fresh = value_after(start, view, today - DAY)
     with transaction.atomic():
+        if apart != apart_accounts():  # the owner went from play money to real meanwhile
+            return
         Valuation.objects.filter(day__gt=start.day if start else date.min).delete()
         Valuation.objects.bulk_create(fresh, batch_size=200, ignore_conflicts=True)
         changes.announce("performance")
@@ -69,7 +72,7 @@ def value_after(
     for entry in entries:
         entries_of[bisect_left(days, day_of(entry.at))].append(entry)
 
-    scales, valued = book_scales(first), []
+    scales, valued = book_scales(first, account), []
     for offset in range(0, len(days), DAYS_AT_ONCE):
         run = range(offset, min(offset + DAYS_AT_ONCE, len(days)))
         booked = [entry for index in run for entry in entries_of[index]]

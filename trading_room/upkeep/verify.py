@@ -12,7 +12,7 @@ from ledger import journal
 from ledger.book import Book, EntryKind, Position
 from ledger.models import AnchorOverride, BookEntry, PrinciplesVersion
 from ledger.postings import after_split, reversal_of
-from ledger.records import apart_accounts, load_book
+from ledger.records import apart_accounts, load_accounts, load_book
 from ledger.terms import Side
 from trading_room.upkeep.snapshot import one_moment
 
@@ -26,6 +26,7 @@ def verify() -> list[str]:
             *_arithmetic_faults(entries),
             *_history_faults({row.version: row for row in entries}),
             *_currency_faults(entries),
+            *_account_faults(entries),
             *_fill_faults(entries, approvals),
             *_other_entry_faults(entries, approvals),
             *_policy_faults({approval.proposal_id for approval in approvals.values()}),
@@ -97,6 +98,22 @@ def _currency_faults(entries: list[BookEntry]) -> Iterator[str]:
         yield f"장부 {leaving.version}번: 나간 만큼 들어오지 않은 이체입니다."
 
 
+def _account_faults(entries: list[BookEntry]) -> Iterator[str]:
+    """Every entry has its account, a closed one stays empty, and play money never meets real money."""
+    accounts, book = load_accounts(), load_book()
+    for account in sorted({row.account for row in entries} - accounts.keys()):
+        yield f"장부에 적힌 {account}번 계좌가 없습니다."
+    for each in accounts.values():
+        own = book.of(each.id)
+        if each.closed and not each.is_apart and (own.cash or own.dollars or own.positions):
+            yield f"닫은 계좌 '{each.label}'에 현금이나 주식이 남아 있습니다."
+    if len({each.mode.broker.holds_real_money for each in accounts.values() if not each.is_apart}) > 1:
+        yield "연습 계좌와 실제 계좌가 한 합계에 들어 있습니다."
+    for row in entries:
+        if row.kind == EntryKind.TRANSFER and row.account in book.apart:
+            yield f"장부 {row.version}번: 연습 계좌와 실제 계좌 사이의 이체입니다."
+
+
 def _fill_faults(entries: list[BookEntry], approvals: dict[int, Decision]) -> Iterator[str]:
     fills = defaultdict(list)
     for row in entries:
@@ -147,8 +164,13 @@ def _other_entry_faults(entries: list[BookEntry], approvals: dict[int, Decision]
     # So is the exchange that paid for a buy in dollars.
     dollar_buys = [row for row in entries if row.order is not None and row.usd_cash.units < 0]
     allowed |= {(row.proposal, EntryKind.EXCHANGE, "") for row in dollar_buys}
+    firsts = {row.account: row.version for row in reversed(entries)}
     for row in entries:
-        is_opening_cash = (row.version, row.kind, row.proposal) == (1, EntryKind.DEPOSIT, None)
+        is_opening_cash = (row.version, row.kind, row.proposal) == (
+            firsts[row.account],
+            EntryKind.DEPOSIT,
+            None,
+        )
         if row.order is None and not is_opening_cash and (row.proposal, row.kind, row.ticker) not in allowed:
             yield f"장부 {row.version}번: 승인된 안건에 없는 기록입니다."
 
