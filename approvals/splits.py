@@ -133,6 +133,7 @@ def _withdraw(desk: Desk, card: Card | None, why: str) -> None:
 
 def _was_booked_ahead(desk: Desk, found: PriceBreak) -> bool:
     splits = BookEntry.objects.filter(kind=EntryKind.SPLIT, ticker=found.ticker, reverses=None)
+    splits = splits.exclude(account__in=desk.book.apart)
     return splits.filter(at__gte=clock.at(found.last_day)).exclude(version__in=desk.book.undone).exists()
 
 

@@ -8,7 +8,7 @@ from ledger.terms import FIRST_ACCOUNT, AccountKind, AccountTerms
 
 
 class Account(models.Model):
-    """One of the owner's accounts. The first one's row also holds the pause, and is the lock on the whole book."""
+    """One of the owner's accounts. Each row holds the pause, and the first is the lock on the whole book."""
 
     id = models.PositiveSmallIntegerField(primary_key=True, default=1)
     mode = models.CharField(max_length=10)

@@ -21,7 +21,9 @@ from market.view import MarketView
 
 
 def load_account() -> Account | None:
-    return Account.objects.first()
+    """The open account whose broker has an API, or else the oldest open one. Every row holds the pause."""
+    rows = Account.objects.order_by("id")
+    return max(rows, key=lambda row: (row.closed_at is None, row.broker.has_api), default=None)
 
 
 def load_accounts() -> dict[int, AccountTerms]:

@@ -331,6 +331,7 @@ class _Reader:
     def book(self, company: str, first: date | None, last: date | None) -> str:
         days = (first or date.min, last or date.max)
         rows = BookEntry.objects.filter(at__lte=self.view.at).order_by("-at", "-version")
+        rows = rows.exclude(account__in=self.portfolio.book.apart)
         rows = rows.filter(ticker=_ticker(company)) if company else rows
         entries = [each for each in rows if days[0] <= clock.day_of(each.at) <= days[1]]
         names = listing.names(each.ticker for each in entries[:MOST_ENTRIES])

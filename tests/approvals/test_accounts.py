@@ -64,6 +64,7 @@ def test_going_real_ends_paper_cards_keeps_plans_and_adds_nothing_up(scene):
     assert not OrderRow.objects.filter(state__in=ACTIVE).exists()
     assert records.load_plans() == plans
     assert (scene.book.cash, scene.book.positions, scene.book.realised) == (3_000_000, {}, 0)
+    assert (records.load_account().name, records.load_account().mode) == ("토스", Mode.TRACKED)
     whole, record = load_period(), load_period(account=1)
     assert (whole.equity, whole.profit, len(whole.days)) == (3_000_000, 0, 1)
     assert (record.equity, record.return_pct) == (paper.equity, pytest.approx(paper.return_pct))
