@@ -48,7 +48,8 @@ def booked_ratio(row: BookEntry) -> Fraction:
         proposal := Proposal.objects.filter(number=row.proposal or 0).first()
     ):
         for posting in proposal.card.draft.postings:
-            if (posting.kind, posting.ticker) == (EntryKind.SPLIT, row.ticker):
+            is_its_own = posting.basis is not Basis.IMPORTED or posting.at in (None, row.at)
+            if (posting.kind, posting.ticker) == (EntryKind.SPLIT, row.ticker) and is_its_own:
                 return Fraction(posting.new_shares, posting.old_shares)
     return Fraction(1)
 

@@ -64,7 +64,7 @@ NO_PROFIT = CAPITAL | {EntryKind.TRANSFER}
 _ON_CREDIT = frozenset({EntryKind.BUY, EntryKind.FEE, EntryKind.TAX, EntryKind.ADJUSTMENT})
 
 
-class Entry(Struct, frozen=True):
+class Entry(Struct, frozen=True, omit_defaults=True):
     """Its amounts are won, at `rate` where they were dollars. The `usd_` ones stand beside them."""
 
     kind: EntryKind

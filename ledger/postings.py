@@ -1,7 +1,7 @@
 """Book entries that are not our own orders. A posting says what happened; its entry is worked out against the book."""
 
 from collections.abc import Callable, Iterator, Sequence
-from datetime import datetime
+from datetime import datetime, timedelta
 from decimal import Decimal
 from enum import StrEnum
 
@@ -11,13 +11,15 @@ from msgspec.structs import replace
 from installation.clock import day_of
 from installation.problems import Problem
 from ledger.book import Book, Entry, EntryKind, exchange
-from ledger.journal import Journal, check_reversal, earliest_moment
+from ledger.journal import Journal, check_reversal, earliest_moment, standing
 from ledger.reasons import Unbookable
 from ledger.terms import FIRST_ACCOUNT
 from market.money import NO_DOLLARS, USD, Money, Quantity, exact_shares
 from market.venues import venue_of
 
 Rates = Callable[[datetime], Decimal | None]  # won to the dollar at a moment
+PAID_WITHIN = timedelta(days=130)  # of its record date: a year-end dividend arrives in April
+FROM_BALANCE = "잔고 파일"  # the memo of what sets an account to its broker's balance
 
 
 class Basis(StrEnum):
@@ -27,9 +29,10 @@ class Basis(StrEnum):
     LISTED = "listed"  # in the broker's order list
     INFERRED = "inferred"  # from the broker's balance: a fee difference, or a trade that the cash fits
     UNEXPLAINED = "unexplained"  # the balance moved, and the owner can say why
+    IMPORTED = "imported"  # in a broker's file, whose rows were fitted to the book's past as a whole
 
 
-class Posting(Struct, frozen=True):
+class Posting(Struct, frozen=True, omit_defaults=True):
     """By kind:
 
     - deposit, withdrawal, interest, fee, tax: `amount`, positive
@@ -66,6 +69,7 @@ class Posting(Struct, frozen=True):
     usd_price: Money = NO_DOLLARS
     usd_fee: Money = NO_DOLLARS
     usd_tax: Money = NO_DOLLARS
+    missing_at: int | None = None  # the version of the book that was found to lack it
 
     @property
     def shares(self) -> Quantity:
@@ -94,6 +98,10 @@ class Posting(Struct, frozen=True):
         return 0 if self.kind is EntryKind.HOLDING else amount
 
 
+def is_import(postings: Sequence[Posting]) -> bool:
+    return bool(postings) and postings[0].basis is Basis.IMPORTED
+
+
 def reversal_of(entry: Entry, version: int, memo: str = "") -> Posting:
     """Dated like the mistake, so that past valuations come right too."""
     return Posting(entry.kind, entry.ticker, undo=entry.undoing(version, memo), account=entry.account)
@@ -109,12 +117,14 @@ def entries_for(
     """Each entry and the book after it. One that today's book or a past day's cannot take is refused."""
     dates = [at for each in postings if (at := each.undo.at if each.undo else each.at)]
     journal = dict(journal_since(min(dates))) if dates else {}
+    _check_still_missing(postings, book, lambda: journal_since(min(dates, default=now) - PAID_WITHIN))
+    newest = _standing_in(postings[0].account, journal) if is_import(postings) else []
     for posting in postings:
         if posting.undo:
             entries = _reversals(posting.undo, journal)
         else:
             entry = entry_for(posting, book, now, rates)
-            if posting.at:
+            if posting.at and posting.basis is not Basis.IMPORTED:
                 book.after(entry)
                 at = earliest_moment(entry, book, journal)
                 # What the broker shows did happen, so it takes the first date that the book allows.
@@ -123,11 +133,31 @@ def entries_for(
                 entry = replace(entry, at=at)
             entries = [entry, _arrival(entry, posting.to_account)] if posting.to_account else [entry]
         for entry in entries:
-            if entry.reverses:
+            if newest and entry.reverses == newest[-1]:
+                newest.pop()  # an import taken back from its end leaves the book as it was
+            elif entry.reverses:
+                newest.clear()
                 check_reversal(entry, book, journal)
+            else:
+                newest.clear()
             book = book.after(entry)
             journal[book.version] = entry
             yield entry, book
+
+
+def _standing_in(account: int, journal: Journal) -> list[int]:
+    return [version for version, entry in standing(journal).items() if entry.account == account]
+
+
+def _check_still_missing(postings: Sequence[Posting], book: Book, journal: Callable[[], Journal]) -> None:
+    """A card can be asked again on a newer book, which may by then have what it brings."""
+    wanted = [each for each in postings if each.missing_at is not None and each.missing_at < book.version]
+    if not wanted:
+        return
+    since = min(each.missing_at or 0 for each in wanted)
+    booked = {(e.account, e.kind, e.ticker) for version, e in standing(journal()).items() if version > since}
+    if any((each.account, each.kind, each.ticker) in booked for each in wanted):
+        raise Problem(Unbookable.BOOKED_SINCE())
 
 
 def _arrival(leaving: Entry, account: int) -> Entry:

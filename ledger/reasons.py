@@ -30,6 +30,10 @@ class Barred(Code):
 class Unbookable(Code):
     NO_CASH = "no_cash", "현금이 모자라 장부에 적을 수 없습니다."
     NO_DOLLARS = "no_dollars", "달러가 모자라 장부에 적을 수 없습니다. 환전이나 달러 입금부터 적어 주세요."
+    BOOKED_SINCE = (
+        "booked_since",
+        "그사이 같은 종류의 기록이 장부에 적혀 겹칠 수 있습니다. 파일이라면 다시 올려 주세요.",
+    )
     NO_RATE = "no_rate", "그날의 환율을 알 수 없습니다. 환율을 함께 적어 주세요."
     BAD_EXCHANGE = "bad_exchange", "환전은 원화 금액과 달러 금액을 모두 적어야 합니다."
     BAD_TRANSFER = "bad_transfer", "이체는 금액과, 서로 다른 두 계좌를 적어야 합니다."

@@ -30,6 +30,8 @@ REPORTS = Source("reports", "재무제표 (DART)")
 EDGAR = Source("edgar", "미국 공시·재무제표 (EDGAR)")
 US_COMPANIES = Source("us_companies", "미국 종목 정보·뉴스 (Yahoo)")
 FUNDS = Source("funds", "ETF 정보 (네이버)")
+DISTRIBUTIONS = Source("distributions", "ETF 분배금 (네이버)")
+DIVIDENDS = Source("dividends", "배당 (Yahoo)")
 YAHOO = Source("yahoo", "미국 주식·예비 일봉 (Yahoo)")
 KIS = Source("kis", "시세 (한국투자증권)")
 

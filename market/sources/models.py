@@ -24,6 +24,17 @@ class Collected(models.Model):
         constraints = [models.UniqueConstraint(fields=["kind", "ticker"], name="one_collected")]
 
 
+class Dividend(models.Model):
+    """What one share was, or will be, paid before tax, in its own currency."""
+
+    ticker = models.CharField(max_length=12)
+    ex_day = models.DateField()  # the first day on which a buyer does not get it
+    per_share = models.DecimalField(max_digits=16, decimal_places=6)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["ticker", "ex_day"], name="one_dividend")]
+
+
 class PriceBreak(models.Model):
     """A change of a ticker's price scale, as after a split."""
 

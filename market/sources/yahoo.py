@@ -52,6 +52,17 @@ def daily(symbol: str, since: date) -> list[Candle]:
     return _history(symbol, start=since.isoformat())[0]
 
 
+def dividends(symbol: str, since: date) -> dict[date, Decimal]:
+    """For one of today's shares, by ex-date."""
+    table = ask(
+        symbol,
+        lambda share: share.history(start=since.isoformat(), auto_adjust=False, timeout=TIMEOUT_SECONDS),
+        "배당 정보",
+    )
+    with expecting("Yahoo 배당"):
+        return {day.date(): Decimal(f"{paid:.6f}") for day, paid in table["Dividends"].items() if paid > 0}
+
+
 def quote(symbol: str) -> UsQuote:
     candles, meta = _history(symbol, period="5d")
     with expecting("Yahoo 시세"):

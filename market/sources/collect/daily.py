@@ -1,12 +1,13 @@
 """Daily bars: Naver's, else Yahoo's or KIS's, closed with the official close from the stored minutes."""
 
 from bisect import bisect_right
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from datetime import date, timedelta
+from functools import partial
 from itertools import pairwise
 
 from django.db import transaction
-from django.db.models import Max
+from django.db.models import Max, Min
 
 from installation import clock
 from market import store
@@ -20,11 +21,12 @@ from market.sources.http import Outage
 from market.sources.naver import prices
 from market.sources.naver.replies import CANARY
 from market.sources.preferences import DataPreferences
-from market.sources.splits import detection
+from market.sources.splits import detection, rescaling
 from market.venues import KRX, US, venue_of
 from market.view import stored_bars
 
 KIND = marks.HISTORY
+REACH = "reach"
 YAHOO_PACE = 0.1  # of the usual requests a second: it shuts out an address that asks quickly
 OVERLAP = timedelta(days=14)  # fetched again, to notice history that a split has rewritten
 
@@ -59,8 +61,34 @@ def catch_up(tickers: Collection[str], seconds: float = 30) -> bool:
     return answered
 
 
+def reach_back(wanted: Mapping[str, date], seconds: float = 60) -> date | None:
+    """Extend each history to its day, leaving stored days as they are. Gives the earliest day added."""
+    firsts = dict(DailyBar.objects.filter(ticker__in=wanted).values_list("ticker").annotate(Min("day")))
+    asked = marks.collected_at(REACH, wanted)  # the mark of this kind is the day that was asked for
+    short = [
+        ticker
+        for ticker in marks.due(REACH, sorted(firsts.keys() - rescaling.unresolved()), clock.now())
+        if wanted[ticker] < min(firsts[ticker], clock.day_of(asked[ticker]) if ticker in asked else date.max)
+    ]
+    collection, added = _Collection(short, wanted), []
+    batches = [Batch(health.DAILY, collection.from_naver, KRX.among(short), CANARY)]
+    if (symbols := US.among(short)) and yahoo.enabled() and (rates := _usd_krw_history()):
+        symbols = [each for each in symbols if rates[0][0] <= wanted[each] + OVERLAP]
+        in_won = partial(collection.in_won, rates=rates)
+        batches.append(Batch(health.YAHOO, in_won, symbols, yahoo.CANARY, pace=YAHOO_PACE))
+    for batch in batches:
+        for ticker, bars in batch.within(seconds):
+            older = [bar for bar in bars if bar.day < firsts[ticker]]
+            DailyBar.objects.bulk_create(older, ignore_conflicts=True, batch_size=500)
+            marks.done(REACH, ticker, clock.at(wanted[ticker]))
+            added += [bar.day for bar in older]
+        marks.missed(REACH, batch.missing)
+    return min(added, default=None)
+
+
 class _Collection:
-    def __init__(self, tickers: Collection[str]) -> None:
+    def __init__(self, tickers: Collection[str], starts: Mapping[str, date] | None = None) -> None:
+        self.starts = starts or {}
         self.now = clock.now()
         self.calendar = load_calendar()
         self.listed = Instrument.objects.in_bulk(tickers)
@@ -84,6 +112,8 @@ class _Collection:
         return not batch.outage
 
     def since(self, ticker: str) -> date:
+        if ticker in self.starts:
+            return self.starts[ticker]
         return self.last_traded[ticker] - OVERLAP if ticker in self.last_traded else self.earliest
 
     def from_naver(self, code: str) -> list[DailyBar]:

@@ -1,5 +1,6 @@
 """KOSPI, KOSDAQ, USD/KRW, the US indices and, with real KIS keys, VKOSPI."""
 
+from collections.abc import Collection
 from contextlib import suppress
 from datetime import date, timedelta
 from decimal import Decimal
@@ -53,6 +54,28 @@ def refresh_usd_krw() -> None:
             _save_history(USD_KRW, prices.usd_krw(_since(USD_KRW)))
     except Outage:
         _from_yahoo(USD_KRW, yahoo.USD_KRW)
+
+
+def reach_back(since: date, symbols: Collection[str] = (*INDICES, USD_KRW)) -> bool:
+    """Extend these histories to that day. True if one of them grew."""
+    grew = False
+    for symbol in symbols:
+        rows, key = Level.objects.filter(symbol=symbol), f"level_reach:{symbol}"
+        if state.get(key, "9") <= since.isoformat() or rows.filter(day__lte=since).exists():
+            continue
+        with suppress(Outage):
+            if symbol in US_INDICES:
+                closed = US.last_closed(clock.now(), load_calendar()).day
+                candles = yahoo.daily(US_INDICES[symbol], since)
+                _save(symbol, {each.day: each.close for each in candles if each.day <= closed})
+            else:
+                _save(
+                    symbol,
+                    prices.usd_krw(since) if symbol == USD_KRW else prices.index_history(symbol, since),
+                )
+            state.put(key, since.isoformat())
+            grew = True
+    return grew
 
 
 def usd_krw() -> Decimal | None:

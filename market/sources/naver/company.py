@@ -1,5 +1,7 @@
 """Naver's flows, ratios, statements and news, as unsaved rows."""
 
+from datetime import date
+from decimal import Decimal
 from typing import Any
 
 from installation import clock
@@ -43,6 +45,17 @@ def ratios(code: str) -> list[Ratio]:
             consensus_target=whole(consensus.get("priceTargetMean")) if consensus else None,
         )
     return [ratio]
+
+
+def distributions(code: str) -> dict[date, Decimal]:
+    """An ETF's latest, by ex-date. Many pay none."""
+    reply = get(MOBILE, f"/api/etf/{code}/dividend/history", {"page": 1, "pageSize": 20, "firstPageSize": 20})
+    with expecting("분배금"):
+        return {
+            day(row["exDividendAt"].replace(".", "-")): Decimal(str(paid))
+            for row in reply["result"]
+            if (paid := figure(row["dividendAmount"]))
+        }
 
 
 def fund(code: str) -> Description:
