@@ -54,6 +54,10 @@ class Why(Code):
         "exchanges",
         "모자란 {dollars}는 원화로 환전합니다. 환율 {rate:,.2f}원에 환전 수수료 {spread}를 더해 약 {won:,}원입니다.",
     )
+    FILLS_BEFORE_THE_OPEN = (
+        "fills_before_the_open",
+        "{venue} 장은 한국 시간 {at}에 열립니다. 그 전에 승인하면 마지막 가격으로 체결합니다.",
+    )
     WAITS_FOR_THE_OPEN = (
         "waits_for_the_open",
         "{venue} 장이 닫혀 있을 때 승인하면, 다음 개장({at})에 가격을 다시 확인하고 주문합니다.",

@@ -180,6 +180,7 @@ def _inputs(case: Case) -> dict[str, object]:
         "on_order": case.portfolio.on_order(trade.ticker, trade.side),
         "sellable": (case.standing.sellable or {}).get(trade.ticker),
         "price": quote and quote.price,
+        **({"usd_price": str(quote.usd_price)} if quote and quote.rate else {}),
         "traded_at": quote and quote.at.isoformat(),
         "fetched_at": quote and quote.fetched_at.isoformat(),
         "modes": [trade.mode, case.standing.mode, case.standing.broker_mode],

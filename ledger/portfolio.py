@@ -127,6 +127,12 @@ class Portfolio(Struct, frozen=True, dict=True):
         part, whole = rate_of(plan.stop_loss_pct)
         return held.own_cost.part(whole - part, whole * held.quantity)
 
+    def target_price(self, ticker: str) -> int | None:
+        """The plan's target in won. One in dollars moves with the rate."""
+        if (plan := self.plans.get(ticker)) and plan.usd_target and self.rate:
+            return plan.usd_target.in_won(self.rate)
+        return plan.target_price if plan else None
+
     def stop_price(self, ticker: str) -> int | None:
         """The stop in won. A US share's moves with the rate."""
         stop = self.own_stop(ticker)

@@ -94,6 +94,11 @@ class Money(Struct, frozen=True):
 NO_DOLLARS = Money(0, USD)
 
 
+def beside(own: Money, won: float | None = None) -> str:
+    """How every price is worded: 154,350원, or $110.25 (154,350원)."""
+    return str(own) if own.currency is KRW or won is None else f"{own} ({round(won):,}원)"
+
+
 def rate_between(won: int, dollars: Money) -> Decimal:
     return abs(won / dollars.amount).quantize(RATE_STEP)
 

@@ -10,11 +10,12 @@ from agents.manager.preferences import ManagerPreferences
 from agents.reports import scores
 from approvals import intake
 from installation import clock
-from installation.wording import moment, percent, signed_percent, signed_won, won
+from installation.wording import moment, percent, shares, signed_percent, signed_won, won
 from ledger import plans, records
 from ledger.performance.period import load_period
 from ledger.portfolio import Portfolio
 from market import listing
+from market.money import beside
 from market.quotes import Quote
 from market.view import MarketView
 
@@ -79,18 +80,22 @@ def standings_of(portfolio: Portfolio, view: MarketView, tickers: list[str]) -> 
     for ticker in tickers:
         price = prices.get(ticker)
         if price and (view.is_old(price) or not price.quote):
-            worded[ticker] = standing(portfolio, ticker, None, f"{price.dated(view.at)} {won(price.won)}")
+            worded[ticker] = standing(
+                portfolio, ticker, None, f"{price.dated(view.at)} {beside(price.own, price.won)}"
+            )
         else:
             worded[ticker] = standing(portfolio, ticker, price.quote if price else None)
     return worded
 
 
 def standing(portfolio: Portfolio, ticker: str, quote: Quote | None, last_known: str = "") -> str:
-    quantity, cost = portfolio.held(ticker), portfolio.book.position(ticker).cost
+    held = portfolio.book.position(ticker)
+    quantity, cost = held.quantity, held.cost
     if quote:
         change = "" if quote.change_pct is None else f", 전일 대비 {signed_percent(quote.change_pct)}"
         parts = [
-            f"현재가 {won(quote.price)}({moment(quote.at)}{change})" + (" 거래 정지" if quote.halted else "")
+            f"현재가 {beside(quote.own, quote.price)}({moment(quote.at)}{change})"
+            + (" 거래 정지" if quote.halted else "")
         ]
     elif last_known:
         parts = [last_known]
@@ -99,11 +104,13 @@ def standing(portfolio: Portfolio, ticker: str, quote: Quote | None, last_known:
     if quantity:
         gain = portfolio.value(ticker) - cost
         parts += [
-            f"{quantity:,}주 보유",
-            f"평균 단가 {won(cost / quantity)}",
+            f"{shares(quantity)} 보유",
+            f"평균 단가 {beside(held.own_average, held.average_cost)}",
             f"평가 손익 {signed_won(gain)}" + (f"({signed_percent(gain * 100 / cost)})" if cost else ""),
             f"비중 {percent(portfolio.weight(ticker))}",
         ]
+        if quote and quote.rate:
+            parts.insert(-1, f"그중 환율 몫 {signed_won(held.gain(quote.own, quote.rate).from_rate)}")
     else:
         parts.append("보유 없음")
     return " · ".join([*parts, f"목표 비중 {percent(portfolio.anchor(ticker))}"])

@@ -66,7 +66,7 @@ def _holdings(period: Period) -> dict[str, Any]:
     profits, closing = profits_of(period), period.closing
     widest = max((abs(line.profit) for line in profits.lines), default=0) or 1
     bars = [(line, round(abs(line.profit) * 50 / widest, 1)) for line in profits.lines]
-    held = sorted((line for line in profits.lines if line.end), key=lambda line: -line.end)
+    held = sorted((line for line in profits.lines if line.end and line.ticker), key=lambda line: -line.end)
     equity = closing.equity or 1
     return {
         "profits": profits,

@@ -6,9 +6,10 @@ from approvals.core.cards import UNDECIDED, Card
 from approvals.core.desk import Desk
 from approvals.core.orders import Order
 from approvals.reasons import Why
-from installation.wording import percent, signed_percent, signed_won, span, won
-from ledger.book import Entry, EntryKind
+from installation.wording import percent, shares, signed_percent, signed_won, span, won
+from ledger.book import Entry, EntryKind, Position
 from ledger.sizing import Leg
+from market.money import Money, beside
 from market.view import MarketView
 
 Names = Mapping[str, str]
@@ -63,24 +64,62 @@ def entry_line(entry: Entry, names: Names) -> str:
     label = f"{entry.kind.label} 취소" if entry.reverses else entry.kind.label
     if entry.kind is EntryKind.HOLDING and not entry.reverses:
         label = "입고" if entry.quantity > 0 else "출고"
-    shares = f"{entry.quantity:+,}주" if entry.quantity else ""
-    cash = signed_won(entry.cash) if entry.cash else ""
-    return " ".join(filter(None, [names.get(entry.ticker, entry.ticker), label, shares, cash]))
+    moved = shares(entry.quantity, signed=True) if entry.quantity else ""
+    cash = _cash_moved(entry) if entry.cash or entry.usd_cash else ""
+    return " ".join(filter(None, [names.get(entry.ticker, entry.ticker), label, moved, cash]))
+
+
+def _cash_moved(entry: Entry) -> str:
+    if entry.kind is EntryKind.EXCHANGE:
+        paid, received = sorted((Money(entry.won_cash), entry.usd_cash), key=lambda each: each.units)
+        return f"{-paid} → {received}"
+    return (
+        f"{entry.usd_cash.signed()} ({signed_won(entry.cash)})" if entry.usd_cash else signed_won(entry.cash)
+    )
+
+
+def cash_and_costs(entry: Entry) -> str:
+    """현금 -701,050원 (수수료 105원), or 현금 -$1,102.75 (-1,543,850원, 수수료 $2.75)."""
+    fee, tax = (entry.usd_fee, entry.usd_tax) if entry.usd_cash else (Money(entry.fee), Money(entry.tax))
+    details = [
+        signed_won(entry.cash) if entry.usd_cash else "",
+        f"수수료 {fee}",
+        f"세금 {tax}" if tax else "",
+    ]
+    return f"현금 {entry.own_cash.signed()} ({', '.join(filter(None, details))})"
+
+
+def fill_price(order: Order) -> str:
+    """The average of what has filled."""
+    total = order.own_amount
+    return beside(Money(round(total.units / order.filled), total.currency), order.amount / order.filled)
 
 
 def fill_report(entry: Entry, order: Order, names: Names) -> str:
     lines = [
-        f"{names.get(entry.ticker, entry.ticker)} {abs(entry.quantity):,}주 {order.side.label} 체결 · {won(entry.price)}",
-        f"현금 {signed_won(entry.cash)} (수수료 {won(entry.fee)}"
-        + (f", 세금 {won(entry.tax)})" if entry.tax else ")"),
+        f"{names.get(entry.ticker, entry.ticker)} {shares(abs(entry.quantity))} {order.side.label} 체결 · "
+        + beside(entry.own_price, entry.price),
+        cash_and_costs(entry),
     ]
     if entry.kind is EntryKind.SELL:
-        lines.append(f"실현 손익 {signed_won(entry.realised)}")
+        lines.append(f"실현 손익 {signed_won(entry.realised)}{_realised_split(entry)}")
     if order.filled < order.quantity:
         lines.append(f"주문 {order.quantity:,}주 중 {order.filled:,}주 체결")
     if order.out_of_hours:
         lines.append("장이 닫혀 있어 마지막 가격으로 체결했습니다.")
     return "\n".join(filter(None, [*lines, order.note]))
+
+
+def _realised_split(sale: Entry) -> str:
+    """As for a holding, the price's part is the gain in dollars at the rate they were bought at."""
+    if not (sale.usd_cash and (rate := Position(-sale.quantity, -sale.cost, -sale.usd_cost).rate)):
+        return ""
+    from_price = (sale.usd_cash + sale.usd_cost).in_won(rate)
+    return f" ({split_of(from_price, sale.realised - from_price)})"
+
+
+def split_of(from_price: int, from_rate: int) -> str:
+    return f"주가 {signed_won(from_price)}, 환율 {signed_won(from_rate)}"
 
 
 def status(desk: Desk) -> str:
@@ -89,7 +128,8 @@ def status(desk: Desk) -> str:
     lines = [
         desk.standing.mode.label + (" · 거래 중지 중" if desk.standing.paused else ""),
         f"총자산 {won(portfolio.equity)}{view.old_price_note(desk.book.positions)}",
-        f"현금 {won(desk.book.cash)} ({percent(portfolio.share_of_equity(desk.book.cash))})",
+        f"현금 {won(portfolio.cash)} ({percent(portfolio.share_of_equity(portfolio.cash))})"
+        + (f" · {desk.book.dollars} 포함" if desk.book.dollars else ""),
     ]
     for ticker in sorted(desk.book.positions, key=portfolio.value, reverse=True):
         quantity, cost = portfolio.held(ticker), desk.book.position(ticker).cost
@@ -101,8 +141,11 @@ def status(desk: Desk) -> str:
         else:
             age = price.dated(desk.now)
         lines.append(
-            f"· {desk.name(ticker)} {quantity:,}주 · 비중 {percent(portfolio.weight(ticker))}{gain} ({age})"
+            f"· {desk.name(ticker)} {shares(quantity)} · 비중 {percent(portfolio.weight(ticker))}{gain} ({age})"
         )
+        if price and price.rate:
+            split = desk.book.position(ticker).gain(price.own, price.rate)
+            lines.append(f"  {beside(price.own, price.won)} · {split_of(split.from_price, split.from_rate)}")
     return "\n".join([*lines, f"승인 대기 {len(desk.open_cards())}건"])
 
 

@@ -81,9 +81,10 @@ def _notices(desk: Desk, legs: Sequence[Leg], purse: Purse, rule_timed: bool) ->
             found.append(Why.EXCHANGES(dollars=dollars, rate=leg.rate, spread=spread, won=won))
         broker = desk.broker_of(leg.account)
         waits = desk.paper_waits(leg.ticker, rule_timed) if broker.fills_at_once else broker.has_api
-        if waits and not market.is_trading(leg.ticker):
+        if (waits or broker.fills_at_once) and not market.is_trading(leg.ticker):
             opens = moment(market.next_open(leg.ticker))
-            found.append(Why.WAITS_FOR_THE_OPEN(venue=venue_of(leg.ticker).label, at=opens))
+            why = Why.WAITS_FOR_THE_OPEN if waits else Why.FILLS_BEFORE_THE_OPEN
+            found.append(why(venue=venue_of(leg.ticker).label, at=opens))
         break
     return tuple(found)
 

@@ -3,6 +3,8 @@
 from io import BytesIO
 
 from installation import clock
+from market.money import USD, Money
+from market.venues import venue_of
 from market.view import MarketView
 
 WIDTH, HEIGHT, MARGIN, LABEL_WIDTH = 900, 320, 28, 130
@@ -15,12 +17,17 @@ def picture(ticker: str) -> bytes | None:
     from PIL import Image, ImageDraw, ImageFont
 
     view = MarketView(clock.now())
-    closes = view.bars(ticker).close[-BARS_SHOWN:].tolist() or [bar.close for bar in view.daily(ticker, 60)]
+    in_dollars = venue_of(ticker).currency is USD
+    days = (bar for bar in view.daily(ticker, 60) if bar.usd_close or not in_dollars)
+    closes = view.bars(ticker).close[-BARS_SHOWN:].tolist() or [bar.own_prices[-1] for bar in days]
     if len(closes) < 2:
         return None
     low, high = min(closes), max(closes)
 
-    def height_of(price: int) -> float:
+    def label(price: float) -> str:
+        return str(Money.dollars(str(price))) if in_dollars else f"{price:,}"
+
+    def height_of(price: float) -> float:
         return HEIGHT - MARGIN - (price - low) / (high - low or 1) * (HEIGHT - 2 * MARGIN)
 
     right = WIDTH - LABEL_WIDTH - MARGIN
@@ -34,9 +41,9 @@ def picture(ticker: str) -> bytes | None:
     for price in {low, high}:
         draw.line([(MARGIN, height_of(price)), (right, height_of(price))], "#e5e8eb", 2)
         if abs(height_of(price) - points[-1][1]) > MARGIN:
-            draw.text((right + 16, height_of(price)), f"{price:,}", GREY, font, "lm")
+            draw.text((right + 16, height_of(price)), label(price), GREY, font, "lm")
     draw.line(points, colour, 4, "curve")
     draw.circle(points[-1], 7, colour)
-    draw.text((right + 16, points[-1][1]), f"{closes[-1]:,}", colour, font, "lm")
+    draw.text((right + 16, points[-1][1]), label(closes[-1]), colour, font, "lm")
     image.save(output := BytesIO(), "PNG")
     return output.getvalue()

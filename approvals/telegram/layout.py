@@ -8,9 +8,10 @@ from approvals.chat import describe
 from approvals.core.cards import Card, Status
 from approvals.models import Message
 from installation import clock
-from installation.wording import moment, percent, short_won, won
+from installation.wording import moment, percent, short_won
 from ledger.performance.taxes import Taxes
 from market import listing
+from market.money import beside
 from market.view import MarketView
 
 # Telegram takes 4,096 UTF-16 units; the rest is room for the title and the card's status.
@@ -45,9 +46,11 @@ def card_text(card: Card) -> tuple[str, str]:
         "",
     ]
     for leg in preview.legs:
+        amount = beside(leg.own_amount, leg.amount) if leg.rate else short_won(leg.amount)
         lines += [
-            f"{'🔴' if leg.side == 'BUY' else '🔵'} {names[leg.ticker]} {leg.quantity:,}주 {leg.side.label} · {short_won(leg.amount)}",
-            f"기준가 {won(leg.price)}({moment(leg.price_at)}) · 비중 {percent(leg.weight_before)} → {percent(leg.weight_after)}",
+            f"{'🔴' if leg.side == 'BUY' else '🔵'} {names[leg.ticker]} {leg.quantity:,}주 {leg.side.label} · {amount}",
+            f"기준가 {beside(leg.own, leg.price)} · {moment(leg.price_at)} · "
+            f"비중 {percent(leg.weight_before)} → {percent(leg.weight_after)}",
         ]
     lines += [
         f"{names[each.ticker]} 목표 비중 {percent(each.before)} → {percent(each.after)}"

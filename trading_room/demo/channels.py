@@ -18,6 +18,7 @@ from installation import clock
 from ledger.records import load_plans, load_universe
 from market.calendar import load_calendar
 from market.models import DailyBar, Instrument
+from market.venues import US
 from market.view import MarketView
 
 NEWS_HOST, RUMOUR_HOST = "news.example", "rumour.example"
@@ -64,7 +65,9 @@ VOICES = {GOOD_NAME: GOOD, BAD_NAME: BAD}
 
 class Author:
     def __init__(self) -> None:
-        self.names = dict(Instrument.objects.order_by("code").values_list("code", "name"))
+        self.names = dict(
+            Instrument.objects.exclude(market=US.market).order_by("code").values_list("code", "name")
+        )
         self.histories = histories_in(DailyBar.objects.filter(day__gte=clock.today() - LOOK_BACK))
 
     def post(self, channel: str, at: datetime, among: Collection[str] = (), line: int | None = None) -> Post:

@@ -5,13 +5,16 @@ from collections.abc import Callable
 from datetime import datetime, timedelta
 from threading import Lock
 
-from agents.scan import schedule
+from agents.scan import schedule, stops
 from approvals.core.events import Action
 from approvals.models import Decision
 from installation import changes, clock, state, wording
 from installation.models import Job
 from installation.problems import Problem
+from ledger.records import load_plans
 from market.calendar import Calendar, load_calendar
+from market.feed import current_feed
+from market.venues import US
 from trading_room.work.registry import routines, run_pending
 
 HOUR = timedelta(hours=1)
@@ -69,6 +72,9 @@ def _run_until(end: datetime, calendar: Calendar, found: Callable[[], bool] = la
     while (before := clock.now()) < end and not found():
         now = min(end, _next_scan(before, calendar), before.replace(minute=0, second=0, microsecond=0) + HOUR)
         clock.simulate(now)
+        if US.calendar(calendar).trading_time(before, now):  # no quote routine or stop watch runs in a demo
+            current_feed().quotes(US.among(load_plans()))
+            stops.check(US)
         for work in routines():
             if work.demo and work.minutes and _period(before, work.minutes) != _period(now, work.minutes):
                 work.run()

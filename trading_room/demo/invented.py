@@ -12,6 +12,7 @@ from market import ticks
 from market.bars import BAR, Bars
 from market.calendar import Calendar, Session
 from market.models import DailyBar, Instrument
+from trading_room.demo import abroad
 from trading_room.demo.world import World
 
 SEED = 11
@@ -35,7 +36,7 @@ COMPANIES = (
         "도토리반도체",
         "반도체",
         71_000,
-        20,
+        16,
         "AI 서버용 메모리 공급이 수요를 따라가지 못한다.",
         "고정 거래 가격이 두 분기 연속 내린다.",
         True,
@@ -44,7 +45,7 @@ COMPANIES = (
         "은하수전력",
         "전력 기기",
         184_000,
-        12,
+        10,
         "데이터센터 변압기 수주가 3년 치 쌓여 있다.",
         "수주 잔고가 줄기 시작한다.",
         True,
@@ -53,7 +54,7 @@ COMPANIES = (
         "무지개메모리",
         "반도체",
         46_000,
-        15,
+        12,
         "적층 메모리 후공정 물량이 늘어난다.",
         "최대 고객이 공정을 내재화한다.",
     ),
@@ -61,7 +62,7 @@ COMPANIES = (
         "소나기냉각",
         "냉각",
         23_500,
-        12,
+        10,
         "서버가 공랭에서 액침 냉각으로 옮겨 간다.",
         "시범 공급이 양산으로 이어지지 않는다.",
     ),
@@ -69,7 +70,7 @@ COMPANIES = (
         "반딧불광학",
         "광통신",
         14_200,
-        12,
+        10,
         "서버 사이 연결이 구리에서 빛으로 바뀐다.",
         "판가가 물량보다 빨리 내린다.",
     ),
@@ -77,7 +78,7 @@ COMPANIES = (
         "달팽이기판",
         "기판",
         38_000,
-        10,
+        8,
         "고다층 기판 증설이 내년에 실적이 된다.",
         "증설한 라인의 수율이 오르지 않는다.",
     ),
@@ -130,6 +131,7 @@ def invent(today: date) -> World:
             for ticker, each in companies.items()
             for bar in _daily(generators[ticker], ticker, each.price, before)
         ],
+        abroad=abroad.invent(before[0].day, played),
     )
 
 

@@ -31,7 +31,9 @@ DECLINES_EVERY = 9
 
 def stage(world: World) -> Demo:
     names = {instrument.code: instrument.name for instrument in world.instruments}
-    replay = Replay(world.bars, Setup(world.plans), names=names)
+    abroad = {instrument.code: instrument for instrument in world.abroad.instruments}
+    every_name = names | {ticker: each.name for ticker, each in abroad.items()}
+    replay = Replay(world.bars, Setup(world.plans), names=every_name)
     opened_at = replay.desk.now
     history = _live_until_a_card_waits(replay, world)
     demo = Demo(world, names, opened_at, history[-1].at, max(bars.end_of(-1) for bars in world.bars.values()))
@@ -39,29 +41,29 @@ def stage(world: World) -> Demo:
         _store_market(world, replay)
         clock.simulate(opened_at)
         open_account(plans=world.plans.values())
-        add_to_universe(world.themes)
+        add_to_universe(world.themes | {ticker: each.sector for ticker, each in abroad.items()})
         log.save_signals([signal for step in history for signal in step.signals], waiting=False)
         for step in history:
             clock.simulate(step.at)
-            save(step.events, names)
+            save(step.events, every_name)
             if step.outcomes:
                 log.save_outcomes(step.outcomes, step.at)
         state.put(
             "demo", {"label": world.label, "invented": world.invented, "ends_at": demo.ends_at.isoformat()}
         )
-        current_feed().quotes(world.bars)
+        current_feed().quotes(every_name)
         live.mark_scanned(demo.now, len(world.plans), len(history[-1].signals))
     for seed in SEEDS:
         seed(demo)
         clock.simulate(demo.now)
-        current_feed().quotes(world.bars)  # a seed that went back in time stored older ones
+        current_feed().quotes(every_name)  # a seed that went back in time stored older ones
     return demo
 
 
 def _live_until_a_card_waits(replay: Replay, world: World) -> list[Step]:
     """Up to the first buy card in session from the present day on; failing that, the last card there was."""
     history: list[Step] = []
-    last_card = None
+    last_card, entries = None, list(world.abroad.history)
     for step in replay.steps():
         if not history and world.holdings:
             intents = tuple(
@@ -70,6 +72,8 @@ def _live_until_a_card_waits(replay: Replay, world: World) -> list[Step]:
             replay.submit(
                 Draft(Kind.TRADE, Author.OWNER, "오래 들고 갈 종목을 목표 비중만큼 삽니다.", intents=intents)
             )
+        if entries and entries[0][0] <= step.at and not replay.cards():
+            replay.submit(entries.pop(0)[1])
         history.append(step)
         waiting = [card for card in replay.cards().values() if card.status is Status.OPEN]
         last_card = len(history) if waiting else last_card
@@ -90,7 +94,8 @@ def _decline_some(replay: Replay, waiting: list[Card]) -> None:
 
 
 def _store_market(world: World, replay: Replay) -> None:
-    Instrument.objects.bulk_create(world.instruments)
+    Instrument.objects.bulk_create(world.instruments + world.abroad.instruments)
+    Level.objects.bulk_create(world.abroad.levels)
     store.save_bars(world.bars)
     usual = Calendar()
     CalendarOverride.objects.bulk_create(
@@ -101,7 +106,7 @@ def _store_market(world: World, replay: Replay) -> None:
     daily = world.earlier + [
         _daily_bar(ticker, day, bars) for ticker, run in world.bars.items() for day, bars in run.by_day()
     ]
-    DailyBar.objects.bulk_create(daily)
+    DailyBar.objects.bulk_create(daily + world.abroad.daily)
     if world.invented:
         _store_index(daily)
 

@@ -5,15 +5,26 @@ from datetime import date, datetime
 from decimal import Decimal
 from pathlib import Path
 
+from approvals.core.cards import Draft
 from ledger.terms import Plan, Principles
 from market.bars import Bars
 from market.files.intraday import read_bars
-from market.models import DailyBar, Instrument
+from market.models import DailyBar, Instrument, Level
 from trading_room.imports.starter import STARTER
 from trading_room.replay.setup import default_plans
 from trading_room.replay.timeline import calendar_for, in_session
 
 MOST_DAYS_OF_HISTORY = 15
+
+
+@dataclass(frozen=True)
+class Abroad:
+    """Shares that have daily bars only, which no replay plays."""
+
+    instruments: list[Instrument] = field(default_factory=list)
+    daily: list[DailyBar] = field(default_factory=list)
+    levels: list[Level] = field(default_factory=list)
+    history: list[tuple[datetime, Draft]] = field(default_factory=list)  # the owner's entries, oldest first
 
 
 @dataclass(frozen=True)
@@ -27,6 +38,7 @@ class World:
     themes: dict[str, str] = field(default_factory=dict)
     holdings: dict[str, Decimal] = field(default_factory=dict)  # bought on the first day, as weights
     earlier: list[DailyBar] = field(default_factory=list)  # from before the 5-minute bars
+    abroad: Abroad = field(default_factory=Abroad)
 
 
 def from_file(path: Path) -> World:

@@ -7,17 +7,19 @@ from msgspec.structs import replace
 
 from approvals import intake
 from approvals.core.cards import UNDECIDED, Author, Card, Draft, Kind
-from installation import clock
+from installation import clock, wording
 from installation.problems import Problem
 from ledger import records
-from ledger.book import EntryKind
+from ledger.book import EntryKind, Position
 from ledger.brokers.protocol import Balance
 from ledger.portfolio import Portfolio
 from ledger.postings import Posting
 from ledger.terms import Plan, Strategy
 from market.feed import current_feed
 from market.files.holdings import Holding, Holdings
+from market.money import NO_DOLLARS, Money, beside, rate_between
 from market.sources.collect.levels import usd_krw
+from market.view import MarketView
 from trading_room.imports.directory import enlist
 
 FROM_A_FILE = "파일에서 읽은 보유 종목입니다."
@@ -30,9 +32,28 @@ def price_of(holding: Holding, prices: Mapping[str, int]) -> int:
 
 def weights(holdings: Sequence[Holding], prices: Mapping[str, int], equity: int) -> dict[str, Decimal]:
     """Each holding's percent of the account once they have joined `equity`."""
-    values = {each.ticker: each.quantity * price_of(each, prices) for each in holdings}
-    total = equity + sum(values.values())
+    values = {each.ticker: round(each.quantity * price_of(each, prices)) for each in holdings}
+    total = equity + sum(values.values()) or 1
     return {ticker: Decimal(value * 10_000 // total) / 100 for ticker, value in values.items()}
+
+
+def prices_in_words(
+    holdings: Sequence[Holding], usd_costs: Mapping[str, Money], prices: Mapping[str, int]
+) -> list[tuple[str, str]]:
+    """Each one's average cost and present price."""
+    quoted, worded = MarketView(clock.now()).dated_prices([each.ticker for each in holdings]), []
+    for each in holdings:
+        held = Position(each.quantity, each.cost, usd_costs.get(each.ticker, NO_DOLLARS))
+        price, known = quoted.get(each.ticker), prices.get(each.ticker)
+        now = (
+            beside(price.own, price.won)
+            if price and price.won == known
+            else wording.won(known)
+            if known
+            else ""
+        )
+        worded.append((beside(held.own_average, held.average_cost), now))
+    return worded
 
 
 def require_paper_account() -> None:
@@ -43,7 +64,7 @@ def require_paper_account() -> None:
 
 
 def todays_dollar_rate() -> Decimal | None:
-    return None if clock.is_simulated() else usd_krw()
+    return records.latest_rate(MarketView(clock.now())) if clock.is_simulated() else usd_krw()
 
 
 def not_yet_held(read: Holdings, portfolio: Portfolio) -> tuple[list[Holding], list[str]]:
@@ -54,10 +75,26 @@ def not_yet_held(read: Holdings, portfolio: Portfolio) -> tuple[list[Holding], l
     notes = list(read.notes)
     for ticker, name, quantity, _ in read.held:
         if held := portfolio.held(ticker):
-            notes.append(f"{name}: 이미 장부에 있어 건너뜁니다. (장부 {held:,}주, 파일 {quantity:,}주)")
+            notes.append(
+                f"{name}: 이미 장부에 있어 건너뜁니다. (장부 {wording.shares(held)}, 파일 {wording.shares(quantity)})"
+            )
         elif plan := portfolio.plans.get(ticker):
             notes.append(f"{name}: 이미 있는 계획({plan.strategy.label})과 그 손절 기준을 그대로 따릅니다.")
     return new, notes
+
+
+def _posting(holding: Holding, price: int, usd_cost: Money) -> Posting:
+    """Until a rate has been fetched, the one that a dollar cost was paid at stands in."""
+    rate = rate_between(holding.cost, usd_cost) if usd_cost and not records.rate_on(clock.now()) else None
+    return Posting(
+        EntryKind.HOLDING,
+        holding.ticker,
+        holding.quantity,
+        holding.cost,
+        price,
+        usd_amount=usd_cost,
+        rate=rate,
+    )
 
 
 def _with_dollars(postings: Sequence[Posting], balance: Balance) -> Iterator[Posting]:
@@ -74,6 +111,7 @@ def raise_card(
     reason: str,
     known_prices: Mapping[str, int] | None = None,
     balance: Balance | None = None,
+    usd_costs: Mapping[str, Money] | None = None,
 ) -> Card:
     """Each becomes a long-term plan at its present weight; a plan that has an anchor already keeps it."""
     tickers = {each.ticker for each in holdings}
@@ -87,7 +125,7 @@ def raise_card(
     portfolio = intake.portfolio(tickers)
     prices = {**portfolio.prices, **(known_prices or {})}
     postings = [
-        Posting(EntryKind.HOLDING, each.ticker, each.quantity, each.cost, price_of(each, prices))
+        _posting(each, price_of(each, prices), (usd_costs or {}).get(each.ticker, NO_DOLLARS))
         for each in holdings
     ]
     dollars = balance.dollars.in_won(balance.usd_krw) if balance and balance.dollars else 0

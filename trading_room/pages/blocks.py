@@ -12,12 +12,9 @@ from ledger.guard import LAYER_NAMES
 from ledger.models import SellBlock
 from ledger.terms import Mode, Side
 from market import listing
+from market.money import Money
 
 PAGE_SIZE = 30
-
-
-def _shares(count: int) -> str:
-    return f"{count:,}주"
 
 
 def _when(text: str) -> str:
@@ -26,11 +23,12 @@ def _when(text: str) -> str:
 
 
 INPUTS = (
-    ("quantity", "주문 수량", _shares),
-    ("held", "장부의 보유 수량", _shares),
-    ("on_order", "이미 주문 중", _shares),
-    ("sellable", "증권사의 매도 가능 수량", _shares),
+    ("quantity", "주문 수량", wording.shares),
+    ("held", "장부의 보유 수량", wording.shares),
+    ("on_order", "이미 주문 중", wording.shares),
+    ("sellable", "증권사의 매도 가능 수량", wording.shares),
     ("price", "현재가", wording.won),
+    ("usd_price", "달러 현재가", Money.dollars),
     ("traded_at", "시세의 거래 시각", _when),
     ("fetched_at", "시세를 받은 시각", _when),
     ("modes", "안건 · 계좌 · 증권사 모드", lambda modes: " · ".join(Mode(mode).label for mode in modes)),

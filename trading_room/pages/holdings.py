@@ -3,13 +3,15 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
+from decimal import Decimal
 
 from msgspec.structs import replace
 
-from ledger.book import Position
+from ledger.book import Gain, Position
 from ledger.portfolio import Portfolio
 from ledger.terms import Plan
 from market import listing
+from market.money import Money
 from market.quotes import Price, Quote
 from market.sources.models import PriceBreak
 from market.venues import venue_of
@@ -30,6 +32,26 @@ class Holding:
     priced_at: datetime | None = None
     dated: str = ""  # the price's date in words, unless it is a current quote
     is_old: bool = False
+    own_price: Money | None = None
+    rate: Decimal | None = None  # that a price in dollars is valued at
+    own_stop: Money | None = None
+    is_etf: bool = False
+    target_price: int | None = None
+
+    @property
+    def split(self) -> Gain | None:
+        """The profit by its causes, where the exchange rate is one."""
+        if not (self.own_price and self.rate and self.position.usd_cost):
+            return None
+        return self.position.gain(self.own_price, self.rate)
+
+    @property
+    def own_gain_pct(self) -> float | None:
+        return self.split.own.units * 100 / self.position.usd_cost.units if self.split else None
+
+    @property
+    def own_value(self) -> Money | None:
+        return self.own_price and self.own_price * self.position.quantity
 
     @property
     def anchor(self) -> float:
@@ -49,7 +71,7 @@ def holdings(portfolio: Portfolio, view: MarketView, tickers: Collection[str]) -
     names, prices = listing.names(tickers), view.dated_prices(tickers) | _before_splits(portfolio, view)
     # A quote may have arrived since the portfolio was read: the price shown is the one that is multiplied.
     portfolio = _repriced(portfolio, prices)
-    lines = []
+    lines, etfs = [], listing.etfs(tickers)
     for ticker in tickers:
         price = prices.get(ticker)
         is_old = bool(price and view.is_old(price))
@@ -67,6 +89,11 @@ def holdings(portfolio: Portfolio, view: MarketView, tickers: Collection[str]) -
                 price.at if price else None,
                 price.dated(view.at) if price and (is_old or not price.quote) else "",
                 is_old,
+                price.own if price else None,
+                price.rate if price else None,
+                portfolio.own_stop(ticker),
+                ticker in etfs,
+                portfolio.target_price(ticker),
             )
         )
     return sorted(lines, key=lambda line: (-line.value, -line.anchor, line.name))

@@ -28,6 +28,8 @@ def home(request: HttpRequest) -> HttpResponse:
     portfolio = as_booked(load_portfolio(view), view)
     lines = holdings(portfolio, view, invested(portfolio))
     held = [line for line in lines if line.position.quantity]
+    unrealised = sum(line.gain for line in held)
+    from_rate = [line.split.from_rate for line in held if line.split]
     fills = list(BookEntry.objects.filter(order__isnull=False).order_by("-version")[:FILLS_SHOWN])
     names = listing.names(fill.ticker for fill in fills)
     span = request.GET["span"] if request.GET.get("span") in SPANS else "3m"
@@ -38,8 +40,11 @@ def home(request: HttpRequest) -> HttpResponse:
         "span": span,
         **(_course(period) if period else {}),
         "portfolio": portfolio,
-        "cash_pct": portfolio.share_of_equity(portfolio.book.cash),
-        "unrealised": sum(line.gain for line in held),
+        "cash_pct": portfolio.share_of_equity(portfolio.cash),
+        "unrealised": unrealised,
+        "split": {"from_price": unrealised - sum(from_rate), "from_rate": sum(from_rate)}
+        if from_rate
+        else None,
         "oldest": min((line for line in held if line.priced_at), key=_age, default=None),
         "unpriced": sum(line.price is None for line in held),
         "lines": lines,

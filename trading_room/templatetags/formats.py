@@ -11,9 +11,11 @@ from django.core.serializers.json import DjangoJSONEncoder
 from django.utils.html import format_html
 from django.utils.safestring import SafeString, mark_safe
 
+from approvals.chat import describe
 from installation import clock, wording
 from installation.wording import Number
 from market.models import Instrument
+from market.money import USD, Money, beside
 from market.venues import KRX, venue_of
 
 if TYPE_CHECKING:
@@ -61,12 +63,24 @@ for write in (
     wording.signed_percent,
     wording.moment,
     wording.span,
+    beside,
     number,
     day,
     age,
     time_left,
 ):
     register.filter(write.__name__, dash_if_missing(write))
+
+
+register.filter(describe.cash_and_costs)
+register.filter(describe.fill_price)
+
+
+@register.simple_tag
+def price_at_rate(ticker: str, won: float, rate: float | None) -> str:
+    """A past price of which the won and that day's rate were kept."""
+    abroad = venue_of(ticker).currency is USD
+    return beside(Money.dollars(str(won / rate)) if rate and abroad else Money(round(won)), won)
 
 
 @register.filter

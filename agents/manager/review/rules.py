@@ -7,9 +7,10 @@ from typing import NamedTuple
 from agents.manager.models import Verdict
 from agents.manager.research.results import Results, results_of
 from agents.manager.review.answer import HoldingView, ReviewAnswer
-from installation.wording import percent, signed_percent, won
+from installation.wording import percent, signed_percent
 from ledger.portfolio import Portfolio
 from ledger.terms import Plan, Strategy
+from market.money import Money, beside
 from market.view import MarketView
 
 OVER_LIMIT_POINTS, UNDER_TARGET_POINTS, DEEP_LOSS_PCT, KEPT_ON_TRIM = 1, 2, 10, 2 / 3
@@ -90,9 +91,12 @@ def _judge(ticker: str, portfolio: Portfolio, results: Results | None) -> Findin
         if long_term:
             return Finding("축소", reason, recovery, round(weight * KEPT_ON_TRIM, 1), "Q")
         return Finding("보류", f"{reason} 매도 시점은 규칙에 맡깁니다.", recovery, source="Q")
-    if plan.target_price and portfolio.prices[ticker] >= plan.target_price:
+    if (target := portfolio.target_price(ticker)) and portfolio.prices[ticker] >= target:
         return Finding(
-            "보류", f"목표가 {won(plan.target_price)}에 닿았습니다.", "목표가를 다시 정하면", source="T"
+            "보류",
+            f"목표가 {beside(plan.usd_target or Money(target), target)}에 닿았습니다.",
+            "목표가를 다시 정하면",
+            source="T",
         )
     cost = portfolio.book.position(ticker).cost
     if cost and (loss := (cost - portfolio.value(ticker)) * 100 / cost) >= DEEP_LOSS_PCT:

@@ -8,9 +8,10 @@ from agents.manager.models import Verdict
 from agents.manager.research.evidence import Source, believed
 from agents.manager.review.answer import HoldingView, ReviewAnswer
 from installation import clock
-from installation.wording import percent, won
+from installation.wording import percent
 from ledger.portfolio import Portfolio
 from ledger.terms import Plan
+from market.money import Money, beside
 from market.view import MarketView
 
 Stance = Verdict.Stance
@@ -20,14 +21,18 @@ def account_facts(portfolio: Portfolio, view: MarketView | None = None) -> list[
     """Grounds that code can vouch for, and that need no news. The view is the present one unless given."""
     facts, limit = [], portfolio.principles.max_weight_pct
     for ticker in portfolio.book.positions:
-        weight, target = portfolio.weight(ticker), portfolio.plans.get(ticker, Plan(ticker)).target_price
+        weight, target = portfolio.weight(ticker), portfolio.target_price(ticker)
         if weight > limit:
             title = f"비중 {percent(weight)}, 종목 한도 {percent(limit)} 초과"
             facts.append(Source(f"W{ticker}", "계좌", title, tickers=(ticker,), substantive=True))
         if target and portfolio.prices.get(ticker, 0) >= target:
             facts.append(
                 Source(
-                    f"T{ticker}", "계좌", f"목표가 {won(target)} 도달", tickers=(ticker,), substantive=True
+                    f"T{ticker}",
+                    "계좌",
+                    f"목표가 {beside(portfolio.plans[ticker].usd_target or Money(target), target)} 도달",
+                    tickers=(ticker,),
+                    substantive=True,
                 )
             )
     return facts + portfolio_facts(portfolio_dossier.load(portfolio, view or MarketView(clock.now())))

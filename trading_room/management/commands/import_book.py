@@ -48,7 +48,7 @@ class Command(BaseCommand):
             read = holdings_of(statement, directory, rate)
             new, notes = holdings.not_yet_held(read, intake.portfolio(each.ticker for each in read.held))
             reason = f"'{account[:40]}' 계좌의 {holdings.FROM_A_FILE}" if account else holdings.FROM_A_FILE
-            number = holdings.raise_card(new, reason).number
+            number = holdings.raise_card(new, reason, usd_costs=read.usd_costs).number
         if as_json:
             summary = _summary(statement, positions) | ({"card": number} if number else {})
             self.stdout.write(json.dumps(summary, default=_as_number))

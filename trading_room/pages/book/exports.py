@@ -7,6 +7,7 @@ from django.http import HttpRequest, HttpResponse
 from django.utils.http import content_disposition_header
 
 from installation import clock
+from ledger.book import Entry, Position
 from ledger.models import BookEntry
 from ledger.records import load_book
 from market import listing
@@ -15,22 +16,40 @@ FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
 ENTRY_TITLES = (
     "번호 일시 구분 종목코드 종목명 수량 단가 현금증감 매입금액증감 수수료 세금 실현손익 안건 취소한번호 메모"
 )
+DOLLAR_TITLES = "원화현금증감 환율 달러단가 달러현금증감 달러매입금액증감 달러수수료 달러세금"
 
 
 def entries(request: HttpRequest) -> HttpResponse:
     names = listing.names(BookEntry.objects.values_list("ticker", flat=True).distinct())
-    rows = (_entry_row(row, names) for row in BookEntry.objects.order_by("version").iterator())
-    return csv_file("장부", ENTRY_TITLES.split(), rows)
+    dollars = BookEntry.objects.filter(rate__isnull=False).exists()
+    rows = (
+        (*_entry_row(row, names), *(_dollar_cells(row.entry) if dollars else ()))
+        for row in BookEntry.objects.order_by("version").iterator()
+    )
+    return csv_file("장부", ENTRY_TITLES.split() + DOLLAR_TITLES.split() * dollars, rows)
 
 
 def holdings(request: HttpRequest) -> HttpResponse:
     positions = load_book().positions
     names = listing.names(positions)
+    titles = ["종목코드", "종목명", "수량", "평균단가", "매입금액", "통화"]
+    if any(held.usd_cost for held in positions.values()):
+        titles += ["환율", "원화금액"]
     rows = (
-        (ticker, names[ticker], held.quantity, round(held.average_cost, 2), held.cost, "KRW")
+        (ticker, names[ticker], *_cost_cells(held))[: len(titles)]
         for ticker, held in sorted(positions.items())
     )
-    return csv_file("잔고", ("종목코드", "종목명", "수량", "평균단가", "매입금액", "통화"), rows)
+    return csv_file("잔고", titles, rows)
+
+
+def _cost_cells(held: Position) -> Sequence[object]:
+    average = held.own_average.amount if held.usd_cost else round(held.average_cost, 2)
+    return held.quantity, average, held.own_cost.amount, held.own_cost.currency.value, held.rate, held.cost
+
+
+def _dollar_cells(entry: Entry) -> Sequence[object]:
+    dollars = (entry.usd_price, entry.usd_cash, entry.usd_cost, entry.usd_fee, entry.usd_tax)
+    return entry.won_cash, entry.rate, *(each.amount if entry.rate else None for each in dollars)
 
 
 def _entry_row(row: BookEntry, names: dict[str, str]) -> Sequence[object]:

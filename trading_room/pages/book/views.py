@@ -23,7 +23,14 @@ FILTERS = {
     "trades": ("매매", (EntryKind.BUY, EntryKind.SELL)),
     "cash": (
         "입출금",
-        (EntryKind.DEPOSIT, EntryKind.WITHDRAWAL, EntryKind.ADJUSTMENT, EntryKind.FEE, EntryKind.TAX),
+        (
+            EntryKind.DEPOSIT,
+            EntryKind.WITHDRAWAL,
+            EntryKind.ADJUSTMENT,
+            EntryKind.FEE,
+            EntryKind.TAX,
+            EntryKind.EXCHANGE,
+        ),
     ),
     "dividends": ("배당·이자", (EntryKind.DIVIDEND, EntryKind.INTEREST)),
     "shares": ("입출고·분할", (EntryKind.HOLDING, EntryKind.SPLIT, EntryKind.WRITE_OFF)),
@@ -52,7 +59,8 @@ def new_entry(request: HttpRequest, kind: str) -> HttpResponse:
     if kind not in ENTRY_FORMS:
         raise Http404
     form = ENTRY_FORMS[kind](request.POST or None)
-    context = {"title": form.title, "explanation": form.explanation, "titles": FORM_TITLES, "kind": kind}
+    titles = {key: title for key, title in FORM_TITLES.items() if key != "exchange" or form.shows_dollars}
+    context = {"title": form.title, "explanation": form.explanation, "titles": titles, "kind": kind}
     return _raise_or_ask(request, form, form.raise_card, context)
 
 

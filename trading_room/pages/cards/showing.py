@@ -31,7 +31,7 @@ from ledger.performance.taxes import Taxes
 from ledger.sizing import Leg
 from market import listing
 from market.quotes import Quote
-from market.view import MarketView
+from market.view import OWN_CLOSE, MarketView
 
 SPARK_BARS, SPARK_STEP, SPARK_DAYS = 156, 3, 45
 MOST_ANCHORS_LISTED = 5
@@ -47,14 +47,23 @@ class ShownLeg(NamedTuple):
     leg: Leg
     name: str
     quote: Quote | None
-    closes: Sequence[int]
+    closes: Sequence[float]
     closes_since: date | None
     shares: str = ""  # in words
     fill: Order | None = None  # its order, once that has ended with something filled
+    is_etf: bool = False
 
     @property
     def moved_pct(self) -> float:
-        return (self.quote.price - self.leg.price) * 100 / self.leg.price if self.quote else 0
+        """In the share's own currency, as the recheck sees it."""
+        if not self.quote:
+            return 0
+        now, then = (
+            (self.quote.own.units, self.leg.own.units)
+            if self.leg.usd_price and self.quote.rate
+            else (self.quote.price, self.leg.price)
+        )
+        return (now - then) * 100 / then
 
     @property
     def trend_pct(self) -> float:
@@ -189,6 +198,7 @@ def show(cards: Iterable[Card]) -> list[ShownCard]:
                     since.get(leg.ticker),
                     describe.shares_of(card, leg),
                     _fill_of(card, leg, orders[card.number]),
+                    leg.ticker in quotes and quotes[leg.ticker].is_etf,
                 )
                 for leg in card.legs
             ],
@@ -207,16 +217,16 @@ def _fill_of(card: Card, leg: Leg, orders: Iterable[Order]) -> Order | None:
 
 def _recent_closes(
     view: MarketView, tickers: Collection[str]
-) -> tuple[dict[str, list[int]], dict[str, date]]:
+) -> tuple[dict[str, list[float]], dict[str, date]]:
     """Two sessions of 5-minute closes, or daily closes for a stock that has no bars; and their first day."""
     since = {}
-    closes: dict[str, list[int]] = defaultdict(list)
+    closes: dict[str, list[float]] = defaultdict(list)
     for ticker, bars in view.bars_of(tickers, days=7).items():
         if drawn := range(len(bars))[-SPARK_BARS:][::-SPARK_STEP][::-1]:
             closes[ticker], since[ticker] = bars.close[drawn].tolist(), bars.end_of(drawn[0]).date()
     if rest := set(tickers) - set(closes):
         rows = view.daily_rows().filter(ticker__in=rest, day__gte=clock.today() - timedelta(days=SPARK_DAYS))
-        for ticker, day, close in rows.order_by("day").values_list("ticker", "day", "close"):
+        for ticker, day, close in rows.order_by("day").values_list("ticker", "day", OWN_CLOSE):
             closes[ticker].append(close)
             since.setdefault(ticker, day)
     return closes, since

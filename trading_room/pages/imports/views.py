@@ -25,6 +25,7 @@ from trading_room.imports.holdings import (
     FROM_A_FILE,
     not_yet_held,
     price_of,
+    prices_in_words,
     raise_card,
     require_paper_account,
     todays_dollar_rate,
@@ -87,10 +88,13 @@ def holdings(request: HttpRequest, token: UUID) -> HttpResponse:
     if request.method == "POST":
         if not uploads.discard(token):
             raise Problem(uploads.GONE)
-        return redirect("card", raise_card(new, FROM_A_FILE).number)
+        return redirect("card", raise_card(new, FROM_A_FILE, usd_costs=read.usd_costs).number)
     shares = weights(new, portfolio.prices, portfolio.equity)
     context = {
-        "rows": [(each, portfolio.prices.get(each.ticker), shares[each.ticker]) for each in new],
+        "rows": [
+            (each, *prices, shares[each.ticker])
+            for each, prices in zip(new, prices_in_words(new, read.usd_costs, portfolio.prices), strict=True)
+        ],
         "cost": sum(each.cost for each in new),
         "value": sum(each.quantity * price_of(each, portfolio.prices) for each in new),
         "notes": notes,

@@ -89,7 +89,7 @@ def days(request: HttpRequest) -> HttpResponse:
         holdings = period.closing.holdings
         names = listing.names(holdings)
         held = [
-            (names[ticker], shares, price, round(shares * price))
+            (names[ticker], shares, price, round(shares * price), ticker)
             for ticker, (shares, price) in holdings.items()
         ]
         page = Paginator(range(len(period.days))[::-1], DAYS_A_PAGE).get_page(request.GET.get("page"))

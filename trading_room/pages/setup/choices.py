@@ -15,6 +15,7 @@ from ledger.plans import add_to_universe
 from ledger.terms import DEFAULT_CASH, Mode, Plan, Principles
 from market.files.holdings import Holding
 from market.files.universe import Member, Universe
+from market.money import Money
 from market.sources.http import Outage
 from market.view import MarketView
 from trading_room.imports import holdings
@@ -31,6 +32,7 @@ class Choices(Struct):
     starter: bool = True
     own: Universe = field(default_factory=lambda: Universe([], [], []))
     plans: list[tuple[str, Plan]] = []  # each with its company's name
+    usd_costs: dict[str, Money] = {}  # of what is held
 
     @property
     def members(self) -> list[Member]:
@@ -48,6 +50,14 @@ class Choices(Struct):
         prices = MarketView(clock.now()).prices([each.ticker for each in self.held]) | self.prices
         weights = holdings.weights(self.held, prices, self.cash)
         return [(each, prices.get(each.ticker), weights[each.ticker]) for each in self.held]
+
+    def held_table(self) -> list[tuple[Holding, str, str, Decimal]]:
+        """Each holding with its average cost and price in words, and its weight."""
+        rows = self.held_rows()
+        prices = holdings.prices_in_words(
+            self.held, self.usd_costs, {each.ticker: price for each, price, _ in rows if price}
+        )
+        return [(each, *worded, weight) for (each, _, weight), worded in zip(rows, prices, strict=True)]
 
     def check_plans(self) -> None:
         """Holdings may break a principle already; new plans may not make that worse."""
@@ -93,4 +103,6 @@ class Choices(Struct):
         source = "증권사 잔고에 있는" if self.mode.broker.has_api else "처음 설정에서 올린"
         if not (self.held or (balance and balance.dollars)):
             return None
-        return holdings.raise_card(self.held, f"{source} 보유 종목입니다.", self.prices, balance)
+        return holdings.raise_card(
+            self.held, f"{source} 보유 종목입니다.", self.prices, balance, self.usd_costs
+        )

@@ -13,6 +13,7 @@ from market.feed import current_feed
 from market.files.holdings import read_holdings
 from market.files.universe import Universe, read_universe
 from market.sources.collect.levels import usd_krw
+from market.venues import venue_of
 from trading_room.imports.directory import code_for, load_directory
 from trading_room.pages.amounts import WonField
 from trading_room.pages.fields import CompanyField, percentage
@@ -41,13 +42,14 @@ class AccountForm(StepForm):
         if mode is not choices.mode:  # US shares and broker holdings do not carry over
             choices.own, choices.plans = Universe([], [], []), []
         if mode is not choices.mode or self.cleaned_data["forget"]:
-            choices.mode, choices.held, choices.held_notes, choices.prices = mode, [], [], {}
+            choices.mode, choices.held, choices.held_notes = mode, [], []
+            choices.prices, choices.usd_costs = {}, {}
         if mode.broker.has_api:
             choices.read_broker()
             return
         if content := content_of(self):
             read = read_holdings(content, load_directory(), cache(usd_krw))
-            choices.held, choices.held_notes = read.held, read.notes
+            choices.held, choices.held_notes, choices.usd_costs = read.held, read.notes, read.usd_costs
             current_feed().quotes([each.ticker for each in read.held])
         if not cash and not choices.held:
             raise Problem("시작 현금을 적거나 보유 종목을 올려 주세요.")
@@ -72,7 +74,9 @@ class PlanForm(StepForm):
     company = forms.CharField(label="종목", max_length=100, widget=CompanyField().widget)
     anchor = percentage("목표 비중(%)", initial=10)
     strategy = forms.TypedChoiceField(
-        label="운용 방식", choices=[(each.value, each.label) for each in Strategy], coerce=Strategy
+        label="운용 방식",
+        choices=[(each.value, each.label) for each in Strategy if each is not Strategy.CUSTOM],
+        coerce=Strategy,
     )
 
     def __init__(self, *args: Any, **options: Any) -> None:
@@ -83,6 +87,8 @@ class PlanForm(StepForm):
         ticker, name = self._company(choices)
         strategy = self.cleaned_data["strategy"]
         stop = DEFAULT_STOP_PCT if strategy is Strategy.VWAP_EMA else None
+        if not (strategy.is_daily or venue_of(ticker).has_minute_bars):
+            strategy = Strategy.THESIS
         others = [each for each in choices.plans if each[1].ticker != ticker]
         if len(others) >= MOST_PLANS:
             raise Problem(f"여기서는 {MOST_PLANS}개까지 만들 수 있습니다. 나머지는 시작한 뒤에 넣어 주세요.")

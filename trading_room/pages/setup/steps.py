@@ -93,7 +93,7 @@ def confirm(request: HttpRequest, choices: Choices) -> HttpResponse:
     themes = defaultdict(list)
     for member in choices.members:
         themes[member.theme or "테마 없음"].append(member.name)
-    return _page(request, "confirm", choices, themes=dict(themes), rows=choices.held_rows())
+    return _page(request, "confirm", choices, themes=dict(themes), rows=choices.held_table())
 
 
 def _applied(request: HttpRequest, form: StepForm, choices: Choices) -> bool:

@@ -10,10 +10,15 @@ from typing import Any
 from django.http import HttpRequest, JsonResponse
 
 from agents.preferences import RulePreferences
-from installation import clock
+from installation import clock, wording
 from ledger.book import EntryKind
 from ledger.models import BookEntry
+from ledger.portfolio import Portfolio
+from ledger.records import load_book, load_plans
+from ledger.terms import Plan
 from market.indicators import Chart
+from market.money import USD
+from market.venues import venue_of
 from market.view import MarketView
 
 BARS_SENT, BARS_VISIBLE = 800, 110
@@ -21,8 +26,24 @@ DAYS_SENT, DAYS_VISIBLE = 750, 90
 
 
 def candles(request: HttpRequest, ticker: str) -> JsonResponse:
-    draw = daily if request.GET.get("span") == "daily" else intraday
-    return JsonResponse(draw(MarketView(clock.now()), ticker))
+    draw = daily if request.GET.get("span") == "daily" or not venue_of(ticker).has_minute_bars else intraday
+    return JsonResponse(draw(MarketView(clock.now()), ticker) | {"levels": _levels(ticker)})
+
+
+def _levels(ticker: str) -> list[dict[str, Any]]:
+    """In the share's own currency, as its candles are."""
+    portfolio = Portfolio(load_book(), load_plans())
+    plan = portfolio.plans.get(ticker, Plan(ticker))
+    levels = (
+        ("평균", portfolio.book.position(ticker).own_average, "muted"),
+        ("손절", portfolio.own_stop(ticker), "down"),
+        ("목표", plan.own_target, "up"),
+    )
+    return [
+        {"name": name, "value": float(price.amount), "tone": tone}
+        for name, price, tone in levels
+        if price and price.currency is venue_of(ticker).currency
+    ]
 
 
 def intraday(view: MarketView, ticker: str) -> dict[str, Any]:
@@ -48,8 +69,10 @@ def intraday(view: MarketView, ticker: str) -> dict[str, Any]:
 
 
 def daily(view: MarketView, ticker: str) -> dict[str, Any]:
-    rows = view.daily(ticker, DAYS_SENT)
-    candles: list[list[Any]] = [[row.day, row.open, row.high, row.low, row.close, row.volume] for row in rows]
+    venue = venue_of(ticker)
+    in_dollars = venue.currency is USD
+    rows = [row for row in view.daily(ticker, DAYS_SENT) if row.usd_close or not in_dollars]
+    candles: list[list[Any]] = [[row.day, *row.own_prices, row.volume] for row in rows]
     for day, bars in view.bars(ticker, days=7).by_day():
         if not candles or day > candles[-1][0]:  # today, or a day whose official bar has not come yet
             figures = (bars.open[0], bars.high.max(), bars.low.min(), bars.close[-1], bars.volume.sum())
@@ -58,8 +81,14 @@ def daily(view: MarketView, ticker: str) -> dict[str, Any]:
         return {"empty": "아직 받은 일봉이 없습니다."}
     days = [candle[0] for candle in candles]
     # Labels would cover each other where trades are days apart.
-    markers = [each | {"text": ""} for each in _markers(ticker, days, [clock.at(day) for day in days])]
-    return {"candles": candles, "markers": markers, "visible": DAYS_VISIBLE}
+    starts = [datetime.combine(day, datetime.min.time(), venue.calendar(view.calendar).zone) for day in days]
+    markers = [each | {"text": ""} for each in _markers(ticker, days, starts)]
+    return {
+        "candles": candles,
+        "markers": markers,
+        "visible": DAYS_VISIBLE,
+        "unit": "dollar" if in_dollars else "won",
+    }
 
 
 def _points(times: list[int], values: list[float]) -> list[tuple[int, int | None]]:
@@ -75,7 +104,7 @@ def _markers(ticker: str, times: Sequence[Any], starts: list[datetime]) -> list[
     for at, kind, quantity in trades.values_list("at", "kind", "quantity"):
         shares[bisect_right(starts, at) - 1, kind.upper()] += quantity  # a reversal cancels its trade
     return [
-        {"time": times[index], "side": side, "text": f"{quantity:+,}주"}
+        {"time": times[index], "side": side, "text": wording.shares(quantity, signed=True)}
         for (index, side), quantity in sorted(shares.items())
         if quantity
     ]

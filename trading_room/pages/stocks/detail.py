@@ -19,6 +19,7 @@ from ledger.records import load_portfolio
 from ledger.sizing import By, Intent
 from ledger.terms import Plan, Side
 from market.models import Instrument
+from market.venues import venue_of
 from market.view import MarketView
 from trading_room.pages.cards.proposing import raise_card
 from trading_room.pages.cards.showing import show
@@ -43,12 +44,18 @@ def stock(request: HttpRequest, ticker: str) -> HttpResponse:
     def sent(name: str) -> Any:
         return request.POST if request.POST.get("form") == name else None
 
+    venue = venue_of(ticker)
+    (line,) = holdings(portfolio, view, [ticker])
     plan_form = PlanForm(sent("plan"), initial=asdict(plan))
+    plan_form.fit(venue, line.rate or portfolio.rate)
     philosophy_form = PhilosophyForm(sent("philosophy"), initial={"text": prompts[0].text if prompts else ""})
     anchor_form = AnchorForm(sent("anchor"), initial={"anchor": float(plan.anchor) or None})
     if plan_form.is_valid():
         plans.watch(plan)
-        plans.edit(Plan(ticker, **plan_form.cleaned_data))
+        edited = Plan(ticker, **plan_form.cleaned_data)
+        if edited.strategy is plan.strategy:
+            edited = edited.timed_by(plan.rule, plan.parameters)
+        plans.edit(edited)
         messages.success(request, "계획을 저장했습니다.")
         return redirect("stock", ticker)
     if philosophy_form.is_valid():
@@ -60,7 +67,6 @@ def stock(request: HttpRequest, ticker: str) -> HttpResponse:
     ):
         return raised
 
-    (line,) = holdings(portfolio, view, [ticker])
     cards = Proposal.objects.filter(tickers__contains=f" {ticker} ").order_by("-number")[:CARDS_SHOWN]
     overrides = AnchorOverride.objects.filter(ticker=ticker).order_by("-pk")[:HISTORY_SHOWN]
     context = {
@@ -68,7 +74,8 @@ def stock(request: HttpRequest, ticker: str) -> HttpResponse:
         "company": company,
         "in_universe": ticker in portfolio.universe,
         "stored": PlanRow.objects.filter(ticker=ticker).first(),
-        "span": "daily" if request.GET.get("span") == "daily" else "intraday",
+        "span": "daily" if request.GET.get("span") == "daily" or not venue.has_minute_bars else "intraday",
+        "venue": venue,
         "cards": show(row.card for row in cards),
         "verdict": Verdict.objects.filter(ticker=ticker).select_related("review").order_by("pk").last(),
         "dossier": dossier.shown(ticker, view),

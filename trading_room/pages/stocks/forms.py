@@ -3,7 +3,12 @@ from decimal import Decimal
 from django import forms
 
 from ledger.terms import Strategy
+from market.money import NO_DOLLARS, USD, Money
+from market.venues import Venue
+from trading_room.pages.amounts import DollarField
 from trading_room.pages.fields import paragraph, percentage
+
+NO_MINUTE_BARS = "{venue} 주식은 5분봉이 없어 장기 보유나 일봉 규칙으로 운용합니다."
 
 
 class PlanForm(forms.Form):
@@ -24,6 +29,30 @@ class PlanForm(forms.Form):
     chart_only = forms.BooleanField(label="차트 지표만 보고 판단", required=False)
     thesis = paragraph("투자 논리")
     disproof = paragraph("틀릴 조건", rows=2)
+    rate: Decimal | None = None
+
+    def fit(self, venue: Venue, rate: Decimal | None) -> None:
+        """Leave out what the venue lacks, and ask for the target in its currency."""
+        strategy = self.fields["strategy"]
+        # A rule of the owner's needs its file, which this form does not ask for.
+        left_out = set() if self.initial.get("strategy") is Strategy.CUSTOM else {Strategy.CUSTOM}
+        if not venue.has_minute_bars:
+            left_out.add(Strategy.VWAP_EMA)
+            strategy.help_text = NO_MINUTE_BARS.format(venue=venue.label)
+            del self.fields["chart_only"]
+        strategy.choices = [(each.value, each.label) for each in Strategy if each not in left_out]  # type: ignore[attr-defined]
+        if venue.currency is USD:
+            self.rate, in_won = rate, self.initial.get("target_price")
+            if in_won and rate and not self.initial.get("usd_target"):
+                self.initial["usd_target"] = Money.from_won(in_won, rate).rounded()
+            del self.fields["target_price"]
+            self.fields["usd_target"] = DollarField("목표가($)", required=False)
+            self.order_fields(["strategy", "stop_loss_pct", "usd_target"])
+
+    def clean(self) -> None:
+        if "usd_target" in self.cleaned_data:
+            target = self.cleaned_data["usd_target"] = self.cleaned_data["usd_target"] or NO_DOLLARS
+            self.cleaned_data["target_price"] = target.in_won(self.rate) if target and self.rate else None
 
 
 class PhilosophyForm(forms.Form):

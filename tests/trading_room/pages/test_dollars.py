@@ -1,0 +1,142 @@
+from datetime import timedelta
+from decimal import Decimal
+
+import pytest
+from django.urls import reverse
+
+from agents.manager import briefing
+from approvals import intake, room
+from approvals.core.cards import Status
+from approvals.models import Message
+from approvals.telegram import chart, layout
+from installation import clock
+from ledger import plans, records
+from ledger.terms import Plan, Strategy
+from market.feed import current_feed
+from market.files.holdings import read_holdings
+from market.models import USD_KRW, DailyBar, Instrument, Level
+from market.money import Money
+from market.view import MarketView
+from trading_room.demo import abroad, controls
+from trading_room.imports.directory import load_directory
+from trading_room.upkeep.verify import verify
+
+
+def approve(response):
+    assert response.status_code == 302, response.context["form"].errors
+    number = int(response.url.strip("/").split("/")[-1])
+    room.hear(room.Line(f"{number}번 승인"))
+    return intake.card(number)
+
+
+def write(owner_client, kind, **fields):
+    return owner_client.post(reverse("book_entry", args=[kind]), fields)
+
+
+def last_said():
+    return Message.objects.latest("pk").text
+
+
+@pytest.fixture
+def nvidia(scene, owner_client):
+    """Ten bought at $100 and 1,300 won, now at $110 and 1,400."""
+    friday = clock.today() - timedelta(days=3)
+    Instrument.objects.create(code="NVDA", name="엔비디아", market="US")
+    Level.objects.create(symbol=USD_KRW, day=friday, value=1_400)
+    for day in (friday - timedelta(days=1), friday):
+        DailyBar.objects.create(
+            ticker="NVDA",
+            day=day,
+            volume=9,
+            **dict.fromkeys(("open", "high", "low", "close"), 154_000),
+            **dict.fromkeys(("usd_open", "usd_high", "usd_low", "usd_close"), 110),
+        )
+    current_feed().quotes(["NVDA"])
+    plans.watch(Plan("NVDA"))
+    approve(write(owner_client, "shares-in", company="엔비디아", quantity=10, price="$100", rate=1_300))
+
+
+def test_profit_is_split_wherever_a_holding_shows(nvidia, owner_client):
+    for address in ("/", reverse("stocks"), reverse("stock", args=["NVDA"])):
+        page = owner_client.get(address).text
+        assert all(
+            each in page
+            for each in ("$110.00", "$100.00 (130,000원)", "1,540,000원", "+130,000원", "+110,000원")
+        )
+    room.hear(room.Line("현황"))
+    assert "$110.00 (154,000원) · 주가 +130,000원, 환율 +110,000원" in last_said()
+    view = MarketView(clock.now())
+    prompt = briefing.standings_of(records.load_portfolio(view), view, ["NVDA"])["NVDA"]
+    assert "$110.00 (154,000원)" in prompt and "평균 단가 $100.00 (130,000원)" in prompt
+
+
+def test_the_plan_and_chart_are_in_dollars(nvidia, owner_client):
+    plan = {"form": "plan", "strategy": Strategy.THESIS.value, "stop_loss_pct": 10, "usd_target": "150.5"}
+    page = owner_client.post(reverse("stock", args=["NVDA"]), plan, follow=True).text
+    assert "$150.50 (210,700원)" in page and 'value="150.5"' in page and "규칙 매매</option>" not in page
+    spec = owner_client.get(reverse("stock_candles", args=["NVDA"])).json()
+    assert (spec["unit"], spec["candles"][-1][4]) == ("dollar", 110)
+    assert [each["value"] for each in spec["levels"]] == [100, 90, 150.5]
+    assert chart.picture("NVDA").startswith(b"\x89PNG")
+
+
+def test_the_book_takes_dollars_and_its_holdings_file_reads_back(nvidia, owner_client):
+    won = records.load_book().cash
+    approve(write(owner_client, "exchange", direction="buy", dollars="1,000", amount="141만"))
+    approve(write(owner_client, "deposit", amount="50달러"))
+    approve(write(owner_client, "dividend", company="NVDA", amount="$0.85", tax="$0.15"))
+    approve(write(owner_client, "shares-out", ticker="NVDA", quantity="0.000125"))
+    book = records.load_book()
+    assert (book.cash, book.dollars) == (won - 1_410_000, Money.dollars("1050.85"))
+    page = owner_client.get(reverse("book")).text
+    assert all(each in page for each in ("$1,050.85", "+$1,000.00", "-1,410,000원", "-0.000125주"))
+    assert "달러현금증감" in owner_client.get(reverse("book_export")).text
+    read = read_holdings(owner_client.get(reverse("holdings_export")).content, load_directory())
+    held = book.position("NVDA")
+    assert (read.held[0][2:], read.usd_costs) == ((Decimal("9.999875"), held.cost), {"NVDA": held.usd_cost})
+
+
+def test_an_amount_that_could_be_misread_is_refused(nvidia, owner_client):
+    for kind, fields, why in (
+        ("shares-in", {"company": "NVDA", "quantity": 1, "price": "110"}, "단위를 함께"),
+        ("shares-in", {"company": "삼성전자", "quantity": 1, "price": "$50"}, "원으로 적어"),
+        ("shares-in", {"company": "삼성전자", "quantity": "1.5", "price": "70000"}, "정수로"),
+        ("dividend", {"company": "NVDA", "amount": "$9", "tax": "200원"}, "같은 통화"),
+        ("deposit", {"amount": "$1.005"}, "2자리"),
+        ("deposit", {"amount": "$-5"}, "달러 금액이 아닙니다"),
+        ("exchange", {"direction": "buy", "dollars": "100", "amount": "14,000"}, "두 금액을 확인"),
+    ):
+        assert why in write(owner_client, kind, **fields).text
+
+
+def test_without_us_shares_no_page_speaks_of_currencies(scene, owner_client):
+    scene.hold()
+    forms = [reverse("book_entry", args=[kind]) for kind in ("deposit", "dividend", "shares-in")]
+    for address in (
+        "/",
+        *map(reverse, ("book", "book_export", "propose")),
+        reverse("stock", args=["005930"]),
+        *forms,
+    ):
+        page = owner_client.get(address).text
+        assert not [word for word in ("달러", "환율", "환전", "$") if word in page], address
+
+
+def test_a_us_card_fills_in_the_demo(demo, owner_client):
+    before = records.load_book()
+    assert before.dollars.units > 0 and before.position(abroad.BASKET).quantity == Decimal("5.25")
+    assert "5.25주" in (home := owner_client.get("/").text) and "ETF" in home
+    trade = {"company": "범고래칩스", "side": "BUY", "amount": 1, "by": "shares"}
+    card = approve(owner_client.post(reverse("propose"), trade))
+    (leg,) = card.legs
+    price = f"{leg.own} ({leg.price:,}원)"
+    assert (
+        price in owner_client.get(reverse("card", args=[card.number])).text
+        and price in layout.card_text(card)[1]
+    )
+    assert "미국 장은 한국 시간 " in layout.card_text(card)[1]
+    assert intake.card(card.number).status is Status.FILLED
+    assert Message.objects.filter(text__contains="범고래칩스 1주 매수 체결 · $").exists()
+    controls.advance("day")
+    assert MarketView(clock.now()).quotes([abroad.ORCA])[abroad.ORCA].own != leg.own
+    assert verify() == []
