@@ -189,7 +189,7 @@ def _clusters(
     def closeness(among: Iterable[tuple[str, ...]]) -> float:
         return fmean(pairs[frozenset(pair)] for pair in among)
 
-    groups = [(ticker,) for ticker in held if ticker in returns]
+    groups: list[tuple[str, ...]] = [(ticker,) for ticker in held if ticker in returns]
     while len(groups) > 1:
         closest, first, second = max((closeness(product(a, b)), a, b) for a, b in combinations(groups, 2))
         if closest < TOGETHER:

@@ -20,11 +20,11 @@ from approvals.models import Decision, OrderRow
 from drills.crash import audit
 from drills.crash.victims import Approval, Life
 from drills.crash.world import World, settle_unknown
-from installation import clock, jobs
+from installation import changes, clock, jobs
 from installation.models import Job
 from ledger.models import BookEntry
 from tests.fakes.kis import FakeKis
-from trading_room.apps import wake_worker
+from trading_room.apps import _tell_open_pages, wake_worker
 from trading_room.running import background
 from trading_room.upkeep.database import migrate
 from trading_room.work import runner
@@ -75,7 +75,9 @@ def _preload() -> None:
 
     warnings.filterwarnings("ignore", ".*fork.*", DeprecationWarning)
     logging.disable(logging.CRITICAL)  # failed jobs are read from the database instead
-    jobs.job_ready.disconnect(wake_worker)  # a connection to Redis must not be inherited
+    # Neither a connection to Redis nor a lock held by the thread that carries hints may be inherited.
+    jobs.job_ready.disconnect(wake_worker)
+    changes.changed.disconnect(_tell_open_pages)
     # The product waits most of a minute to retake a dead worker's job; only the waiting is shortened.
     runner.ABANDONED_AFTER, background.SWEEP_SECONDS = timedelta(seconds=5), 1
     migrate()

@@ -76,7 +76,7 @@ def documents(ticker: str, first: date, last: date) -> list[Document]:
         "end_de": f"{last:%Y%m%d}",
         "page_count": 100,
     }
-    found = []
+    found: list[Document] = []
     for page in range(1, MOST_PAGES + 1):
         if not (reply := _ask("list.json", {**query, "page_no": page})):
             break

@@ -48,6 +48,7 @@ WORK = [
     _work(tasks.DISCOVERY, manager.discover, "models", minutes=60, demo=True),
     _work(tasks.EARNINGS_NOTES, manager.note_earnings, "models", minutes=60, demo=True),
     _work(tasks.MOVE_ALERTS, manager.alert_on_moves, "market", minutes=1, demo=True),
+    _work(tasks.BRIEFING, manager.brief, "models", minutes=5, demo=True),
     _work(tasks.RESEARCH_FEEDS, manager.read_feeds, "data", minutes=60),
     _work(tasks.LISTING, market_data.load_listing, "data", minutes=5),
     _work(tasks.WARM_UP, market_data.load_history, "data", minutes=1),
