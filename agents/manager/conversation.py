@@ -91,7 +91,7 @@ def _without_model(portfolio: Portfolio, view: MarketView, named: list[str], par
     if named:
         return "\n\n".join([*(stock.load(ticker, view).brief() for ticker in named), NO_MODEL])
     equity = won(portfolio.equity) + view.old_price_note(portfolio.book.positions)
-    account = f"총자산 {equity} · 현금 {won(portfolio.book.cash)} · 보유 {len(portfolio.book.positions)}종목"
+    account = f"총자산 {equity} · 현금 {won(portfolio.cash)} · 보유 {len(portfolio.book.positions)}종목"
     return "\n\n".join([account, NO_MODEL, errands.examples(), intake.HELP])
 
 
