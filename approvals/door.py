@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from approvals import entries
 from approvals.chat import messages
-from approvals.core import approving, declining, upkeep
+from approvals.core import approving, declining, upkeep, watching
 from approvals.core.approving import Outcome
 from approvals.core.cards import UNDECIDED, Card, Status
 from approvals.core.desk import Desk
@@ -83,7 +83,7 @@ def _record_press(row: Proposal, revision: int, key: str, channel: str, first: b
 def deciding(numbers: Collection[int] = ()) -> Iterator[Desk]:
     """The locked desk, with fresh quotes, or the broker's fresh balance, for the cards about to be approved."""
     rows = Proposal.objects.filter(number__in=numbers, status__in=UNDECIDED)
-    tickers = {intent.ticker for row in rows for intent in row.card.draft.intents}
+    tickers = {intent.ticker for row in rows for intent in row.card.draft.all_intents}
     fresh = current_feed().quotes(tickers) if tickers else {}
     balance = reconciling.reread(row.card for row in rows)
     with locked_desk(tickers, fresh) as desk:
@@ -156,7 +156,7 @@ def _decline_one(number: int, action: Action, words: str, channel: str) -> Outco
 def reviving(numbers: Collection[int]) -> Iterator[Desk]:
     """The locked desk, with fresh quotes for closed cards that are about to be recomputed."""
     drafts = [row.card.draft for row in Proposal.objects.filter(number__in=numbers)]
-    traded = {intent.ticker for draft in drafts for intent in draft.intents}
+    traded = {intent.ticker for draft in drafts for intent in draft.all_intents}
     fresh = current_feed().quotes(traded) if traded else {}
     with locked_desk({ticker for draft in drafts for ticker in draft.tickers}, fresh) as desk:
         upkeep.tidy(desk)
@@ -195,6 +195,11 @@ def pause() -> None:
         messages.note(
             "거래를 중지했습니다. 진행 중인 주문은 취소합니다. 재개는 대시보드에서만 할 수 있습니다."
         )
+
+
+def end_standing_orders(why: str) -> None:
+    with locked_desk() as desk:
+        watching.end_all(desk, why)
 
 
 def resume() -> None:

@@ -9,14 +9,27 @@ from django.db.models import Q
 from approvals.chat.describe import HELP, headline
 from approvals.chat.messages import fault, note, report, say
 from approvals.chat.waiting import BRIEFING_KEY, BriefingPreferences, routine_reports
-from approvals.core import raising, stops, upkeep
-from approvals.core.cards import APPROVED, LIVE, RULES_LABEL, Author, Card, Draft, Evidence, Kind, Status
+from approvals.core import raising, standing, stops, triggers, upkeep
+from approvals.core.cards import (
+    APPROVED,
+    LIVE,
+    RULES_LABEL,
+    WATCHING,
+    Author,
+    Card,
+    Draft,
+    Evidence,
+    Kind,
+    Status,
+)
+from approvals.core.conditions import DAYS, MOST_DAYS, Condition, Trigger, Watch
 from approvals.core.events import Action
 from approvals.door import settle_revision
 from approvals.execution.lock import locked_desk
 from approvals.loading import load_desk
 from approvals.models import Decision, Message, Proposal
 from approvals.splits import check as check_splits
+from installation import tasks
 from installation.problems import Problem
 from ledger.portfolio import Portfolio
 from ledger.sizing import Intent, Leg, Purse, size
@@ -27,19 +40,24 @@ from market.quotes import Quotes
 __all__ = [
     "APPROVED",
     "BRIEFING_KEY",
+    "DAYS",
     "HELP",
     "LIVE",
+    "MOST_DAYS",
     "RULES_LABEL",
     "Action",
     "Author",
     "BriefingPreferences",
     "Card",
+    "Condition",
     "Draft",
     "Evidence",
     "Kind",
     "Ruling",
     "Said",
     "Status",
+    "Trigger",
+    "Watch",
     "askings",
     "card",
     "cards",
@@ -51,12 +69,14 @@ __all__ = [
     "headline",
     "note",
     "portfolio",
+    "protection",
     "report",
     "routine_reports",
     "rulings",
     "say",
     "screen",
     "settle_revision",
+    "standing_orders",
     "submit",
     "withdraw_opposite",
 ]
@@ -64,7 +84,7 @@ __all__ = [
 
 def submit(draft: Draft) -> Card:
     """Raise a card at fresh prices, or `Problem` with the reason why not. Call it outside any transaction."""
-    traded = {intent.ticker for intent in draft.intents}
+    traded = {intent.ticker for intent in draft.all_intents}
     fresh = current_feed().quotes(traded) if traded else {}
     with locked_desk(draft.tickers, fresh) as desk:
         upkeep.tidy(desk)
@@ -94,9 +114,24 @@ def dry_run(intents: Iterable[Intent]) -> list[Leg | None]:
 
 
 def check_stops(quotes: Quotes, among: Container[str] | None = None) -> None:
+    """Standing orders first: what they sell needs no stop card."""
     with locked_desk(fresh=quotes) as desk:
         upkeep.tidy(desk)
+        if (
+            triggers.check(desk, [each for each in quotes if among is None or each in among])
+            and desk.standing.mode.broker.has_api
+        ):
+            tasks.ORDERS.enqueue()
         stops.check(desk, among=among)
+
+
+def standing_orders() -> list[tuple[Card, Watch]]:
+    return [(each, watch) for each in cards(statuses=WATCHING) for watch in each.standing]
+
+
+def protection(author: Author = Author.OWNER) -> Draft:
+    """The draft that gives every holding with a stop price a standing stop, or `Problem` if none needs one."""
+    return standing.protection(load_desk(), author)
 
 
 def withdraw_opposite(fired: Iterable[tuple[str, Side]]) -> None:

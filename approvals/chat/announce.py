@@ -32,7 +32,11 @@ def announce(event: Event, names: Names) -> None:
 def _card(event: CardEvent, names: Names) -> None:
     card, action = event.card, event.action
     about = f"{card.number}번 {describe.headline(card, names)}"
-    if action in ASKS:
+    if event.said:
+        kind, text = Message.Kind.FAULT if event.rings else Message.Kind.NOTE, f"{card.number}번 {event.said}"
+    elif action is Action.WATCHED:
+        return
+    elif action in ASKS:
         kind, text = (
             Message.Kind.CARD,
             about + (" · 아직 결정을 기다립니다" if action is Action.REMINDED else ""),

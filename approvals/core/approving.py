@@ -4,9 +4,10 @@ from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
-from approvals.core import raising, release, stops, upkeep
+from approvals.core import raising, release, standing, stops, triggers, upkeep
 from approvals.core.cards import Card, Status
 from approvals.core.checks import price_moved
+from approvals.core.conditions import Said, Trigger
 from approvals.core.desk import Desk
 from approvals.core.events import Action
 from approvals.core.orders import ANSWER_GRACE, Order
@@ -61,6 +62,9 @@ def approve(desk: Desk, seen: Mapping[int, int], channel: str) -> list[Outcome]:
     batch = min((f"{number}.{revision}" for number, revision in seen.items()), default="")
     outcomes = [_accept(desk, desk.cards[number], legs, channel, batch) for number, legs in passing.items()]
     release.advance(desk)
+    for number in passing:  # a limit that the price already meets has nothing to wait for
+        if (card := desk.cards.get(number)) and any(each.trigger is Trigger.LIMIT for each in card.watches):
+            triggers.check(desk, only=number)
     return outcomes
 
 
@@ -121,6 +125,10 @@ def _terms_fault(desk: Desk, card: Card, portfolio: Portfolio) -> Fault | None:
         return Fault(problem.reason)
     if cut := _short_buy(desk, after, card.legs):
         return Fault(Why.NO_LONGER_FITS(name=desk.name(cut.ticker), shares=cut.quantity), ask_again=True)
+    if why := standing.why_not_approved(desk, card, after):
+        return Fault(why)
+    if short := standing.short_of_cash(desk, [card], after):
+        return Fault(Why.NO_LONGER_FITS(name=desk.name(short.ticker), shares=short.shares), ask_again=True)
     return None
 
 
@@ -138,6 +146,8 @@ def _check_together(desk: Desk, passing: Mapping[int, Mapping[int, Leg]], portfo
             portfolio, _ = with_terms(desk, card.draft, card.preview.anchors, portfolio)
     except Problem as problem:
         return Why.TERMS_CLASH(cause=problem.reason)
+    if standing.short_of_cash(desk, cards, portfolio):
+        return Why.SHORT_TOGETHER()
     return Why.SHORT_TOGETHER() if _short_buy(desk, portfolio, legs) else None
 
 
@@ -156,12 +166,22 @@ def _short_buy(desk: Desk, portfolio: Portfolio, legs: Sequence[Leg]) -> Leg | N
 
 
 def _accept(desk: Desk, card: Card, legs: Mapping[int, Leg], channel: str, batch: str) -> Outcome:
+    watches = standing.armed(desk, card)
+    if watches and not card.legs:
+        card = desk.change_card(
+            card, Action.APPROVED, channel=channel, status=Status.STANDING, note="", watches=watches
+        )
+        if card.preview.anchors or card.draft.plans or card.draft.principles:
+            release.apply_terms(desk, card)
+        return Outcome(card.number, True, Said.APPROVED(number=card.number))
     if not card.legs:
         card = desk.change_card(card, Action.APPROVED, channel=channel, note="")
         release.apply_terms(desk, card, status=Status.APPLIED)
         return Outcome(card.number, True, _APPROVED)
     left = [leg.ticker for index, leg in enumerate(card.legs) if index not in legs]
-    card = desk.change_card(card, Action.APPROVED, channel=channel, status=Status.WAITING, note="")
+    card = desk.change_card(
+        card, Action.APPROVED, channel=channel, status=Status.WAITING, note="", watches=watches
+    )
     for index, leg in legs.items():
         quote = desk.market.quotes[leg.ticker]
         sizes = (leg.quantity, leg.quantity, leg.price, paper_price(quote, leg.side))

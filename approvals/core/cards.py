@@ -1,11 +1,13 @@
 """Drafts, the cards they become, and which status may follow which."""
 
+from collections.abc import Sequence
 from datetime import datetime
 from decimal import Decimal
 from enum import StrEnum
 
 from msgspec import Struct, field
 
+from approvals.core.conditions import Condition, Watch
 from ledger.book import Entry
 from ledger.postings import Posting
 from ledger.sizing import Intent, Leg
@@ -22,6 +24,7 @@ class Kind(StrEnum):
     INCLUSION = "inclusion"
     PRINCIPLES = "principles"
     ENTRY = "entry"
+    STANDING = "standing"
 
     @property
     def label(self) -> str:
@@ -29,7 +32,11 @@ class Kind(StrEnum):
 
 
 _KIND_LABELS = dict(
-    zip(Kind, ("매매", "손절", "비중 조정", "종목 교체", "신규 편입", "원칙 변경", "장부 기입"), strict=True)
+    zip(
+        Kind,
+        ("매매", "손절", "비중 조정", "종목 교체", "신규 편입", "원칙 변경", "장부 기입", "예약"),
+        strict=True,
+    )
 )
 
 
@@ -75,6 +82,8 @@ class Status(StrEnum):
     PARTIAL = "partial"
     UNFILLED = "unfilled"
     REFUSED = "refused"
+    STANDING = "standing"  # approved, and waiting for a price
+    ENDED = "ended"  # it stood, and never became an order
 
     @property
     def label(self) -> str:
@@ -100,25 +109,31 @@ _STATUS_LABELS = {
     Status.PARTIAL: "승인 · 일부 체결",
     Status.UNFILLED: "승인 · 미체결",
     Status.REFUSED: "승인 · 주문 거부",
+    Status.STANDING: "승인 · 예약 중",
+    Status.ENDED: "승인 · 예약 끝남",
 }
 
 UNDECIDED = frozenset({Status.OPEN, Status.VOID})
 EXECUTING = frozenset({Status.WAITING, Status.TODO, Status.WORKING, Status.FILLING, Status.UNKNOWN})
 EXECUTED = frozenset({Status.FILLED, Status.PARTIAL, Status.UNFILLED, Status.REFUSED, Status.UNANSWERED})
-APPROVED = EXECUTING | EXECUTED | {Status.APPLIED}
-LIVE = UNDECIDED | EXECUTING
+WATCHING = EXECUTING | {Status.STANDING}  # its watches count
+APPROVED = WATCHING | EXECUTED | {Status.APPLIED, Status.ENDED}
+LIVE = UNDECIDED | WATCHING
 REVIVABLE = frozenset({Status.REJECTED, Status.WITHDRAWN})
 _DECLINED = frozenset({Status.REJECTED, Status.REVISING, Status.WITHDRAWN})
 
 TRANSITIONS: dict[Status, frozenset[Status]] = {
-    Status.OPEN: _DECLINED | UNDECIDED | {Status.REPLACED, Status.EXPIRED, Status.WAITING, Status.APPLIED},
+    Status.OPEN: _DECLINED
+    | UNDECIDED
+    | {Status.REPLACED, Status.EXPIRED, Status.WAITING, Status.APPLIED, Status.STANDING},
     Status.VOID: _DECLINED | {Status.VOID, Status.REPLACED, Status.EXPIRED},
     # Nothing has been sent yet, so the approval can still be taken back or asked again.
-    Status.WAITING: _DECLINED | EXECUTING | EXECUTED | {Status.OPEN, Status.REPLACED},
-    Status.WORKING: EXECUTING | EXECUTED,
-    Status.FILLING: EXECUTING | EXECUTED,
-    Status.UNKNOWN: EXECUTING | EXECUTED,
-    Status.TODO: EXECUTING | EXECUTED,
+    Status.STANDING: WATCHING | EXECUTED | {Status.WITHDRAWN, Status.ENDED},
+    Status.WAITING: _DECLINED | WATCHING | EXECUTED | {Status.OPEN, Status.REPLACED},
+    Status.WORKING: WATCHING | EXECUTED,
+    Status.FILLING: WATCHING | EXECUTED,
+    Status.UNKNOWN: WATCHING | EXECUTED,
+    Status.TODO: WATCHING | EXECUTED,
     # A to-do can be answered late.
     **dict.fromkeys(EXECUTED - {Status.FILLED}, EXECUTED),
     # Revived: open again, or joined to the stop card that has opened since.
@@ -154,15 +169,24 @@ class Draft(Struct, frozen=True):
     rule_timed: bool = False
     parent: int | None = None  # the card this one revises or continues
     title: str = ""  # when the legs do not say it best
+    conditions: tuple[Condition, ...] = ()  # legs that wait for a price
+
+    @property
+    def all_intents(self) -> tuple[Intent, ...]:
+        return (
+            self.intents + tuple([each.intent for each in self.conditions])
+            if self.conditions
+            else self.intents
+        )
 
     @property
     def tickers(self) -> set[str]:
-        named: tuple[Intent | Posting | Plan, ...] = (*self.intents, *self.postings, *self.plans)
+        named: tuple[Intent | Posting | Plan, ...] = (*self.all_intents, *self.postings, *self.plans)
         return {*self.anchors, *[each.ticker for each in named]} - {""}
 
     @property
     def counts_towards_limit(self) -> bool:
-        return self.author.is_agent and not self.parent and any(each.side is BUY for each in self.intents)
+        return self.author.is_agent and not self.parent and any(each.side is BUY for each in self.all_intents)
 
 
 class AnchorChange(Struct, frozen=True):
@@ -186,6 +210,7 @@ class Preview(Struct, frozen=True):
     warnings: tuple[str, ...] = ()
     warning_codes: tuple[str, ...] = ()  # of the reasons that `warnings` word
     accounts: dict[int, str] = field(default_factory=dict)  # their names, if the owner has several
+    watches: tuple[Watch, ...] = ()  # the draft's conditions, as the owner approves them
 
 
 class Card(Struct, frozen=True):
@@ -205,6 +230,16 @@ class Card(Struct, frozen=True):
     note_codes: tuple[str, ...] = ()  # of the reasons that `note` words
     recovered: tuple[str, ...] = ()  # a stop card's tickers that are back above their stops
     filled_short: dict[str, int] = field(default_factory=dict)  # shares filled, of legs that ended with fewer
+    watches: tuple[Watch, ...] = ()  # the preview's, from the approval on, as they now stand
+
+    @property
+    def standing(self) -> Sequence[Watch]:
+        return (
+            [each for each in self.watches if each.stands] if self.watches and self.status in WATCHING else ()
+        )
+
+    def watch_of(self, leg: int) -> Watch | None:
+        return self.watches[leg - len(self.legs)] if self.watches and leg >= len(self.legs) else None
 
     @property
     def legs(self) -> tuple[Leg, ...]:

@@ -2,12 +2,13 @@
 
 from msgspec.structs import replace
 
-from approvals.core import raising, release, stops, upkeep
+from approvals.core import raising, release, stops, upkeep, watching
 from approvals.core.approving import NOT_OPEN, Outcome
-from approvals.core.cards import REVIVABLE, UNDECIDED, Card, Status
+from approvals.core.cards import REVIVABLE, UNDECIDED, WATCHING, Card, Status
+from approvals.core.conditions import Said
 from approvals.core.desk import Desk
 from approvals.core.events import Action
-from approvals.core.orders import SENT, State
+from approvals.core.orders import SENT, State, card_status
 from approvals.reasons import Why
 from installation.problems import Problem
 
@@ -28,6 +29,8 @@ def decline(desk: Desk, number: int, action: Action, words: str, channel: str) -
     card = desk.cards.get(number)
     if card is None:
         return Outcome(number, False, NOT_OPEN)
+    if card.watches and card.status in WATCHING:
+        return _withdraw_standing(desk, card, action, words, channel)
     if (
         action is Action.REVISING
         and card.status in UNDECIDED
@@ -57,6 +60,19 @@ def decline(desk: Desk, number: int, action: Action, words: str, channel: str) -
     if card.is_finding:
         undo = f" {Why.FINDING()}"
     return Outcome(number, True, REPLIES[action] + silenced + recalled + undo)
+
+
+def _withdraw_standing(desk: Desk, card: Card, action: Action, words: str, channel: str) -> Outcome:
+    number = card.number
+    if action is Action.REVISING:
+        return Outcome(number, False, Said.NOT_REVISABLE(number=number))
+    _recall_orders(desk, number, "승인을 거둬 주문하지 않았습니다.")
+    orders, status = desk.orders_of(number, card.revision), Status.WITHDRAWN
+    if any(order.sent_at for order in orders):  # it has traded, so it cannot be revived and trade again
+        status = card_status(orders)
+    is_late = any(order.state in SENT | {State.UNANSWERED} for order in orders)
+    desk.change_card(card, Action.WITHDRAWN, words, channel, status=status, watches=watching.withdrawn(card))
+    return Outcome(number, True, Said.WITHDRAWN_LATE() if is_late else Said.WITHDRAWN())
 
 
 def revive(desk: Desk, card: Card, channel: str) -> Outcome:
@@ -122,7 +138,7 @@ def pause(desk: Desk) -> None:
     for card in list(desk.cards.values()):
         note = "거래 중지로 주문하지 않았습니다."
         _recall_orders(desk, card.number, note)
-        if card.status is Status.WAITING:
+        if card.status is Status.WAITING and not card.watches:
             desk.change_card(card, Action.WITHDRAWN, status=Status.WITHDRAWN, note=note)
     release.advance(desk)
 

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from approvals.core import cards, orders
 from approvals.core.cards import Card
+from approvals.core.conditions import Watch
 from approvals.core.events import Action, BlockEvent, CardEvent, EntryEvent, Event, OrderEvent
 from approvals.core.orders import Order, OrderKey
 from approvals.preferences import CardPreferences
@@ -124,8 +125,14 @@ class Desk:
         ]
 
     def portfolio(self, reserving: list[Order] | None = None) -> Portfolio:
-        """With cash and shares set aside for `reserving`: by default, every active order."""
+        """With cash and shares set aside for `reserving`: by default, every active order.
+
+        A standing buy's cash is always set aside. A standing sale claims no shares until it is an order.
+        """
         reserved = tuple(map(self._reservation, self.active_orders() if reserving is None else reserving))
+        for card in self.cards.values():
+            if card.watches:
+                reserved += tuple([each.reservation for each in card.standing if each.cash])
         current = Portfolio(
             self.book,
             self.plans,
@@ -165,7 +172,7 @@ class Desk:
     def broker_of(self, account: int | None) -> Capabilities:
         return self.standing_of(account).mode.broker
 
-    def mode_for(self, legs: Sequence[Leg]) -> Mode:
+    def mode_for(self, legs: Sequence[Leg | Watch]) -> Mode:
         """A card's mode: the connected broker's, if any of its legs goes there."""
         if not legs or self.standing.account in [leg.account for leg in legs]:
             return self.standing.mode
@@ -210,7 +217,14 @@ class Desk:
         return card
 
     def change_card(
-        self, card: Card, action: Action, words: str = "", channel: str = "", **changes: Any
+        self,
+        card: Card,
+        action: Action,
+        words: str = "",
+        channel: str = "",
+        said: str = "",
+        rings: bool = False,
+        **changes: Any,
     ) -> Card:
         if (note := changes.get("note")) is not None:
             changes = {"note_codes": codes_of(note), **changes, "note": str(note)}
@@ -218,9 +232,18 @@ class Desk:
         if changed.status not in cards.TRANSITIONS.get(self.cards[card.number].status, ()):
             raise ValueError(f"card {card.number} cannot go from {card.status} to {changed.status}")
         self.cards[card.number] = changed
-        self.events.append(CardEvent(self.now, changed, action, words, channel))
+        self.events.append(CardEvent(self.now, changed, action, words, channel, said, rings))
         self.forget_if_over(card.number)
         return changed
+
+    def tell(self, number: int, said: str) -> None:
+        """Ring the owner about a card that has just changed, and may be over."""
+        card = next(
+            each.card
+            for each in reversed(self.events)
+            if isinstance(each, CardEvent) and each.card.number == number
+        )
+        self.events.append(CardEvent(self.now, card, Action.WATCHED, said=said, rings=True))
 
     def forget_if_over(self, number: int) -> None:
         if self.cards[number].status in cards.LIVE:

@@ -27,6 +27,8 @@ class Action(StrEnum):
     PROGRESSED = "progressed"
     REVIVED = "revived"  # a rejection, withdrawal or revision request was undone
     NOTED = "noted"  # only what the card says has changed
+    WATCHED = "watched"  # a standing order followed the price, shrank, was held back or ended
+    TRIGGERED = "triggered"
 
     @property
     def label(self) -> str:
@@ -52,6 +54,8 @@ _LABELS = dict(
             "주문 경과",
             "되살림",
             "안내",
+            "예약 경과",
+            "조건 도달",
         ),
         strict=True,
     )
@@ -64,6 +68,8 @@ class CardEvent(Struct, frozen=True):
     action: Action
     words: str = ""  # the owner's own
     channel: str = ""  # where the owner decided; blank when code did
+    said: str = ""  # to the owner, of a standing order
+    rings: bool = False
 
 
 class OrderEvent(Struct, frozen=True):

@@ -5,7 +5,9 @@ from decimal import Decimal
 
 from msgspec.structs import replace
 
+from approvals.core import standing
 from approvals.core.cards import AnchorChange, Draft, Kind, Preview
+from approvals.core.conditions import Watch
 from approvals.core.desk import Desk
 from approvals.core.orders import State
 from approvals.reasons import Why
@@ -31,7 +33,13 @@ def preview_of(desk: Desk, draft: Draft, portfolio: Portfolio) -> Preview:
     after, entries = with_terms(desk, draft, anchors, portfolio)
     purse = Purse(after, desk.costs)
     legs = size(draft.intents, purse, desk.market.quotes, draft.anchors)
-    if not (legs or anchors or entries or _changes_principles(draft, portfolio.principles)):
+    if not (
+        legs
+        or anchors
+        or entries
+        or (draft.conditions and not draft.intents)
+        or _changes_principles(draft, portfolio.principles)
+    ):
         raise Problem(_why_nothing(desk, draft, portfolio))
     warnings = _standing_breaches(desk, after) if entries or draft.principles else ()
     if desk.standing.mode.broker.has_api:
@@ -43,6 +51,8 @@ def preview_of(desk: Desk, draft: Draft, portfolio: Portfolio) -> Preview:
         sent = [leg for leg in legs if leg.account == desk.standing.account]
         warnings += (*cuts, *_past_daily_cap(desk, sent), *_part_sellable(desk, sent, after))
     warnings += _notices(desk, legs, purse, draft.rule_timed)
+    watches, said = standing.sized(desk, draft, legs, purse) if draft.conditions else ((), [])
+    warnings += tuple(said)
     touched = draft.tickers.union([each.ticker for each in anchors])
     return Preview(
         legs=legs,
@@ -56,11 +66,12 @@ def preview_of(desk: Desk, draft: Draft, portfolio: Portfolio) -> Preview:
         anchors_seen={ticker: portfolio.anchor(ticker) for ticker in touched},
         warnings=tuple(map(str, warnings)),
         warning_codes=tuple([code for warning in warnings for code in codes_of(warning)]),
-        accounts=_account_names(desk, legs, entries) if desk.has_several_accounts else {},
+        accounts=_account_names(desk, (*legs, *watches), entries) if desk.has_several_accounts else {},
+        watches=watches,
     )
 
 
-def _account_names(desk: Desk, legs: Sequence[Leg], entries: Sequence[Entry]) -> dict[int, str]:
+def _account_names(desk: Desk, legs: Sequence[Leg | Watch], entries: Sequence[Entry]) -> dict[int, str]:
     touched = {leg.account for leg in legs} | {entry.account for entry in entries}
     return {each.id: each.label for each in desk.accounts.values() if each.id in touched}
 
@@ -141,7 +152,7 @@ def _part_sellable(desk: Desk, legs: Sequence[Leg], portfolio: Portfolio) -> lis
 def check_universe(desk: Desk, draft: Draft) -> None:
     """Only the owner, or shares already owned, can widen the list of what may be bought."""
     by_agent = draft.author.is_agent
-    wanted = {intent.ticker for intent in draft.intents if intent.side is BUY}
+    wanted = {intent.ticker for intent in draft.all_intents if intent.side is BUY}
     if draft.anchors or draft.plans:
         wanted |= {ticker for ticker, anchor in draft.anchors.items() if anchor and ticker not in desk.plans}
         planned = {plan.ticker for plan in draft.plans}
@@ -178,7 +189,7 @@ def with_terms(
         for account in filter(None, (posting.account, posting.to_account)) if desk.accounts else ():
             if account not in desk.accounts or desk.accounts[account].closed:
                 raise Problem(Unbookable.NO_ACCOUNT())
-        if any(
+        if posting.ticker and any(
             (each.ticker, each.account) == (posting.ticker, posting.account)
             for each in portfolio.reservations
         ):

@@ -5,6 +5,7 @@ from itertools import combinations, starmap
 
 from msgspec.structs import replace
 
+from approvals.core import standing
 from approvals.core.cards import UNDECIDED, Author, Card, Draft, Preview, Status
 from approvals.core.desk import Desk
 from approvals.core.events import Action
@@ -27,7 +28,7 @@ def screen(desk: Desk, ticker: str, side: Side, rule_timed: bool = True, counted
     for card in desk.cards_on(ticker):
         if card.is_open(desk.now) and (card.is_stop or card.trades(ticker, side)):
             return Why.ALREADY_OPEN(name=desk.name(ticker), number=card.number)
-    if side is BUY and (sale := _open_sale(desk, ticker)):
+    if side is BUY and (sale := open_sale(desk, ticker)):
         return sale
     if rule_timed and (ticker, side) in desk.today.declined:
         return Why.DECLINED_TODAY()
@@ -38,7 +39,7 @@ def screen(desk: Desk, ticker: str, side: Side, rule_timed: bool = True, counted
     return None
 
 
-def _open_sale(desk: Desk, ticker: str) -> str | None:
+def open_sale(desk: Desk, ticker: str) -> str | None:
     """A buy and a sale of one stock are never open together. The sale stays, since it lowers the risk."""
     for card in desk.cards.values():
         if card.trades(ticker, SELL) and card.is_open(desk.now):
@@ -68,8 +69,10 @@ def submit(desk: Desk, draft: Draft) -> Card:
 
 def add(desk: Desk, draft: Draft, preview: Preview, before: Card | None = None, note: str = "") -> Card:
     expiry = before.expires_at if before else _expiry(desk, draft)
+    if draft.conditions:
+        expiry = min(expiry, desk.now + standing.DECIDE_WITHIN)
     predecessor = before.number if before else None
-    mode = desk.mode_for(preview.legs)
+    mode = desk.mode_for((*preview.legs, *preview.watches))
     card = Card(desk.next_number, draft, preview, mode, desk.now, expiry, desk.now, predecessor=predecessor)
     card = desk.add_card(replace(card, note=str(note), note_codes=codes_of(note)) if note else card)
     make_way(desk, card)
@@ -125,7 +128,7 @@ def _reprice(desk: Desk, card: Card, why: str) -> tuple[Card, str]:
     except Problem as problem:
         return _give_up(desk, card, Why.NOTHING_LEFT(cause=why, problem=problem.reason))
     for leg in preview.legs:
-        if leg.side is BUY and (sale := _open_sale(desk, leg.ticker)):
+        if leg.side is BUY and (sale := open_sale(desk, leg.ticker)):
             return _give_up(desk, card, Why.NOTHING_LEFT(cause=why, problem=sale))
     note = Why.REPRICED(cause=why)
     revised = desk.change_card(
@@ -138,8 +141,10 @@ def _reprice(desk: Desk, card: Card, why: str) -> tuple[Card, str]:
 def next_revision(desk: Desk, card: Card, preview: Preview) -> Card:
     """Its legs may have gone to other accounts, and so to another broker."""
     rerouted = {leg.account for leg in preview.legs} != {leg.account for leg in card.legs}
-    mode = desk.mode_for(preview.legs) if rerouted else card.mode
-    return replace(card, preview=preview, mode=mode, revision=card.revision + 1, asked_at=desk.now)
+    mode = desk.mode_for((*preview.legs, *preview.watches)) if rerouted else card.mode
+    return replace(
+        card, preview=preview, mode=mode, revision=card.revision + 1, asked_at=desk.now, watches=()
+    )
 
 
 def _give_up(desk: Desk, card: Card, note: str) -> tuple[Card, str]:
@@ -171,6 +176,9 @@ def _admit(desk: Desk, draft: Draft, counted: bool, exact: bool) -> Preview:
         stated = exact and intent.by is By.SHARES
         if stated or intent.side is BUY or portfolio.held(intent.ticker):
             _guard(desk, draft, intent, int(intent.amount) if stated else 1, portfolio)
+    for intent in [each.intent for each in draft.conditions if each.intent.side is BUY]:
+        if reason := screen(desk, intent.ticker, BUY, unasked, counted):
+            raise Problem(reason)
     preview = preview_of(desk, draft, portfolio)
     for leg in preview.legs if preview.accounts else ():  # only now is its broker known
         _guard(desk, draft, leg, leg.quantity, portfolio)

@@ -6,9 +6,10 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from approvals.core import raising, stops, upkeep
+from approvals.core import raising, stops, upkeep, watching
 from approvals.core.cards import EXECUTED, EXECUTING, Card, Status
 from approvals.core.checks import band_of, price_moved
+from approvals.core.conditions import Said
 from approvals.core.desk import Desk
 from approvals.core.events import Action
 from approvals.core.orders import ANSWER_GRACE, ANSWERABLE, Order, OrderKey, State, card_status, filled_short
@@ -78,6 +79,7 @@ def apply_terms(desk: Desk, card: Card, **changes: Any) -> None:
         desk.enter(entry, card.number)
     draft = replace(card.draft, principles=after.principles) if card.draft.principles else card.draft
     desk.change_card(card, Action.APPLIED, draft=draft, applied=True, **changes)
+    watching.after_entries(desk, entries, card.draft.postings)
 
 
 def _may_go(desk: Desk, order: Order, to_broker: bool) -> bool:
@@ -128,7 +130,10 @@ def _release(desk: Desk, order: Order) -> Order | None:
     place = active.index(order)
     portfolio = desk.portfolio(active[:place] + [each for each in active[place + 1 :] if each.sent_at])
     quantity = order.quantity
-    if card.is_stop:  # it sells what it can, where another sale would be blocked whole
+    watch = card.watch_of(order.leg)
+    if card.is_stop or (
+        watch and order.side is SELL
+    ):  # it sells what it can, where another sale would be blocked whole
         quantity = min(quantity, portfolio.sellable(order.ticker, order.account)) or quantity
     mode, broker = desk.approved_mode(card, order.account), desk.broker_of(order.account)
     trade = Trade(
@@ -141,7 +146,17 @@ def _release(desk: Desk, order: Order) -> Order | None:
                 order, state=State.WAITING if block.may_clear else State.DROPPED, note=block.reason
             )
         return None
-    if moved := price_moved(desk, card, order.ticker, order.reference, order.usd_reference):
+    if watch and desk.market.quotes[order.ticker].own.currency is not watch.level.currency:
+        _wait(desk, order, Barred.NO_QUOTE())
+        return None
+    if watch and watch.is_past_worst(price := desk.market.quotes[order.ticker].own):
+        why = Said.PAST_WORST(price=price, worst=watch.worst)
+        if watch.trigger.is_stop:
+            desk.change_order(order, state=State.DROPPED, note=why)
+        else:  # the price has turned back, and may come again before the order lapses
+            _wait(desk, order, why)
+        return None
+    if not watch and (moved := price_moved(desk, card, order.ticker, order.reference, order.usd_reference)):
         _ask_again(desk, card, order, moved)
         return None
     try:
@@ -173,11 +188,12 @@ def _release(desk: Desk, order: Order) -> Order | None:
 def _sized(desk: Desk, card: Card, order: Order, portfolio: Portfolio) -> tuple[Money, int, str]:
     """The price and shares to send, and why they are fewer than were approved."""
     quote, standing = desk.market.quotes[order.ticker], desk.standing_of(order.account)
+    watch = card.watch_of(order.leg)
     if standing.mode.broker.fills_at_once:
         price = own_paper_price(quote, order.side)
     elif quote.own.currency is not venue_of(order.ticker).currency:
         raise Problem(Barred.NO_QUOTE())
-    elif standing.mode.broker.by_hand and band_of(desk, card) is None:
+    elif watch or (standing.mode.broker.by_hand and band_of(desk, card) is None):
         # One press books the limit as the fill's price, so it cannot be the day's lower limit.
         price = own_limit_price(quote, order.side, quote.own, desk.rules.price_band_pct)
     else:
@@ -187,6 +203,8 @@ def _sized(desk: Desk, card: Card, order: Order, portfolio: Portfolio) -> tuple[
             order.own_reference if quote.rate else Money(order.reference),
             band_of(desk, card),
         )
+    if watch and watch.is_past_worst(price):
+        price = watch.worst
     if order.side is SELL:
         room = [(_SELLABLE, portfolio.sellable(order.ticker, order.account))]
     else:
@@ -259,6 +277,8 @@ def book_fill(
     won = order.amount + abs(entry.cash + entry.fee + entry.tax)
     order = desk.change_order(order, state=state, filled=filled, amount=won, **changes)
     desk.enter(entry, order.number, order)
+    if shares < 0:
+        watching.after_sale(desk, order, -shares)
     return order
 
 
@@ -287,6 +307,7 @@ def _dollar_fill(desk: Desk, order: Order, at: datetime, shares: int, total: Mon
 
 
 def _update_cards(desk: Desk) -> None:
+    watching.settle(desk)
     for card in list(desk.cards.values()):
         if card.status in EXECUTING:
             follow_orders(desk, card)
@@ -299,6 +320,8 @@ def follow_orders(desk: Desk, card: Card, channel: str = "") -> None:
     """Give an approved card the status and note that its orders come to. `channel`: where the owner told of them."""
     orders = desk.orders_of(card.number, card.revision)
     status = card_status(orders)
+    if status in EXECUTED and card.standing:
+        status = Status.STANDING
     note = " ".join(
         dict.fromkeys([f"{desk.name(order.ticker)}: {order.note}" for order in orders if order.note])
     )

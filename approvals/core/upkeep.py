@@ -1,6 +1,6 @@
 """Expiring and voiding cards. It runs around every decision, so no timer has to be on time."""
 
-from approvals.core import stops
+from approvals.core import stops, watching
 from approvals.core.cards import UNDECIDED, Card, Status
 from approvals.core.desk import Desk
 from approvals.core.events import Action
@@ -12,6 +12,7 @@ _OF_A_PAUSE = frozenset({Barred.PAUSED.value, Why.STOP_IN_PAUSE.value})
 
 
 def tidy(desk: Desk) -> None:
+    watching.settle(desk)
     for card in [card for card in desk.cards.values() if card.status in UNDECIDED]:
         if card.expires_at <= desk.now:
             desk.change_card(card, Action.EXPIRED, status=Status.EXPIRED, note=Why.EXPIRED())

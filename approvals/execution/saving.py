@@ -54,6 +54,11 @@ def _save_block(event: BlockEvent) -> None:
 def _save_card(event: CardEvent) -> None:
     card, action = event.card, event.action
     content = content_of(card)
+    if (
+        action is Action.WATCHED and not event.said
+    ):  # it only followed the price, which is no step in its life
+        Proposal.objects.filter(number=card.number).update(content=content)
+        return
     row = Proposal(
         number=card.number,
         content=content,
@@ -79,8 +84,10 @@ def _save_card(event: CardEvent) -> None:
         at=event.at,
         words=event.words,
         channel=event.channel,
-        note=f"{card.status.label} {card.note}".strip() if action is Action.PROGRESSED else card.note,
-        content=content if action in NEW_REVISION or event.channel else None,
+        note=f"{card.status.label} {card.note}".strip()
+        if action is Action.PROGRESSED
+        else event.said or card.note,
+        content=content if action in (*NEW_REVISION, Action.TRIGGERED) or event.channel else None,
     )
     if action is Action.APPLIED:
         _save_terms(event)

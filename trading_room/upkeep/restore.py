@@ -12,6 +12,7 @@ from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.loader import MigrationLoader
 
 from approvals import door, intake
+from approvals.core.conditions import Said
 from installation import append_only
 from installation.problems import Problem
 from ledger.models import Account
@@ -44,6 +45,7 @@ def restore(path: Path, *, replace: bool = False) -> Path | None:
             f"{path.name}: 백업 파일이 아니거나 손상됐습니다. 아무것도 바꾸지 않았습니다. ({error})"
         ) from error
     if Account.objects.exists():
+        door.end_standing_orders(Said.RESTORED())  # they may have traded since the backup
         door.pause()  # also takes back approvals that were waiting for the open
         intake.fault(
             "백업에서 복원했습니다. 백업 뒤의 거래는 장부에 없으니 확인한 다음 거래를 재개해 주세요."

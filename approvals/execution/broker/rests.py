@@ -12,6 +12,7 @@ from approvals.execution.lock import locked_desk
 from approvals.models import OrderRow, Proposal
 from installation.problems import Problem
 from ledger.sizing import By, Intent
+from ledger.terms import BUY
 from market.feed import current_feed
 
 
@@ -28,7 +29,7 @@ def offer() -> None:
 
 
 def _offer(card: Card) -> None:
-    fresh = current_feed().quotes([leg.ticker for leg in card.legs])
+    fresh = current_feed().quotes({intent.ticker for intent in card.draft.all_intents})
     with locked_desk(card.draft.tickers, fresh) as desk:
         due = OrderRow.objects.filter(number=card.number, remainder_due=True)
         left = [row.order for row in due.order_by("leg")]
@@ -44,6 +45,7 @@ def _offer(card: Card) -> None:
 
 
 def _draft(card: Card, orders: list[Order]) -> Draft:
+    bought = {order.ticker for order in orders if order.side is BUY}
     return replace(
         card.draft,
         kind=Kind.TRADE,
@@ -57,5 +59,8 @@ def _draft(card: Card, orders: list[Order]) -> Draft:
         plans=(),
         principles=None,
         postings=(),
+        conditions=tuple(
+            each for each in card.draft.conditions if each.guards_buy and each.intent.ticker in bought
+        ),
         parent=card.number,
     )
