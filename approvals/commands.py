@@ -8,12 +8,20 @@ import re
 import unicodedata
 from dataclasses import dataclass
 
+from installation.amounts import Unreadable, read_number, read_won
+from installation.problems import Problem
+from market.money import USD, Currency, Money
+
 
 @dataclass(frozen=True)
 class Command:
-    action: str  # approve, reject, revise, withdraw, revive, pause, status, cards or help
+    action: str  # approve, reject, revise, withdraw, revive, fill, pause, status, cards or help
     numbers: tuple[int, ...] = ()
     reason: str = ""
+    shares: int | None = None  # of a fill: None for all of them, 0 for no more
+    price: str = ""
+    subject: str = ""  # which of the card's legs
+    is_sure: bool = False
 
 
 _INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200c\u200d\u2060\ufeff"))
@@ -45,6 +53,17 @@ _PAUSE = (
     rf"(?:(?:중지|중단|정지){_DO}|멈춰\s*(?:줘|주세요)?)"
 )
 
+_FIGURE = r"[0-9][0-9,.]{0,20}+"
+PRICE = rf"(?:\$\s*{_FIGURE}|(?:(?:{_FIGURE}\s*[억만천백]{{1,2}}\s*){{1,3}}(?:{_FIGURE})?|{_FIGURE})(?:\s*(?:원|달러|불|\$))?)"
+_DOLLAR_MARK = re.compile(r"^\$|(?:달러|불|\$)$")
+# A fill writes to the book, so like an approval it must be the whole line. 체결해줘 and 체결됐어 may ask, not tell.
+_ONE_CARD = rf"(?:안건\s*)?(?P<numbers>#{_NUMBER}|{_NUMBER}\s*번)\s*"
+_FILLED = r"체결(?:\s*완료|됨)?"
+_SUBJECT = r"(?:(?P<subject>[^\s?][^\n?]{0,60}?)\s+)??"
+_SHARES = r"(?P<shares>[0-9]{1,9}|[1-9][0-9]{0,2}(?:,[0-9]{3}){1,2})\s*주"
+_AT = rf"(?:[\s,@]*(?:주당\s*)?(?P<price>{PRICE})에?)"
+_SURE = r"(?:\s+(?P<sure>확인))?"
+
 _GRAMMAR = [
     (action, re.compile(pattern, re.IGNORECASE | re.DOTALL))
     for action, pattern in (
@@ -58,6 +77,10 @@ _GRAMMAR = [
         ("withdraw", rf"/?withdraw{_BOT}\s+{_PLAIN_LIST}{_END}"),
         ("revive", rf"{_TARGET}{_REVIVE}{_END}"),
         ("revive", rf"(?:/?revive{_BOT}|/되살리기)\s+{_PLAIN_LIST}{_END}"),
+        ("fill", rf"{_ONE_CARD}(?:(?:전부|모두|전량)\s*)?{_FILLED}{_AT}?{_SURE}{_END}"),
+        ("fill", rf"{_ONE_CARD}{_FILLED}[\s:]*{_SUBJECT}{_SHARES}{_AT}?{_SURE}{_END}"),
+        ("fill", rf"{_ONE_CARD}{_SHARES}{_AT}?\s*{_FILLED}{_SURE}{_END}"),
+        ("fill", rf"{_ONE_CARD}(?:나머지는?\s*)?(?P<none>미체결|체결\s*안\s*됨){_END}"),
         ("pause", rf"(?:{_PAUSE}|/(?:pause|stop){_BOT})\.*{_END}"),
         ("status", rf"(?:/?현황|/status{_BOT}){_END}"),
         ("cards", rf"(?:/?안건(?:\s*목록)?|결재함|/cards{_BOT}){_END}"),
@@ -128,6 +151,10 @@ _NEAR_MISSES = [
     (action, re.compile(rf"{pattern}[.ㅋㅎ]*{_END}", re.IGNORECASE))
     for action, pattern in (
         ("approve", rf"(?:{_TARGET}|(?P<bare>{_NUMBER})\s+)?{_URGENT}{_ASSENT}(?:[\s,]*{_ASSENT}){{0,3}}"),
+        (
+            "fill",
+            rf"{_TARGET}(?:다\s*)?(?:미?체결\s*(?:안\s*)?(?:[됐했](?:어요?|다|음|습니다))?|샀어요?|팔았어요?)",
+        ),
         ("reject", rf"{_TARGET}{_URGENT}(?:ㄴ+|노+|no|패스|싫어|안\s*[해사돼]|[하사팔]지\s*마|[❌👎])"),
         (
             "pause",
@@ -142,6 +169,7 @@ _NEAR_MISSES = [
 ]
 _LONGEST_NEAR_MISS = 40
 _LONGEST_LIST = 200
+_MOST_UNITS = 10**12
 
 
 def parse(text: str) -> Command | None:
@@ -167,7 +195,24 @@ def _command(action: str, match: re.Match[str], own_words: str) -> Command | Non
         return None
     if action == "revise" and not reason:
         return None
+    if action == "fill":
+        shares = "0" if found.get("none") else found.get("shares")
+        count = int(shares.replace(",", "")) if shares else None
+        price, subject = (found.get("price") or "").rstrip(" ."), found.get("subject") or ""
+        return Command(action, _numbers(listed), "", count, price, subject, bool(found.get("sure")))
     return Command(action, _numbers(listed), reason)
+
+
+def read_price(text: str, currency: Currency) -> Money:
+    """Above zero, in the currency that it is marked with. A bare figure is in `currency`."""
+    text = unicodedata.normalize("NFKC", text).strip()
+    if _DOLLAR_MARK.search(text) or (currency is USD and re.fullmatch(_FIGURE, text)):
+        price = Money.dollars(read_number(_DOLLAR_MARK.sub("", text)))
+    else:
+        price = Money(read_won(text))
+    if not 0 < price.units < _MOST_UNITS:
+        raise Problem(Unreadable.NOT_AN_AMOUNT())
+    return price
 
 
 def _numbers(listed: str) -> tuple[int, ...]:

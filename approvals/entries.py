@@ -32,14 +32,24 @@ AMOUNT = re.compile(r"[+-]?([0-9][0-9,]{0,20}원|\$[0-9][0-9,.]{0,20})")
 
 def reversal(row: BookEntry, memo: str = "") -> Draft:
     """It also takes back the anchor that came with the entry, unless that has been changed since."""
-    posting, ratio = reversal_of(row.entry, row.version, memo), booked_ratio(row)
-    posting = replace(posting, new_shares=ratio.numerator, old_shares=ratio.denominator)
+    rows, ratio = [row], booked_ratio(row)
+    if row.kind == EntryKind.SPLIT:  # it is undone in every account that it was booked in
+        same = BookEntry.objects.filter(proposal=row.proposal, kind=row.kind, ticker=row.ticker, at=row.at)
+        rows += same.exclude(account=row.account)
+    postings = tuple(
+        replace(
+            reversal_of(each.entry, each.version, memo),
+            new_shares=ratio.numerator,
+            old_shares=ratio.denominator,
+        )
+        for each in rows
+    )
     anchors = {}
     if row.order is None and row.quantity:
         last = AnchorOverride.objects.filter(ticker=row.ticker).order_by("pk").last()
         if last and last.proposal == row.proposal and PlanRow.objects.filter(ticker=row.ticker).exists():
             anchors[row.ticker] = last.before
-    return Draft(Kind.ENTRY, Author.OWNER, memo or BY_HAND, anchors=anchors, postings=(posting,))
+    return Draft(Kind.ENTRY, Author.OWNER, memo or BY_HAND, anchors=anchors, postings=postings)
 
 
 def booked_ratio(row: BookEntry) -> Fraction:

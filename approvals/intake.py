@@ -28,6 +28,8 @@ from approvals.door import settle_revision
 from approvals.execution.lock import locked_desk
 from approvals.loading import load_desk
 from approvals.models import Decision, Message, Proposal
+from approvals.own_trades import OwnTrade
+from approvals.own_trades import submit as submit_own_trade
 from approvals.splits import check as check_splits
 from installation import tasks
 from installation.problems import Problem
@@ -53,6 +55,7 @@ __all__ = [
     "Draft",
     "Evidence",
     "Kind",
+    "OwnTrade",
     "Ruling",
     "Said",
     "Status",
@@ -78,6 +81,7 @@ __all__ = [
     "settle_revision",
     "standing_orders",
     "submit",
+    "submit_own_trade",
     "withdraw_opposite",
 ]
 

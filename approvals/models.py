@@ -164,6 +164,7 @@ class Message(models.Model):
         FILL = "fill"
         FAULT = "fault"
         REPORT = "report"
+        TODO = "todo"
 
     role = models.CharField(max_length=6, choices=Role)
     kind = models.CharField(max_length=6, choices=Kind)
@@ -180,4 +181,4 @@ class Message(models.Model):
 
     @property
     def rings(self) -> bool:
-        return self.kind in (self.Kind.CARD, self.Kind.FAULT)
+        return self.kind in (self.Kind.CARD, self.Kind.FAULT, self.Kind.TODO)

@@ -6,10 +6,11 @@ from datetime import datetime, timedelta
 from django.db import transaction
 from django.utils import timezone
 
-from approvals import commands, door
+from approvals import commands, door, own_trades, todos
 from approvals.chat import describe, messages
 from approvals.commands import Command
 from approvals.core.events import Action
+from approvals.execution.lock import locked_desk
 from approvals.models import Message
 from installation import tasks
 from installation.problems import Problem
@@ -23,6 +24,7 @@ NEAR_MISS = (
 HINTS = {
     "approve": "아무것도 결정하지 않았습니다. 승인하려면 '{cards} 승인'처럼 보내 주세요.",
     "reject": "아무것도 결정하지 않았습니다. 반려하려면 '{cards} 반려'처럼 보내 주세요.",
+    "fill": "아무것도 적지 않았습니다. 체결됐다면 '{cards} 체결', 아니면 '{cards} 미체결'처럼 한 안건씩 보내 주세요.",
     "pause": "아무것도 멈추지 않았습니다. 모든 주문을 멈추려면 '거래 중지'라고 보내 주세요.",
     "resume": "말로는 재개하지 않습니다. 거래가 중지돼 있다면 대시보드 맨 위의 재개 버튼을 눌러 주세요.",
 }
@@ -46,13 +48,16 @@ def hear(line: Line) -> None:
         raise Problem(f"메시지는 {LONGEST_LINE:,}자까지 보낼 수 있습니다(지금 {len(line.text):,}자).")
     if command := commands.parse(line.text):
         _obey(line, command)
+    elif trade := own_trades.read(line.text):
+        _record(line, trade)
     else:
         _converse(line)
 
 
 def is_approval(text: str) -> bool:
+    """Or a fill, which changes the book as an approval does."""
     command = commands.parse(text) if len(text) <= LONGEST_LINE else None
-    return command is not None and command.action == "approve"
+    return command is not None and command.action in ("approve", "fill")
 
 
 def _store(line: Line) -> Message | None:
@@ -77,12 +82,24 @@ def _obey(line: Line, command: Command) -> None:
             return
         if command.action == "approve":
             door.approve_typed(desk, command.numbers, line.channel, line.written_at, line.delivery)
+        elif command.action == "fill":
+            todos.hear(desk, command, line.channel)
         elif command.action in DECLINES:
             door.decline(desk, command.numbers, DECLINES[command.action], command.reason, line.channel)
         elif command.action == "status":
             messages.note(describe.status(desk))
         else:
             messages.note(describe.live_cards(desk) if command.action == "cards" else describe.HELP)
+
+
+def _record(line: Line, trade: own_trades.OwnTrade) -> None:
+    with locked_desk([trade.ticker]) as desk:
+        if not _store(line):
+            return
+        try:
+            own_trades.raise_on(desk, trade)
+        except Problem as problem:
+            messages.note(f"안건을 올리지 못했습니다. {problem}", link="/cards/own/")
 
 
 @transaction.atomic
@@ -98,8 +115,8 @@ def _converse(line: Line) -> None:
     if meant := commands.probably_meant(line.text):
         cards = ", ".join(f"{number}번" for number in meant.numbers) or "(번호)번"
         messages.note(HINTS[meant.action].format(cards=cards))
-        # A model has nothing to add, unless a bare yes answers its own question.
-        if meant != Command("approve"):
+        # A model has nothing to add, unless a bare yes answers its own question, or the line asks about a fill.
+        if meant != Command("approve") and meant.action != "fill":
             return
     elif commands.is_near_miss(line.text):
         messages.note(NEAR_MISS)

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from agents.dossier import stock
 from agents.llm.gateway import Answer, NoDecision, Reply, ask, has_model
-from agents.manager import chat_prompt, errands, proposing
+from agents.manager import chat_prompt, errands, proposing, recording
 from agents.manager.preferences import AGENT, ManagerPreferences
 from agents.manager.proposing import Move as Move
 from agents.manager.proposing import Proposal
@@ -31,6 +31,11 @@ class ChatAnswer(Answer):
     proposal: Proposal | None = Field(description="Null unless the owner asked for a trade or a new weight.")
     principles: proposing.PrincipleChange | None = Field(description="Null unless the owner asked for one.")
     errands: list[str] = Field([], max_length=3, description="Names from the prompt's list; usually none.")
+    made_trade: recording.MadeTrade | None = Field(
+        None,
+        description="Null unless the owner says that they already made a trade themselves, with its shares and "
+        "price. It becomes a book-entry card for them to approve, and is no proposal.",
+    )
 
 
 def converse(message_id: int) -> None:
@@ -83,6 +88,15 @@ def _respond(words: str, key: str, parent: Card | None = None) -> None:
         for errand in dict.fromkeys(() if parent else reply.answer.errands):
             errands.run_chosen(errand, words, name, key)
         _raise_cards(reply, parent)
+        if reply.answer.made_trade and not parent:
+            _record(reply.answer.made_trade, words)
+
+
+def _record(made: recording.MadeTrade, words: str) -> None:
+    try:
+        recording.record(made, words)
+    except Problem as problem:
+        intake.note(f"안건을 올리지 못했습니다. {problem}", link="/cards/own/")
 
 
 def _without_model(portfolio: Portfolio, view: MarketView, named: list[str], parent: Card | None) -> str:

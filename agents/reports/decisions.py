@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 from itertools import islice
 
 from django.db.models import Max, Min, Q, Sum
+from msgspec.structs import replace
 
 from agents.reports import opinions
 from agents.reports.calls import AGAINST, FOR, Call
@@ -13,7 +14,9 @@ from agents.reports.models import Score
 from approvals import intake
 from approvals.intake import Action, Card, Kind, Status
 from installation import clock
+from ledger.book import EntryKind
 from ledger.performance.scales import standing_entries
+from ledger.postings import Basis
 from ledger.pricing import paper_price
 from ledger.sizing import Leg
 from ledger.terms import Side
@@ -43,9 +46,63 @@ def gather() -> None:
                 for name in MARKS:
                     setattr(score, name, getattr(old, name))
         upsert(scores, "key")
+    _gather_own_trades(recent)
     newest = Score.objects.filter(fate=Fate.OPINION).aggregate(at=Max("at"))["at"]
     said = opinions.to_score(newest - REOPENABLE if newest else datetime.fromtimestamp(0, clock.KST))
     Score.objects.bulk_create(said, batch_size=200, ignore_conflicts=True)
+
+
+def _gather_own_trades(cards: list[Card]) -> None:
+    """A trade that the owner made alone is their decision of that day, unless its entry was undone."""
+    own = {card.number: card for card in cards if card.status is Status.APPLIED and _is_own_trade(card)}
+    rows = list(standing_entries().filter(proposal__in=own)) if own else []
+    Score.objects.filter(
+        key__in=[f"card {number}" for number in own.keys() - {row.proposal for row in rows}]
+    ).delete()
+    names = listing.names(row.ticker for row in rows)
+    scores = [
+        Score(
+            key=f"card {row.proposal}",
+            at=row.at,
+            agent=intake.Author.OWNER.value,
+            model="",
+            title=f"{row.proposal}번 {intake.headline(own[row.proposal or 0], names)}"[:300],
+            link=f"/cards/{row.proposal}/",
+            fate=Fate.APPROVED,
+            calls=[
+                list(
+                    Call(
+                        row.ticker,
+                        FOR if row.quantity > 0 else AGAINST,
+                        row.price,
+                        round(abs(row.quantity) * row.price),
+                    )
+                )
+            ],
+        )
+        for row in rows
+    ]
+    Score.objects.bulk_create(scores, ignore_conflicts=True)
+
+
+def _is_own_trade(card: Card) -> bool:
+    postings = card.draft.postings
+    return (
+        card.draft.author is intake.Author.OWNER
+        and len(postings) == 1
+        and postings[0].kind in (EntryKind.BUY, EntryKind.SELL)
+        and postings[0].basis is Basis.STATED
+        and not postings[0].undo
+    )
+
+
+def _whole_legs(card: Card) -> dict[str, Leg]:
+    """By ticker, with a sale from two accounts as one."""
+    legs: dict[str, Leg] = {}
+    for leg in card.legs:
+        before = legs[leg.ticker].quantity if leg.ticker in legs else 0
+        legs[leg.ticker] = replace(leg, quantity=before + leg.quantity)
+    return legs
 
 
 def _chains(cards: list[Card]) -> list[list[Card]]:
@@ -87,7 +144,7 @@ def _card_scores(chains: list[list[Card]], answered: set[int | None]) -> Iterato
         revisions = asked[chain[0].number] or chain[:1]
         first = revisions[0]
         # Each leg as it first appeared: a stop card takes on more of them as it waits.
-        legs = {leg.ticker: leg for card in reversed(revisions) for leg in card.legs}
+        legs = {ticker: leg for card in reversed(revisions) for ticker, leg in _whole_legs(card).items()}
         if not (calls := _calls(first, legs)):
             continue
         approved = [card for card in chain if card.status in intake.APPROVED]

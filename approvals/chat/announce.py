@@ -1,9 +1,9 @@
 """The room's account of what happened at the desk."""
 
-from approvals.chat import describe, messages
+from approvals.chat import describe, messages, todos
 from approvals.chat.describe import Names
 from approvals.core.cards import Status
-from approvals.core.events import Action, BlockEvent, CardEvent, EntryEvent, Event
+from approvals.core.events import Action, BlockEvent, CardEvent, EntryEvent, Event, OrderEvent
 from approvals.models import Message
 from installation.clock import day_of
 from ledger.guard import LAYER_NAMES
@@ -16,6 +16,8 @@ def announce(event: Event, names: Names) -> None:
     match event:
         case CardEvent():
             _card(event, names)
+        case OrderEvent(order):
+            todos.announce(order, names)
         case EntryEvent(entry, _, number, order) if order:
             text = describe.fill_report(entry, order, names)
             messages.post(Message.Role.SYSTEM, Message.Kind.FILL, text, proposal_id=number, at=entry.at)
@@ -45,7 +47,7 @@ def _card(event: CardEvent, names: Names) -> None:
             text += f"\n{describe.note(card, names)}"
     elif action is Action.APPLIED and card.status is Status.APPLIED:
         kind, text = Message.Kind.FILL, f"{about} · 반영 완료"
-    elif action is Action.PROGRESSED and card.status in WENT_WRONG:
+    elif action is Action.PROGRESSED and card.status in WENT_WRONG and not event.channel:
         kind, text = Message.Kind.FAULT, f"{about} · {card.status.label}\n{card.note}"
     elif (action is Action.PROGRESSED and card.status is Status.WAITING) or (
         action in (Action.EXPIRED, Action.WITHDRAWN) and not event.channel

@@ -17,6 +17,7 @@ Names = Mapping[str, str]
 HELP = (
     "결정은 코드가 읽습니다.\n"
     "· 3번 승인 / 3번, 4번 승인\n· 3번 반려 (이유)\n· 3번 수정: (바라는 점)\n· 3번 철회 / 3번 되살리기\n"
+    "· 3번 체결 / 3번 체결 5주 190,000원 / 3번 미체결\n· 현대로템 5주 19만원에 샀어\n"
     "· 현황 / 안건 / 거래 중지"
 )
 
@@ -30,7 +31,7 @@ def headline(card: Card, names: Names) -> str:
         return "투자 원칙 변경"
     parts = (
         [leg_line(card, leg, names) for leg in preview.legs]
-        or [entry_line(entry, names) for entry in preview.entries]
+        or [entry_line(entry, names) + where(card, entry.account) for entry in preview.entries]
         or [
             f"{names.get(each.ticker, each.ticker)} 목표 비중 {percent(each.before)} → {percent(each.after)}"
             for each in preview.anchors
@@ -40,12 +41,17 @@ def headline(card: Card, names: Names) -> str:
 
 
 def leg_line(card: Card, leg: Leg, names: Names) -> str:
-    return f"{names.get(leg.ticker, leg.ticker)} {shares_of(card, leg)} {leg.side.label}"
+    return f"{names.get(leg.ticker, leg.ticker)} {shares_of(card, leg)} {leg.side.label}{where(card, leg.account)}"
+
+
+def where(card: Card, account: int) -> str:
+    """The account's name to put after a line, if the owner has several."""
+    return f" ({name})" if (name := card.preview.accounts.get(account)) else ""
 
 
 def shares_of(card: Card, leg: Leg) -> str:
     """10주, or 400주 중 199주 once a leg has ended with fewer filled."""
-    filled = card.filled_short.get(leg.ticker)
+    filled = card.filled_short.get(card.key_of(leg))
     return f"{leg.quantity:,}주" + ("" if filled is None else f" 중 {filled:,}주")
 
 
@@ -55,7 +61,7 @@ def note(card: Card, names: Names) -> str:
         return card.note
     recovered = ", ".join(names.get(ticker, ticker) for ticker in card.recovered)
     said: str = Why.STOP_RECOVERED(names=recovered)
-    if len(card.recovered) < len(card.legs):
+    if len(card.recovered) < len({leg.ticker for leg in card.legs}):
         said += f" 나머지만 팔려면 '{card.number}번 수정: {recovered} 빼고'라고 보내세요."
     return f"{said}\n{card.note}".strip()
 

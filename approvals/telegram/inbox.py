@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from django.db import OperationalError, transaction
 from django.utils import timezone
 
-from approvals import door, room
+from approvals import door, room, todos
 from approvals.chat import describe, messages
 from approvals.models import Proposal
 from approvals.telegram import outbox, pairing
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 BUTTON = re.compile(r"(approve|reject|withdraw|revive):([0-9]{1,9}):([0-9]{1,9})")
+TODO_BUTTON = re.compile(r"(filled|unfilled):([0-9]{1,9}):([0-9]{1,9}):([0-9]{1,4})")
 NOT_TYPED = "직접 입력한 글만 읽습니다. 전달하거나 고친 메시지로는 아무것도 결정하지 않습니다."
 
 
@@ -115,7 +116,7 @@ def _pressed(row: Incoming) -> str:
     if row.at is None or timezone.now() - row.at > door.ARMED_FOR:
         # A press carries no time of its own, so two that waited cannot be shown to be 10 seconds apart.
         return "연결이 끊긴 사이에 누른 버튼이라 처리하지 않았습니다. 다시 눌러 주세요."
-    match = BUTTON.fullmatch(row.text)
+    match = BUTTON.fullmatch(row.text) or TODO_BUTTON.fullmatch(row.text)
     shown = (
         match
         and Outgoing.objects.filter(telegram_id=row.telegram_id, number=match[2], revision=match[3]).first()
@@ -123,6 +124,9 @@ def _pressed(row: Incoming) -> str:
     if not (match and shown):
         return "쓸 수 없는 버튼입니다. '안건'이라고 보내면 기다리는 안건을 알려 드립니다."
     action, number = match[1], int(match[2])
+    if match.re is TODO_BUTTON:
+        shares = None if action == "filled" else 0
+        return todos.press((number, int(match[3]), int(match[4])), CHANNEL, shares).text
     if action != "approve" and not Proposal.objects.filter(number=number, revision=match[3]).exists():
         return "다시 계산되기 전의 버튼입니다. 새 메시지에서 결정해 주세요."
     if action == "revive":

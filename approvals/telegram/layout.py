@@ -6,6 +6,7 @@ from html import escape
 from approvals import entries
 from approvals.chat import describe
 from approvals.core.cards import Card, Status
+from approvals.core.orders import ASKED, Order
 from approvals.models import Message
 from installation import clock
 from installation.wording import moment, percent, short_won
@@ -21,6 +22,7 @@ LONGEST_NOTE = 400
 TITLES = {
     Message.Kind.FILL: "✅ 장부에 기록됨",
     Message.Kind.FAULT: "⚠️ 확인 필요",
+    Message.Kind.TODO: "📝 할 일",
     Message.Kind.REPORT: "📄 보고서",
 }
 
@@ -48,7 +50,8 @@ def card_text(card: Card) -> tuple[str, str]:
     for leg in preview.legs:
         amount = beside(leg.own_amount, leg.amount) if leg.rate else short_won(leg.amount)
         lines += [
-            f"{'🔴' if leg.side == 'BUY' else '🔵'} {names[leg.ticker]} {leg.quantity:,}주 {leg.side.label} · {amount}",
+            f"{'🔴' if leg.side == 'BUY' else '🔵'} {names[leg.ticker]} {leg.quantity:,}주 {leg.side.label}"
+            f"{describe.where(card, leg.account)} · {amount}",
             f"기준가 {beside(leg.own, leg.price)} · {moment(leg.price_at)} · "
             f"비중 {percent(leg.weight_before)} → {percent(leg.weight_after)}",
         ]
@@ -56,7 +59,9 @@ def card_text(card: Card) -> tuple[str, str]:
         f"{names[each.ticker]} 목표 비중 {percent(each.before)} → {percent(each.after)}"
         for each in preview.anchors
     ]
-    lines += [describe.entry_line(entry, names) for entry in preview.entries]
+    lines += [
+        describe.entry_line(entry, names) + describe.where(card, entry.account) for entry in preview.entries
+    ]
     if hint := entries.hint(card):
         lines.append(hint)
     if principles := draft.principles:
@@ -89,10 +94,19 @@ def card_foot(card: Card, revision: int, armed: str = "") -> tuple[str, Buttons]
         for action, label in labels.items()
     ]
     # The message above keeps the shares that were asked for, so the foot says what really filled.
-    short = [leg for leg in card.legs if leg.ticker in card.filled_short]
+    short = [leg for leg in card.legs if card.key_of(leg) in card.filled_short]
     names = listing.names(card.preview.anchors_seen) if short or card.recovered else {}
     said = "\n".join([*(describe.leg_line(card, leg, names) for leg in short), describe.note(card, names)])
     return f"{status}\n{said[:LONGEST_NOTE]}".strip(), buttons
+
+
+def todo_foot(order: Order) -> tuple[str, Buttons]:
+    status = order.state.label + (
+        f" · {order.quantity:,}주 중 {order.filled:,}주 체결" if order.filled else ""
+    )
+    key, rest = ":".join(map(str, order.key)), "나머지 " * bool(order.filled)
+    buttons = [(f"{rest}지정가에 체결됨", f"filled:{key}"), (f"{rest}미체결", f"unfilled:{key}")]
+    return status, buttons if order.state in ASKED else []
 
 
 def parts(text: str) -> Iterator[str]:

@@ -44,6 +44,7 @@ class Outgoing(models.Model):
         null=True, db_index=True
     )  # of the card whose status and buttons it carries
     revision = models.PositiveIntegerField(null=True)
+    leg = models.PositiveSmallIntegerField(null=True)  # of a to-do: it follows that order instead
     telegram_id = models.BigIntegerField(null=True)
     sent_at = models.DateTimeField(null=True)
     shown = models.TextField(default="")  # the status and buttons as last sent

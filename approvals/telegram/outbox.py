@@ -9,18 +9,20 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef, Q
 from django.utils import timezone
 
-from approvals.chat import waiting
+from approvals.chat import todos, waiting
 from approvals.core.cards import LIVE, Status
 from approvals.door import ARMED_FOR
-from approvals.models import Message, Proposal
+from approvals.models import Message, OrderRow, Proposal
 from approvals.preferences import CardPreferences
 from approvals.telegram import layout
 from approvals.telegram.models import Outgoing, Pairing
+from installation import clock
 
 CHANNEL = "telegram"
 # A message can commit a while after it was stamped, so each pass looks this far behind the last.
 COMMIT_LAG = timedelta(minutes=5)
 BATCH = 20
+FOLLOWED_FOR = timedelta(days=7)
 WORDS = Q(chart_of="", file_at="")
 
 # The name and content of the file behind a link, if there is one.
@@ -49,7 +51,13 @@ def due(owner: Pairing) -> list[Letter]:
     rows = [*live, *pending]
     proposals = Proposal.objects.in_bulk({row.number for row in rows if row.number})
     letters = (_letter(row, proposals.get(row.number)) for row in rows)
-    return [letter for letter in letters if letter.shown != letter.row.shown]
+    changed = []
+    for letter in letters:
+        if letter.shown != letter.row.shown:
+            changed.append(letter)
+        elif letter.row.leg is not None and not letter.follows:
+            sent(letter, letter.row.telegram_id)
+    return changed
 
 
 def attachments_due() -> list[Letter]:
@@ -149,6 +157,8 @@ def _rows(message: Message) -> list[Outgoing]:
     rows[-1].rings = message.rings and not hushed
     if card:
         rows[-1].number, rows[-1].revision = card.number, card.revision
+    if todo := todos.order_key(message):
+        rows[-1].number, rows[-1].revision, rows[-1].leg = todo
     if card and card.legs and card.status is Status.OPEN:
         rows.append(Outgoing(message=message.pk, title=title, chart_of=card.legs[-1].ticker))
     if message.kind == Message.Kind.REPORT:
@@ -163,6 +173,11 @@ def is_armed(row: Outgoing) -> bool:
 def _letter(row: Outgoing, proposal: Proposal | None) -> Letter:
     if proposal is None or row.revision is None:
         return Letter(row)
+    if row.leg is not None:
+        order = OrderRow.objects.get(number=row.number, revision=row.revision, leg=row.leg).order
+        foot, buttons = layout.todo_foot(order)
+        # A lapsed one keeps its buttons, and is followed only while a late answer is likely.
+        return Letter(row, foot, tuple(buttons), bool(buttons) and clock.now() < order.send_by + FOLLOWED_FOR)
     foot, buttons = layout.card_foot(proposal.card, row.revision, row.armed if is_armed(row) else "")
     may_change = proposal.status in LIVE or (
         proposal.status == Status.REVISING and not proposal.card.successor

@@ -1,11 +1,17 @@
 from concurrent.futures import ThreadPoolExecutor
+from decimal import Decimal
 from threading import Barrier
 
 import pytest
 from django.db import connection
 
-from approvals import door
+from approvals import door, intake
+from approvals.core.cards import Author, Draft, Kind
+from approvals.execution.opening import add_account
 from approvals.models import Decision, OrderRow
+from ledger.models import Account
+from ledger.sizing import By, Intent
+from ledger.terms import BUY, Mode
 from tests.scene import EPIS, HYNIX, SAMSUNG
 
 pytestmark = pytest.mark.django_db(transaction=True)
@@ -46,3 +52,15 @@ def test_both_presses_of_a_double_click_may_arrive_together(scene):
     scene.buy(SAMSUNG, 10)
     presses = at_once(lambda: door.press(1, 1, "a", "web"), lambda: door.press(1, 1, "b", "web"))
     assert sorted(press.approved for press in presses) == [False, True]
+
+
+def test_racing_buys_keep_to_their_accounts_cash_and_racing_answers_book_once(scene):
+    Account.objects.update(mode=Mode.TRACKED)
+    isa = add_account("ISA", cash=1_000_000)
+    wanted = (Intent(ticker, BUY, By.SHARES, Decimal(9), isa) for ticker in (SAMSUNG, HYNIX))
+    cards = [intake.submit(Draft(Kind.TRADE, Author.OWNER, "", intents=(each,))) for each in wanted]
+    outcomes = at_once(*(lambda card=card: scene.approve(card) for card in cards))
+    (number,) = [outcome.number for (outcome,) in outcomes if outcome.done]
+    at_once(*[lambda: scene.type(f"{number}번 체결")] * 4)
+    assert [held.quantity for held in scene.book.of(isa).positions.values()] == [9]
+    assert scene.book.of(1).cash == 20_000_000

@@ -15,8 +15,9 @@ from approvals.telegram import checks, client, layout, pairing
 from approvals.telegram.models import Incoming, Outgoing, Pairing
 from installation import state
 from installation.models import Job, Record
+from ledger.models import Account
 from ledger.sizing import By, Intent
-from ledger.terms import Side
+from ledger.terms import Mode, Side
 from tests.fakes.bot_api import OWNER, STRANGER, TOKEN, Refusal, wait_for
 from tests.fakes.dripping import dripping
 from tests.scene import HYNIX, SAMSUNG
@@ -305,3 +306,15 @@ def test_a_dripped_reply_ends_at_the_deadline(part, monkeypatch):
     with dripping(part) as server, pytest.raises(TimedOut):
         monkeypatch.setenv("TRADING_ROOM_TELEGRAM_BOT_URL", server.url)
         asyncio.run(send())
+
+
+def test_a_todo_rings_and_one_press_books_it_once(scene, start_bot):
+    Account.objects.update(mode=Mode.TRACKED)
+    api = start_bot()
+    scene.hold()
+    todo = api.shown("지정가 70,200원")
+    filled = api.buttons(todo)["지정가에 체결됨"]
+    assert api.chat[todo]["rang"] and not scene.book.positions
+    assert ["이미" in api.tap(todo, filled) for _ in range(2)] == [False, True]
+    wait_for(lambda: not api.buttons(todo))
+    assert scene.book.position(SAMSUNG).quantity == 10

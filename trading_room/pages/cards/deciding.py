@@ -3,7 +3,7 @@
 from django import forms
 from django.http import HttpRequest, HttpResponse, JsonResponse
 
-from approvals import door
+from approvals import door, todos
 from installation.problems import Problem
 from trading_room.pages.replies import action, done
 
@@ -25,6 +25,27 @@ def press(request: HttpRequest, number: int) -> HttpResponse:
     given = form.cleaned_data
     pressed = door.press(number, given["revision"], f"web:{given['key']}", CHANNEL, given["first"])
     return JsonResponse(pressed._asdict() | {"seconds": door.ARMED_FOR.seconds})
+
+
+class FillForm(forms.Form):
+    revision = forms.IntegerField(min_value=1, max_value=10**9)
+    leg = forms.IntegerField(min_value=0, max_value=10**4)
+    shares = forms.IntegerField(min_value=0, max_value=10**9, required=False)
+    price = forms.CharField(max_length=40, required=False)
+    sure = forms.BooleanField(required=False)
+
+
+@action
+def fill(request: HttpRequest, number: int) -> HttpResponse:
+    form = FillForm(request.POST)
+    if not form.is_valid():
+        raise Problem("체결 수량은 0 이상의 정수로, 가격은 190,000처럼 적어 주세요.")
+    given = form.cleaned_data
+    key = (number, given["revision"], given["leg"])
+    outcome = todos.press(key, CHANNEL, given["shares"], given["price"], given["sure"])
+    if not outcome.done:
+        raise Problem(outcome.text)
+    return done(outcome.text)
 
 
 @action

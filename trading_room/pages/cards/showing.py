@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from approvals.chat import describe
+from approvals.chat import describe, todos
 from approvals.core.cards import (
     APPROVED,
     EXECUTED,
@@ -22,13 +22,14 @@ from approvals.core.cards import (
     Kind,
     Status,
 )
-from approvals.core.orders import Order, filled_short
+from approvals.core.orders import ANSWERABLE, Order, State, filled_short
 from approvals.entries import Question, questions
 from approvals.models import OrderRow
 from installation import clock
 from ledger.models import PrinciplesVersion
 from ledger.performance.taxes import Taxes
 from ledger.sizing import Leg
+from ledger.terms import BUY, SELL
 from market import listing
 from market.quotes import Quote
 from market.view import OWN_CLOSE, MarketView
@@ -52,6 +53,8 @@ class ShownLeg(NamedTuple):
     shares: str = ""  # in words
     fill: Order | None = None  # its order, once that has ended with something filled
     is_etf: bool = False
+    account: str = ""  # its name, if the owner has several
+    fell_short: bool = False
 
     @property
     def moved_pct(self) -> float:
@@ -68,6 +71,25 @@ class ShownLeg(NamedTuple):
     @property
     def trend_pct(self) -> float:
         return (self.closes[-1] - self.closes[0]) * 100 / self.closes[0]
+
+
+class ShownTodo(NamedTuple):
+    order: Order
+    name: str
+    account: str
+    follows_a_sale: bool
+
+    @property
+    def id(self) -> str:
+        return "-".join(map(str, self.order.key))
+
+    @property
+    def what(self) -> str:
+        return todos.what_to_enter(self.order, self.name)
+
+    @property
+    def when(self) -> str:
+        return todos.when(self.order)
 
 
 @dataclass(frozen=True)
@@ -100,6 +122,20 @@ class ShownCard:
     @property
     def executing(self) -> bool:
         return self.status in EXECUTING
+
+    @property
+    def todos(self) -> list[ShownTodo]:
+        selling = any(order.side is SELL and order.state is State.TODO for order in self.orders)
+        return [
+            ShownTodo(
+                order,
+                self.names[order.ticker],
+                self.card.preview.accounts.get(order.account, ""),
+                selling and order.side is BUY,
+            )
+            for order in self.orders
+            if order.state in ANSWERABLE
+        ]
 
     @property
     def revivable(self) -> bool:
@@ -142,7 +178,10 @@ class ShownCard:
 
     @property
     def entries(self) -> list[tuple[str, object]]:
-        return [(describe.entry_line(entry, self.names), entry) for entry in self.card.preview.entries]
+        return [
+            (describe.entry_line(entry, self.names) + describe.where(self.card, entry.account), entry)
+            for entry in self.card.preview.entries
+        ]
 
     @property
     def order_lines(self) -> list[tuple[str, Order, float | None]]:
@@ -199,6 +238,8 @@ def show(cards: Iterable[Card]) -> list[ShownCard]:
                     describe.shares_of(card, leg),
                     _fill_of(card, leg, orders[card.number]),
                     leg.ticker in quotes and quotes[leg.ticker].is_etf,
+                    card.preview.accounts.get(leg.account, ""),
+                    card.key_of(leg) in card.filled_short,
                 )
                 for leg in card.legs
             ],
@@ -211,7 +252,11 @@ def show(cards: Iterable[Card]) -> list[ShownCard]:
 
 
 def _fill_of(card: Card, leg: Leg, orders: Iterable[Order]) -> Order | None:
-    own = (order for order in orders if (order.revision, order.ticker) == (card.revision, leg.ticker))
+    own = (
+        order
+        for order in orders
+        if (order.revision, order.ticker, order.account) == (card.revision, leg.ticker, leg.account)
+    )
     return next((order for order in own if order.filled), None) if card.status in EXECUTED else None
 
 
