@@ -4,6 +4,7 @@ from decimal import Decimal
 
 import pytest
 
+from approvals.chat.waiting import BriefingPreferences
 from approvals.models import Proposal
 from ledger import records
 from ledger.terms import Plan, Strategy
@@ -32,7 +33,8 @@ def test_nothing_is_stored_until_the_last_step(send, owner_client):
     send("plans/", remove="005930")
     assert (records.load_account(), records.load_universe()) == (None, {})
 
-    assert send("confirm/").redirect_chain == [("/", 302)]
+    assert send("confirm/", looks="once").redirect_chain == [("/", 302)]
+    assert BriefingPreferences.load().times == "21:00"
     assert (records.load_account().mode, records.load_book().cash) == ("paper", 30_000_000)
     assert list(records.load_plans().values()) == [
         Plan("000660", Decimal(20)),

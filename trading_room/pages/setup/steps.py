@@ -10,6 +10,7 @@ from django.shortcuts import redirect, render
 from msgspec import convert, to_builtins
 from msgspec.structs import replace
 
+from approvals.chat.waiting import BriefingPreferences
 from installation.problems import Problem
 from ledger.brokers.registry import broker_for
 from ledger.records import load_account
@@ -21,6 +22,12 @@ from trading_room.pages.setup.forms import AccountForm, PlanForm, StepForm, Univ
 
 SESSION_KEY = "setup"
 STEPS = {"setup": "계좌", "setup_universe": "유니버스", "setup_plans": "첫 계획", "setup_confirm": "확인"}
+# How often the owner can look: the briefing's times, and the words for the choice.
+LOOKS = {
+    "twice": ("12:30, 21:00", "점심과 저녁", "12:30과 21:00에 브리핑으로 모아 받습니다."),
+    "once": ("21:00", "저녁에 한 번", "21:00에 브리핑으로 모아 받습니다."),
+    "often": ("", "수시로", "안건과 등락을 그때그때 받습니다."),
+}
 
 Step = Callable[[HttpRequest, Choices], HttpResponse]
 
@@ -85,6 +92,8 @@ def confirm(request: HttpRequest, choices: Choices) -> HttpResponse:
             messages.error(request, str(problem))
             return redirect("setup_confirm")
         del request.session[SESSION_KEY]
+        if looks := LOOKS.get(request.POST.get("looks", "")):
+            BriefingPreferences(times=looks[0]).save()
         if card:
             messages.success(request, "계좌를 열었습니다. 이 안건을 승인하면 보유 종목이 장부에 들어옵니다.")
             return redirect("card", card.number)
@@ -93,7 +102,7 @@ def confirm(request: HttpRequest, choices: Choices) -> HttpResponse:
     themes = defaultdict(list)
     for member in choices.members:
         themes[member.theme or "테마 없음"].append(member.name)
-    return _page(request, "confirm", choices, themes=dict(themes), rows=choices.held_table())
+    return _page(request, "confirm", choices, themes=dict(themes), rows=choices.held_table(), looks=LOOKS)
 
 
 def _applied(request: HttpRequest, form: StepForm, choices: Choices) -> bool:
