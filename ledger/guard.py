@@ -94,7 +94,8 @@ def _freshness(case: Case) -> str | None:
         return None
     minutes = case.preferences.bar_age_minutes
     if not case.market.has_bar_within(case.trade.ticker, minutes):
-        return Barred.STALE_BARS(minutes=minutes)
+        daily = case.trade.ticker in case.market.on_daily_bars
+        return Barred.STALE_DAYS() if daily else Barred.STALE_BARS(minutes=minutes)
     return None
 
 

@@ -12,6 +12,7 @@ class Barred(Code):
     STALE_QUOTE = "stale_quote", "새 시세를 받지 못했습니다."
     EARLIER_SESSION = "earlier_session", "지난 장의 시세뿐입니다."
     STALE_BARS = "stale_bars", "분봉이 {minutes}분 넘게 들어오지 않았습니다."
+    STALE_DAYS = "stale_days", "지난 장의 일봉이 아직 들어오지 않았습니다."
     NOT_SELLABLE = "not_sellable", "팔 수 있는 수량은 {shares:,}주입니다."
     ALREADY_SENT = "already_sent", "이미 보낸 주문입니다."
     OTHER_UNKNOWN = "other_unknown", "결과를 아직 모르는 주문이 있습니다."

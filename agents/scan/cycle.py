@@ -29,7 +29,7 @@ PASSING = {
     Barred.NO_QUOTE,
     Barred.STALE_QUOTE,
     Barred.EARLIER_SESSION,
-    Barred.STALE_BARS,
+    Barred.STALE_DAYS,
     Barred.HALTED,
     Barred.PAUSED,
 }

@@ -13,11 +13,13 @@ from agents.llm.models import ModelCall
 from agents.manager.models import Discovery, Memo, Review
 from agents.models import SignalRow
 from agents.reports.models import Report
+from agents.rules.builtin import TREND
 from agents.scout.models import Signal
 from approvals.models import Proposal
 from benchmarks.pages.history import BUSIEST
 from ledger.models import BookEntry
-from trading_room.lab.models import Run
+from trading_room.lab.models import Run, Sweep
+from trading_room.replay import panel, sweep, walks
 
 # These show a file, whatever the history.
 OF_A_FILE = {"backup_file", "import_universe", "import_holdings", "import_history"}
@@ -80,6 +82,16 @@ def routes() -> Iterator[tuple[str, str]]:
             yield route.name, reverse(route.name, kwargs=arguments)
 
 
+def _sweep() -> Sweep:
+    """A finished one. The demo has too few days for any."""
+    if found := Sweep.objects.first():
+        return found
+    settings = sweep.settings_of(TREND, {"fast": "10,20"})
+    result = sweep.Sweep.of(panel.lay_out(walks.daily(2, 300)), TREND, settings).run()
+    request = {"label": TREND.label, "bars_file": ""}
+    return Sweep.objects.create(state=Run.State.DONE, request=request, settings=len(settings), result=result)
+
+
 def _examples() -> dict[str, dict[str, Any]]:
     card = {"number": Proposal.objects.filter(status="filled").latest("pk").pk}
     report, signal = Report.objects.earliest("pk"), Signal.objects.latest("pk")
@@ -92,6 +104,7 @@ def _examples() -> dict[str, dict[str, Any]]:
         "call": {"number": ModelCall.objects.latest("pk").pk},
         "discovery_run": {"number": Discovery.objects.latest("pk").pk},
         "lab_run": {"pk": Run.objects.latest("pk").pk},
+        "lab_sweep": {"pk": _sweep().pk},
         "memo": {"number": Memo.objects.latest("pk").pk},
         "review": {"number": Review.objects.latest("pk").pk},
         "scout_channel": {"name": signal.message.channel.name},

@@ -1,5 +1,6 @@
 """What a rule would have done on one stock, and putting it on the stock's plan."""
 
+from datetime import timedelta
 from decimal import Decimal
 from typing import Any
 
@@ -20,6 +21,7 @@ from trading_room.replay import result
 from trading_room.replay.daily import DailyReplay
 from trading_room.replay.setup import Setup
 
+REACH = timedelta(days=3 * 365)  # it is played while the page loads
 CASH = 100_000_000
 WATCHLIST_ANCHOR = Decimal(10)
 
@@ -32,8 +34,8 @@ def plan_of(ticker: str) -> Plan:
 def attempt(plan: Plan, rule: Rule, values: Values) -> dict[str, Any]:
     """In an account that holds nothing else, with the plan's anchor and stop."""
     ticker = plan.ticker
-    if not (bars := stored_daily(MarketView(clock.now()), [ticker])):
-        raise Problem("이 종목의 일봉이 아직 없어 돌려 보지 못했습니다. 계획에 넣으면 일봉을 모읍니다.")
+    if not (bars := stored_daily(MarketView(clock.now()), [ticker], clock.today() - REACH)):
+        raise Problem("이 종목의 최근 일봉이 없어 돌려 보지 못했습니다. 계획에 넣으면 일봉을 모읍니다.")
     tried = replace(plan.timed_by(rule.name, values), anchor=plan.anchor or WATCHLIST_ANCHOR, suspended=False)
     terms = {"cards": CardPreferences.load(), "trading": TradingPreferences.load()}
     setup = Setup(

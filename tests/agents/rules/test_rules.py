@@ -149,7 +149,7 @@ def test_a_signal_of_a_day_the_machine_was_off_is_raised_and_late_bars_block_its
     (sale,) = evening(7)
     DailyBar.objects.filter(day__gte=DAYS[8]).delete()
     clock.simulate(clock.at(DAYS[9], 9, 1))
-    assert {Barred.STALE_BARS} & set(codes_of(approve(sale).text))
+    assert Barred.STALE_DAYS in codes_of(approve(sale).text)
 
 
 def test_a_drift_that_the_owner_let_go_is_not_raised_again_that_week(start):

@@ -1,3 +1,5 @@
+from datetime import timedelta
+
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
@@ -17,7 +19,7 @@ def days(scene):  # noqa: F811
     DailyBar.objects.bulk_create(
         DailyBar(
             ticker=ticker,
-            day=run.date_of(i),
+            day=run.date_of(i) + timedelta(weeks=208),
             volume=1,
             **{k: getattr(run, k)[i] for k in ("open", "high", "low", "close")},
         )
