@@ -12,6 +12,8 @@ REVIEW: Task[[]] = Task("review")
 DISCOVERY: Task[[]] = Task("discovery")
 EARNINGS_NOTES: Task[[]] = Task("earnings_notes")
 BRIEFING: Task[[]] = Task("briefing")
+DRAFT_THESES: Task[[]] = Task("draft_theses")
+WATCH_THESES: Task[[]] = Task("watch_theses")
 MOVE_ALERTS: Task[[]] = Task("move_alerts")
 LISTING: Task[[]] = Task("listing")
 WARM_UP: Task[[]] = Task("warm_up")
@@ -63,6 +65,10 @@ def CONVERSE(*, message_id: int) -> None: ...
 
 @task("research_feeds")
 def RESEARCH_FEEDS(*, feed_id: int | None = None) -> None: ...
+
+
+@task("research_report")
+def RESEARCH_REPORT(*, ticker: str) -> None: ...
 
 
 @task("revise")

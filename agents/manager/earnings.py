@@ -1,4 +1,4 @@
-"""A note for each holding when its quarterly results arrive, set against its thesis."""
+"""A note for each holding when its quarterly results arrive, set against its thesis. It heads a report."""
 
 from datetime import timedelta
 from typing import Literal
@@ -7,7 +7,8 @@ from django.db import transaction
 from pydantic import Field
 
 from agents.llm.gateway import Answer, NoDecision, ask, has_model, render
-from agents.manager.models import EarningsNote
+from agents.manager import reporting
+from agents.manager.models import EarningsNote, ResearchReport
 from agents.manager.preferences import AGENT
 from agents.manager.research import evidence
 from agents.manager.research.results import Results, results_of
@@ -39,7 +40,11 @@ def attend() -> None:
             continue
         noted = EarningsNote.objects.filter(ticker=ticker, period=results.latest.period)
         if _is_new(results) and not noted.exists() and (note := assess(ticker, results, view)):
-            _publish(note)
+            try:
+                report = reporting.write(ticker, view, note)
+            except NoDecision:
+                report = None
+            _publish(note, report)
 
 
 def _is_new(results: Results) -> bool:
@@ -75,10 +80,15 @@ def assess(ticker: str, results: Results, view: MarketView) -> EarningsNote | No
 
 
 @transaction.atomic
-def _publish(note: EarningsNote) -> None:
+def _publish(note: EarningsNote, report: ResearchReport | None) -> None:
+    """One message: the report, or the note alone if the model gave no report."""
     note.save()
+    if report:
+        reporting.publish(report)
+        return
     name = listing.names([note.ticker])[note.ticker]
     text = f"{name} 실적 노트: 투자 논리 {note.effect} ({note.model})\n{note.figures}"
+    text += f"\n보고서는 쓰지 못했습니다. ‘{name} 분석해줘’로 다시 요청할 수 있습니다."
     intake.report(text, link=f"/reviews/stocks/{note.ticker}/")
     changes.announce("review")
 

@@ -9,8 +9,9 @@ from typing import NamedTuple
 
 from django.db import transaction
 
-from agents.manager import requests
+from agents.manager import reporting, requests
 from agents.manager.models import Memo
+from agents.manager.theses import drafting
 from agents.manager.tools import period_lines
 from agents.scout.companies.listed import everything_listed
 from approvals import intake
@@ -24,6 +25,7 @@ from ledger.performance.profits import profits_of
 from ledger.terms import Plan
 from market import listing
 from market.calendar import DAY
+from market.view import MarketView
 
 MOST_WATCHED, SHOWN_AT_EACH_END = 5, 3
 PLEASE = r"(?:\s*(?:줘|줘요|주세요|줄래|줄래요|봐|봐\s*줘|라))?"
@@ -50,6 +52,7 @@ class Errand:
     pattern: str  # a whole message that code understands by itself
     cue: str  # a model may choose the errand only if the message holds this, so no article can order one
     run: Callable[[str], Done]
+    fits: Callable[[str], bool] = bool  # a subject that does not fit leaves the message to the model
 
 
 def _review(_: str) -> Done:
@@ -97,6 +100,33 @@ def _companies(words: str) -> dict[str, str]:
     if len(named) > MOST_WATCHED:
         raise Problem(f"종목은 한 번에 {MOST_WATCHED}개까지 말씀해 주세요.")
     return listing.names(named)
+
+
+def _is_company(subject: str) -> bool:
+    """A name and nothing else: 포트폴리오 and 하이닉스 수급 are questions."""
+    try:
+        return bool(listing.find(subject))
+    except Problem:
+        return len(subject.split()) == len(everything_listed().tickers(subject)) == 1
+
+
+def _report(words: str) -> Done:
+    names = _companies(words)
+    for ticker in names:
+        reporting.request(ticker)
+    return Done(f"{', '.join(names.values())} 리서치 보고서를 쓰기 시작합니다. 끝나면 여기로 보내 드립니다.")
+
+
+def _show_thesis(words: str) -> Done:
+    ticker = next(iter(_companies(words)))
+    return Done(drafting.in_words(ticker, MarketView(clock.now())), f"/stocks/{ticker}/#checks")
+
+
+def _accept_thesis(words: str) -> Done:
+    ticker = next(iter(_companies(words)))
+    drafting.accept(ticker)
+    shown = _show_thesis(words)
+    return shown._replace(text=f"초안을 채택했습니다.\n{shown.text}")
 
 
 def _performance(words: str) -> Done:
@@ -176,6 +206,34 @@ ERRANDS = [
         _watch,
     ),
     Errand(
+        "report",
+        "엔비디아 분석해줘",
+        "write a full research report on each company that the message names",
+        rf"(?P<subject>[^\n]{{1,60}}?)[을를]?\s*(?:좀\s*)?"
+        rf"(?:(?:분석|리서치){DO}|(?:(?:분석|리서치)\s*)?(?:보고서|리포트)(?:\s*(?:써|만들어){PLEASE})?)",
+        r"분석|리서치|보고서|리포트",
+        _report,
+        _is_company,
+    ),
+    Errand(
+        "accept_thesis",
+        "엔비디아 논리 채택",
+        "",  # only the owner's exact words accept one
+        rf"(?P<subject>[^\n]{{1,60}}?)\s*(?:투자\s*)?(?:논리|초안|논리\s*초안)\s*채택{DO}(?!\s*\?)",
+        "",
+        _accept_thesis,
+        _is_company,
+    ),
+    Errand(
+        "thesis",
+        "엔비디아 논리",
+        "show the thesis of the company that the message names, or its draft, and how its checks stand",
+        rf"(?P<subject>[^\n]{{1,60}}?)\s*(?:투자\s*)?논리(?:\s*초안)?(?:\s*(?:알려|보여){PLEASE})?",
+        r"논리|초안|조건",
+        _show_thesis,
+        _is_company,
+    ),
+    Errand(
         "performance",
         "이번 달 성과",
         "",  # a model has the tool
@@ -200,7 +258,9 @@ def understood(words: str) -> tuple[Errand, str] | None:
     line = unicodedata.normalize("NFC", words).replace("：", ":").strip()
     for errand in ERRANDS:
         if match := re.fullmatch(rf"(?:{errand.pattern})[\s.!?~]*", line, re.DOTALL):
-            return errand, match.groupdict().get("subject") or line
+            subject = match.groupdict().get("subject") or line
+            if errand.fits(subject):
+                return errand, subject
     return None
 
 

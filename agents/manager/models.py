@@ -1,9 +1,14 @@
 """The manager's tables: its conclusions, its alerts, and the reading the owner gave it."""
 
+from functools import cached_property
+
 from django.db import models
+from msgspec import convert
 
 from agents.conclusions import Discovery, EarningsNote, Judgement, Pick, Review, Verdict
+from agents.manager.theses.checks import Check, Kind, Reading
 from installation import clock
+from market.dossier.values import Dossier
 
 __all__ = [
     "Discovery",
@@ -14,7 +19,10 @@ __all__ = [
     "Memo",
     "MoveAlert",
     "Pick",
+    "ResearchReport",
     "Review",
+    "ThesisCheck",
+    "ThesisDraft",
     "Verdict",
 ]
 
@@ -56,3 +64,59 @@ class Document(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["feed", "key"], name="one_document")]
+
+
+class ThesisCheck(models.Model):
+    """A stored `theses.checks.Check`."""
+
+    ticker = models.CharField(max_length=12, db_index=True)
+    kind = models.CharField(max_length=20)
+    limit = models.FloatField(null=True)
+    quarters = models.PositiveSmallIntegerField(default=1)
+    day = models.DateField(null=True)
+    set_at = models.DateTimeField()
+    broken_at = models.DateTimeField(null=True)  # when its break was told
+
+    @property
+    def terms(self) -> Check:
+        return Check(self.ticker, Kind(self.kind), self.limit, self.quarters, self.day)
+
+
+class ThesisDraft(Judgement):
+    """Its `summary` is the thesis. A declined one is kept, so that the holding gets no other unasked."""
+
+    ticker = models.CharField(max_length=12, unique=True)
+    disproof = models.TextField()
+    checks = models.JSONField(default=list)
+    declined = models.BooleanField(default=False)
+
+    @property
+    def terms(self) -> list[Check]:
+        return convert(self.checks, list[Check])
+
+
+class ResearchReport(Judgement):
+    """It keeps the figures that it was written from, so its tables never drift from its words."""
+
+    ticker = models.CharField(max_length=12, db_index=True)
+    note = models.ForeignKey(EarningsNote, models.SET_NULL, null=True, related_name="+")
+    previous = models.ForeignKey("self", models.SET_NULL, null=True, related_name="+")
+    dossier = models.JSONField()
+    sections = models.JSONField(default=dict)  # by `analysis.SECTIONS`: [{"text", "sources": [number]}]
+    sources = models.JSONField(default=list)  # `evidence.Source.citation`, with "number" and "date"
+    dropped_sources = models.PositiveSmallIntegerField(default=0)
+    changes = models.JSONField(default=list)  # code's lines on what moved since `previous`
+    checks = models.JSONField(default=list)
+    gaps = models.JSONField(default=list)
+
+    @cached_property
+    def facts(self) -> Dossier:
+        return convert(self.dossier, Dossier)
+
+    @property
+    def readings(self) -> list[Reading]:
+        return convert(self.checks, list[Reading])
+
+    @property
+    def link(self) -> str:
+        return f"/research/reports/{self.pk}/"

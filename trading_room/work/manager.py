@@ -1,6 +1,7 @@
-from agents.manager import alerts, conversation, daily_briefing, earnings
+from agents.manager import alerts, conversation, daily_briefing, earnings, reporting
 from agents.manager.discovery import run as discovery
 from agents.manager.review import run as review
+from agents.manager.theses import drafting, watching
 from installation import clock
 from ledger.following import followed
 from market.dossier import collect
@@ -20,6 +21,18 @@ def discover() -> None:
 
 def note_earnings() -> None:
     earnings.attend()
+
+
+def draft_theses() -> None:
+    drafting.attend()
+
+
+def watch_theses() -> None:
+    watching.attend()
+
+
+def write_report(ticker: str) -> None:
+    reporting.serve(ticker)
 
 
 def alert_on_moves() -> None:

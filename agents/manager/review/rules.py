@@ -31,11 +31,22 @@ def review(
     names: Mapping[str, str],
     previous: Mapping[str, Verdict],
     proposed: Collection[tuple[str, str]],
+    broken: Mapping[str, tuple[str, str]] | None = None,
 ) -> ReviewAnswer:
-    """`proposed` holds the (ticker, verdict) pairs lately put to the owner, which are not put again."""
+    """`proposed` holds the (ticker, verdict) pairs lately put to the owner, which are not put again.
+
+    `broken` gives a holding's broken check: its key as evidence, and its words.
+    """
     views, results = [], results_of(names, view)
     for ticker in names:
         found = _judge(ticker, portfolio, results.get(ticker))
+        cited = [found.source + ticker] if found.source else []
+        if broken and ticker in broken and found.verdict not in ("축소", "정리"):
+            key, words = broken[ticker]
+            found, cited = (
+                Finding("보류", f"{words}. 투자 논리를 다시 세울지 정해 주세요.", "조건이 회복되면"),
+                [key],
+            )
         repeated = (ticker, found.verdict) in proposed
         views.append(
             HoldingView(
@@ -47,7 +58,7 @@ def review(
                 would_change=found.would_change,
                 check_next=NEXT_RESULTS if ticker in results else "투자 논리가 아직 맞는지 직접 확인",
                 target_weight_pct=None if repeated else found.target,
-                sources=[found.source + ticker] if found.source else [],
+                sources=cited,
             )
         )
     counts = ", ".join(

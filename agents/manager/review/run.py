@@ -18,6 +18,8 @@ from agents.manager.research.evidence import Source
 from agents.manager.review import cards, rules, schedule, vetting
 from agents.manager.review.answer import ReviewAnswer
 from agents.manager.review.schedule import Observation
+from agents.manager.theses import watching
+from agents.manager.theses.checks import State
 from approvals import intake
 from installation import changes, clock
 from ledger import records
@@ -87,6 +89,12 @@ class Sitting:
         self.names = listing.names(briefing.holdings(portfolio))
         self.sources = evidence.gather(self.names, view) + vetting.account_facts(portfolio, view)
         self.seen = _observe(portfolio, view, self.sources)
+        checks = watching.readings(self.names, view)
+        self.sources += watching.as_sources(checks, view.at)
+        self.seen.broken = {f"{row.pk} {row.broken_at}": row.ticker for row, _ in checks if row.broken_at}
+        self.broken = {
+            row.ticker: (f"K{row.pk}", each.text) for row, each in checks if each.state is State.BROKEN
+        }
         last = Review.objects.filter(failure="").order_by("pk").last()
         self.last = Observation.model_validate(last.observed) if last else None
         self.suggested: PrincipleChange | None = None
@@ -155,7 +163,12 @@ class Sitting:
         review.model = intake.RULES_LABEL
         proposed = Verdict.objects.filter(card__isnull=False, review__at__gt=review.at - NOT_ASKED_AGAIN_FOR)
         return rules.review(
-            self.portfolio, self.view, self.names, previous, set(proposed.values_list("ticker", "stance"))
+            self.portfolio,
+            self.view,
+            self.names,
+            previous,
+            set(proposed.values_list("ticker", "stance")),
+            self.broken,
         )
 
 

@@ -23,6 +23,7 @@ class Observation(BaseModel):
     memos: str  # digests
     plans: str
     usd_prices: dict[str, Decimal] = {}
+    broken: dict[str, str] = {}  # each break of a thesis's check, with its ticker
 
 
 def may_review(now: datetime, earlier: Sequence[tuple[datetime, bool]], rules: ManagerPreferences) -> bool:
@@ -41,8 +42,10 @@ def triggers(
 ) -> list[str]:
     """The reasons for a review, as the owner reads them."""
     daily = clock.at(clock.day_of(seen.at), rules.daily_review_hour)
+    newly = (ticker for key, ticker in seen.broken.items() if not (last and key in last.broken))
+    broken = [f"{names[ticker]} 틀릴 조건" for ticker in dict.fromkeys(newly)]
     if last is None:
-        return ["첫 리뷰"] if seen.at >= daily else []
+        return ["첫 리뷰", *broken] if seen.at >= daily else broken
     newest, known = seen.newest_evidence, last.newest_evidence
     changes = {
         "새 뉴스·자료": newest and (not known or newest > known),
@@ -50,7 +53,7 @@ def triggers(
         "메모 변경": seen.memos != last.memos,
         "원칙 변경": seen.principles_version != last.principles_version,
     }
-    found = [label for label, changed in changes.items() if changed]
+    found = broken + [label for label, changed in changes.items() if changed]
     for ticker, price in seen.prices.items():
         if ticker in seen.usd_prices:  # the rate has a trigger of its own
             found += _move(

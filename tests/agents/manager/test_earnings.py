@@ -4,7 +4,7 @@ from msgspec.structs import replace
 from agents.llm.outcomes import Outcome
 from agents.llm.preferences import ModelLimits
 from agents.manager import earnings
-from agents.manager.models import EarningsNote
+from agents.manager.models import EarningsNote, ResearchReport
 from agents.manager.research.results import Results
 from approvals.models import Message
 from ledger import plans, records
@@ -32,7 +32,9 @@ def test_new_results_of_a_holding_get_one_note(revenue, profit, effect):
     assert list(EarningsNote.objects.values_list("ticker", "effect", "model")) == [
         (SAMSUNG, effect, "규칙 기반")
     ]
-    assert Message.objects.get(kind="report").link == f"/reviews/stocks/{SAMSUNG}/"
+    sent = Message.objects.get(kind="report")
+    assert sent.link == ResearchReport.objects.get(note__effect=effect).link
+    assert f"투자 논리 {effect}" in sent.text
 
 
 def test_the_first_download_of_history_is_not_news():
@@ -48,7 +50,9 @@ def test_the_model_is_given_the_thesis_and_a_failure_waits_a_day(scene, model):
     quarter("202412", 100, 10, days_ago=30)
     quarter("202512", 120, 15)
     model.answers(
-        Outcome.TIMEOUT, {"effect": "유지", "summary": "점유율은 알 수 없습니다.", "check_next": "출하량"}
+        Outcome.TIMEOUT,
+        {"effect": "유지", "summary": "점유율은 알 수 없습니다.", "check_next": "출하량"},
+        Outcome.TIMEOUT,
     )
     earnings.attend()
     earnings.attend()
@@ -58,6 +62,9 @@ def test_the_model_is_given_the_thesis_and_a_failure_waits_a_day(scene, model):
     assert "HBM 점유율 회복" in model.prompts[1]
     assert "매출 120억원(전년 대비 +20.0%)" in model.prompts[1]
     assert EarningsNote.objects.get().summary == "점유율은 알 수 없습니다."
+    assert (
+        Message.objects.get(kind="report").link == f"/reviews/stocks/{SAMSUNG}/"
+    )  # with no report, the note alone
 
 
 def test_large_figures_are_written_in_jo():

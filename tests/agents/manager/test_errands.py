@@ -36,7 +36,8 @@ def kakao(scene):
         ("삼성전자 이번 달 수익률", None),
     ],
 )
-def test_only_a_whole_request_is_understood_by_code(words, name):
+def test_only_a_whole_request_is_understood_by_code(db, words, name):
+    Instrument.objects.create(code="NVDA", name="엔비디아", market="US")
     found = errands.understood(words)
     assert (found and found[0].name) == name
 

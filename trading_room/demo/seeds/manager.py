@@ -1,19 +1,23 @@
 """The manager's past weeks, by its own rules on the book and data of each day. They raise no cards."""
 
+from contextlib import suppress
 from datetime import datetime, timedelta
 from functools import reduce
 
-from agents.manager import earnings
+from agents.manager import earnings, reporting
 from agents.manager.discovery import run as discovery
 from agents.manager.models import Document, Feed, Memo, Pick
 from agents.manager.preferences import ManagerPreferences
 from agents.manager.research.results import Results
 from agents.manager.review.run import Sitting
+from agents.manager.theses import drafting, watching
 from installation import clock
+from installation.problems import Problem
 from ledger import records
 from ledger.book import Book
 from ledger.models import BookEntry
 from ledger.portfolio import Portfolio
+from market.dossier import loading
 from market.view import MarketView
 from trading_room.demo.world import Demo
 
@@ -57,11 +61,22 @@ def seed(demo: Demo) -> None:
         if (screening := discovery.screen_for(portfolio, view)).ranked:
             discovery.examine(screening, portfolio, view, preferences, automatic=True)
     Pick.objects.filter(backed=True).update(refusal=BEFORE_THE_DEMO)
+    today = MarketView(demo.now)
     for ticker in records.load_book().positions:
+        draft, note = drafting.by_rules(loading.load(ticker, today)), None
+        if ticker in plans and plans[ticker].thesis:
+            for check in draft.terms:
+                watching.save(check, set_at=demo.now)
+        else:
+            draft.save()
         if quarters := MarketView(demo.now).statements(ticker):
             reported = MarketView(max(quarters[0].seen_at, demo.opened_at))
             if note := earnings.assess(ticker, Results(quarters), reported):
                 note.save()
+        with suppress(Problem):  # a replayed stock may have no figures
+            if note and note.at < demo.now:
+                reporting.write(ticker, MarketView(note.at), note).save()
+            reporting.write(ticker, today).save()
 
 
 def _session_moment(demo: Demo, days_ago: int) -> datetime:

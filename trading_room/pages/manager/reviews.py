@@ -11,9 +11,12 @@ from django.views.decorators.http import require_POST
 from agents.manager import requests
 from agents.manager.models import EarningsNote, Review, Verdict
 from agents.manager.preferences import ManagerPreferences
+from installation import clock
 from ledger import records
 from ledger.models import PlanRow
 from market import listing
+from market.view import MarketView
+from trading_room.pages.manager import theses
 
 PAGE_SIZE, HISTORY_SIZE, EARNINGS_NOTES = 10, 20, 8
 
@@ -30,7 +33,7 @@ def show(request: HttpRequest, number: int | None = None) -> HttpResponse:
     names = listing.names(each.ticker for each in verdicts)
     stances = Prefetch("verdicts", Verdict.objects.only("review", "stance").order_by("pk"))
     page = Paginator(newest_first.prefetch_related(stances), PAGE_SIZE).get_page(request.GET.get("page"))
-    newest = newest_first.first()
+    newest, held = newest_first.first(), list(records.load_book().positions)
     context = {
         "review": review,
         "verdicts": [(names[each.ticker], each) for each in verdicts],
@@ -40,7 +43,8 @@ def show(request: HttpRequest, number: int | None = None) -> HttpResponse:
             (each, Counter((v.stance, v.tone) for v in each.verdicts.all()).items()) for each in page
         ],
         "working": requests.is_open("review"),
-        "has_holdings": bool(records.load_book().positions),
+        "has_holdings": bool(held),
+        "theses": theses.overview(held, MarketView(clock.now())) if number is None else [],
         "manager": ManagerPreferences.load(),
     }
     return render(request, "manager/reviews.html", context)

@@ -24,6 +24,7 @@ from market.view import MarketView
 from trading_room.pages.cards.proposing import raise_card
 from trading_room.pages.cards.showing import show
 from trading_room.pages.holdings import holdings
+from trading_room.pages.manager import theses
 from trading_room.pages.replies import action, done
 from trading_room.pages.stocks import dossier
 from trading_room.pages.stocks.forms import AnchorForm, PhilosophyForm, PlanForm
@@ -79,6 +80,7 @@ def stock(request: HttpRequest, ticker: str) -> HttpResponse:
         "cards": show(row.card for row in cards),
         "verdict": Verdict.objects.filter(ticker=ticker).select_related("review").order_by("pk").last(),
         "dossier": dossier.shown(ticker, view),
+        "theses": theses.on_stock(ticker, view),
         "prompts": prompts,
         "overrides": [(each, Author(each.author).label) for each in overrides],
         "plan_form": plan_form,

@@ -13,7 +13,10 @@ SCALES = ((10**13, 10**12, "조"), (10**9, 10**8, "억"), (0, 10**6, "백만")) 
 
 
 def shown(ticker: str, view: MarketView) -> dict[str, Any]:
-    dossier = loading.load(ticker, view)
+    return laid_out(loading.load(ticker, view))
+
+
+def laid_out(dossier: Dossier) -> dict[str, Any]:
     trend, valuation = dossier.trend, dossier.valuation
     prices = {
         "target": valuation and valuation.target,

@@ -1,0 +1,1 @@
+"""Theses that code watches: their checks, and drafts for the holdings that lack one."""
