@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from msgspec.structs import replace
 
 from approvals.core import raising, upkeep
-from approvals.core.cards import RULES_LABEL, Author, Card, Draft, Kind, Status
+from approvals.core.cards import RULES_LABEL, UNDECIDED, Author, Card, Draft, Kind, Status
 from approvals.core.desk import Desk
 from approvals.execution.lock import locked_desk
 from approvals.models import Proposal
@@ -51,7 +51,7 @@ def _due(now: datetime) -> list[Earned]:
         for row in Proposal.objects.filter(
             kind=Kind.ENTRY, author=Author.SYSTEM, raised_at__gte=now - LOOK_BACK - PAID_WITHIN
         ).exclude(status=Status.REPLACED)
-        if row.status != Status.EXPIRED or row.expires_at > now - ASK_AGAIN_AFTER
+        if row.status not in {Status.EXPIRED, *UNDECIDED} or row.expires_at > now - ASK_AGAIN_AFTER
         for posting in row.card.draft.postings
     }
     # Cash that was set to a broker's balance has in it all that was paid before.

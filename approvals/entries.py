@@ -1,7 +1,8 @@
 """Book-entry cards that rest on earlier ones: undoing an entry, and saying what a broker's difference was."""
 
 import re
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
 from fractions import Fraction
 from typing import NamedTuple
 
@@ -13,13 +14,14 @@ from approvals.core.desk import Desk
 from approvals.core.events import Action
 from approvals.core.preview import preview_of
 from approvals.models import Proposal
+from installation import wording
 from installation.problems import Problem
-from ledger.book import EntryKind
+from ledger.book import EntryKind, Position
 from ledger.models import AnchorOverride, BookEntry, PlanRow
-from ledger.postings import Basis, Posting, reversal_of
+from ledger.postings import Basis, Posting, is_import, reversal_of
 from ledger.terms import ZERO
 from market import listing
-from market.money import Money
+from market.money import NO_DOLLARS, Money, beside
 from market.venues import US
 
 BY_HAND = "장부 화면에서 직접 적었습니다."
@@ -62,6 +64,26 @@ def booked_ratio(row: BookEntry) -> Fraction:
             if (posting.kind, posting.ticker) == (EntryKind.SPLIT, row.ticker) and is_its_own:
                 return Fraction(posting.new_shares, posting.old_shares)
     return Fraction(1)
+
+
+def net_changes(card: Card, names: Mapping[str, str]) -> list[str]:
+    """What an import's entries add up to, in cash and in each share. Nothing for any other card."""
+    if not is_import(card.draft.postings):
+        return []
+    entries, moved = card.preview.entries, defaultdict[str, Position](Position)
+    for entry in entries:
+        moved[entry.ticker] = moved[entry.ticker].after(entry)
+    cash = Money(sum(each.won_cash for each in entries)), sum((each.usd_cash for each in entries), NO_DOLLARS)
+    lines = [f"현금 {', '.join(each.signed() for each in cash if each)}"] if any(cash) else []
+    for ticker, change in sorted(moved.items(), key=lambda each: -abs(each[1].cost)):
+        if change.quantity:
+            cost = (
+                f" · 매입 {beside(change.own_cost, change.cost)}"
+                if min(change.cost, change.quantity) > 0
+                else ""
+            )
+            lines.append(f"{names.get(ticker, ticker)} {wording.shares(change.quantity, signed=True)}{cost}")
+    return lines or ["보유 수량과 현금은 그대로입니다."]
 
 
 class Choice(NamedTuple):

@@ -157,7 +157,7 @@ class Why(Code):
         "반려하거나 철회한 안건만 되살립니다. 지금은 '{status}' 상태입니다.{onward}",
     )
     PAST_EXPIRY = "past_expiry", "기한이 지났습니다. 결재함의 직접 제안으로 새로 올릴 수 있습니다."
-    FINDING = "finding", "잔고 보정은 설정의 증권사에서, 분할·병합은 장부에서 다시 올릴 수 있습니다."
+    FINDING = "finding", "잔고 보정은 설정의 증권사에서, 분할·병합과 배당은 장부에서 다시 올릴 수 있습니다."
 
     # Deciding
     APPROVED = "approved", "승인했습니다."

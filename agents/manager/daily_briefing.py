@@ -11,7 +11,7 @@ from agents.manager.preferences import AGENT, ManagerPreferences
 from approvals import intake
 from installation import clock, state
 from installation.wording import short_won, signed_percent, signed_won, won
-from ledger import records
+from ledger import dividends, records
 from ledger.performance.period import load_period
 from ledger.performance.scales import standing_entries
 from ledger.performance.valuing import TRADES
@@ -168,6 +168,10 @@ def _coming(portfolio: Portfolio, view: MarketView, since: datetime) -> list[str
     for ticker, name in listing.names(portfolio.book.positions).items():
         if results := loading.load(ticker, view).next_results:
             events.append((results.day, f"{name} 실적 ({results.certainty})"))
+    for each in dividends.upcoming(view.at):
+        name, is_ahead = listing.names([each.ticker])[each.ticker], each.ex_day >= today
+        what = "배당락" if is_ahead else "배당 입금 예상"
+        events.append((each.ex_day if is_ahead else each.due, f"{name} {what} (세후 {each.net})"))
     return [f"{day.month}월 {day.day}일 {what}" for day, what in sorted(events) if day <= today + AHEAD]
 
 

@@ -15,6 +15,7 @@ from installation import changes, tasks
 from ledger import plans, splits, writers
 from ledger.book import EntryKind
 from ledger.models import SellBlock
+from ledger.postings import is_import
 from ledger.terms import Plan
 
 NEW_REVISION = (Action.RAISED, Action.REPRICED)
@@ -103,6 +104,9 @@ def _save_terms(event: CardEvent) -> None:
         writers.set_anchor(change.ticker, change.before, change.after, draft.author, card.number, event.at)
     if draft.principles:
         writers.set_principles(draft.principles, event.at, card.number)
+    if is_import(draft.postings):
+        tasks.PERFORMANCE.enqueue()  # it fetches the prices of that past, which have its splits in them
+        return
     # A split has a posting for each account that holds the share, and prices move once.
     found = [each for each in draft.postings if each.kind is EntryKind.SPLIT]
     for posting in {

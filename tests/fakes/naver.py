@@ -57,6 +57,7 @@ class Stock:
     news: list = field(default_factory=list)  # (published, title)
     filings: list = field(default_factory=list)  # (date, title)
     reports: dict = field(default_factory=dict)  # DART's statement replies, by "2024/11011/CFS"
+    distributions: list = field(default_factory=list)  # (ex-date, won), newest first
     year_end: str = "12"
 
 
@@ -169,6 +170,7 @@ class FakeNaver:
             (r"/MASTER/(nas|nys|ams)mst\.cod\.zip", "", master_files.us_archive),
             (r"/DART/corpCode\.xml", "crtfc_key", lambda **q: dart.companies(self.stocks, **q)),
             (f"/NAVER_MOBILE/api/stock/{CODE}/etfAnalysis", "", self._fund),
+            (f"/NAVER_MOBILE/api/etf/{CODE}/dividend/history", "page pageSize firstPageSize", self._paid),
             (r"/DART/company\.json", "crtfc_key corp_code", lambda **q: dart.company(self.stocks, **q)),
             (
                 r"/DART/fnlttSinglAcntAll\.json",
@@ -188,6 +190,12 @@ class FakeNaver:
                 except ValueError:
                     return 400, b"bad value"
         return 404, b"no such path"
+
+    def _paid(self, code, **_):
+        """As public clients read it; no reply was recorded."""
+        rows = self.stocks[code].distributions
+        result = [{"exDividendAt": f"{day:%Y.%m.%d}", "dividendAmount": won} for day, won in rows]
+        return {"totalCount": len(rows), "result": result}
 
     def _last_trade(self):
         now = self.now()

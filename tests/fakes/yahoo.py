@@ -17,6 +17,7 @@ def _reply(body):
 class FakeYahoo:
     def __init__(self):
         self.charts = {}  # symbol -> rows of (date, open, high, low, close, volume), oldest first
+        self.dividends = {}  # symbol -> {ex-date: amount}
         self.profiles = {}  # symbol -> the fields of its quote summary
         self.stories = {}  # symbol -> (published, title)
         self.quarters = {}  # symbol -> {"TotalRevenue": {"2026-09-30": 1.0}}
@@ -97,7 +98,10 @@ class FakeYahoo:
             "regularMarketTime": stamp(every[-1][0], 16),
         }
         indicators = {"quote": [quote], "adjclose": [{"adjclose": quote["close"]}]}
-        return {"meta": meta, "timestamp": [stamp(day, 9) for day in days], "indicators": indicators}
+        chart = {"meta": meta, "timestamp": [stamp(day, 9) for day in days], "indicators": indicators}
+        paid = {stamp(day, 9): amount for day, amount in self.dividends.get(symbol, {}).items()}
+        events = {"dividends": {str(at): {"amount": amount, "date": at} for at, amount in paid.items()}}
+        return chart | ({"events": events} if paid and "div" in params.get("events", "") else {})
 
 
 @pytest.fixture

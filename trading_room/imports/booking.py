@@ -1,5 +1,6 @@
 """A broker's history as postings: dated, without what the account has already, and made whole where it has gaps."""
 
+import re
 from bisect import bisect_right
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Iterable, Sequence
@@ -174,10 +175,10 @@ def _unseen(postings: list[Posting], entries: Sequence[Entry]) -> list[Posting]:
     """Each entry answers for one row. What came from a file must be of the row's day; what did not may be near it."""
     same: dict[tuple, list[int]] = defaultdict(list)
     for index, entry in enumerate(entries):
-        same[_identity(entry, entry.at, entry.quantity)].append(index)
+        same[_identity(entry, _day_in_file(entry) or clock.day_of(entry.at), entry.quantity)].append(index)
     rest, used = [], set()
     for posting in postings:
-        if found := same.get(_identity(posting, _at(posting), posting.shares)):
+        if found := same.get(_identity(posting, clock.day_of(_at(posting)), posting.shares)):
             used.add(found.pop())
         else:
             rest.append(posting)
@@ -191,13 +192,20 @@ def _unseen(postings: list[Posting], entries: Sequence[Entry]) -> list[Posting]:
     return [part for each in rest if (part := _less_fills(each, left[each.kind, each.ticker]))]
 
 
-def _identity(each: Posting | Entry, at: datetime, shares: Quantity) -> tuple:
-    return each.kind, each.ticker, clock.day_of(at), shares, _own_cash(each)
+def _identity(each: Posting | Entry, day: date, shares: Quantity) -> tuple:
+    return each.kind, each.ticker, day, shares, _own_cash(each)
 
 
 def _is_near(posting: Posting, entry: Entry, within: timedelta) -> bool:
-    apart = abs(clock.day_of(_at(posting)) - clock.day_of(entry.at))
-    return apart <= (timedelta() if entry.memo == FROM_HISTORY else within)
+    day, filed = clock.day_of(_at(posting)), _day_in_file(entry)
+    return day == filed if filed else abs(day - clock.day_of(entry.at)) <= within
+
+
+def _day_in_file(entry: Entry) -> date | None:
+    """None if it came from no history. One that was dated earlier, to pay for a trade, has its day in its memo."""
+    if found := re.fullmatch(rf"{FROM_HISTORY}(?: (\d{{4}}-\d\d-\d\d))?", entry.memo):
+        return date.fromisoformat(found[1]) if found[1] else clock.day_of(entry.at)
+    return None
 
 
 def _take(posting: Posting, entries: list[Entry], within: timedelta) -> bool:
@@ -429,6 +437,9 @@ class _Filler:
                     continue
                 source = waiting[index]
                 del waiting[index]
+                if (day := clock.day_of(_at(source))) != clock.day_of(at):
+                    source = replace(source, memo=f"{FROM_HISTORY} {day}")
+                    self.notes.append("매수 대금을 치른 입금과 환전은 그 매수한 날로 당겨 적습니다.")
                 self._place(replace(source, at=at), waiting)
         self.added.update(_moved(posting))
         self.placed.append(posting)

@@ -14,7 +14,7 @@ from ledger.book import EntryKind, Position
 from ledger.brokers.protocol import Balance
 from ledger.portfolio import Portfolio
 from ledger.postings import Posting
-from ledger.terms import Plan, Strategy
+from ledger.terms import FIRST_ACCOUNT, Plan, Strategy
 from market.feed import current_feed
 from market.files.holdings import Holding, Holdings
 from market.money import NO_DOLLARS, Money, beside, rate_between
@@ -112,6 +112,7 @@ def raise_card(
     known_prices: Mapping[str, int] | None = None,
     balance: Balance | None = None,
     usd_costs: Mapping[str, Money] | None = None,
+    account: int = FIRST_ACCOUNT,
 ) -> Card:
     """Each becomes a long-term plan at its present weight; a plan that has an anchor already keeps it."""
     tickers = {each.ticker for each in holdings}
@@ -138,7 +139,10 @@ def raise_card(
             "수량이나 평균 단가가 증권사 잔고와 다르면 반려하세요.",
             anchors={ticker: share for ticker, share in shares.items() if not portfolio.anchor(ticker)},
             plans=tuple(Plan(each.ticker, strategy=Strategy.THESIS, stop_loss_pct=None) for each in holdings),
-            postings=tuple(_with_dollars(postings, balance) if balance else postings),
+            postings=tuple(
+                replace(each, account=account)
+                for each in (_with_dollars(postings, balance) if balance else postings)
+            ),
             title=f"보유 종목 {len(holdings):,}개 들여오기" if holdings else "달러 예수금 들여오기",
         )
     )

@@ -3,8 +3,9 @@
 from contextlib import suppress
 from datetime import timedelta
 
-from approvals import splits
+from approvals import dividends, splits
 from installation import clock, state, tasks
+from ledger.dividends import payers
 from ledger.following import followed
 from ledger.performance.preferences import PerformancePreferences
 from market.calendar import load_calendar
@@ -12,6 +13,7 @@ from market.feed import current_feed
 from market.models import US_INDICES
 from market.sources import checks, health
 from market.sources.collect import company, levels, listing, warm_up
+from market.sources.collect.dividends import refresh as collect_dividends
 from market.sources.http import Outage
 from market.venues import KRX, US, Venue
 from market.view import MarketView
@@ -78,6 +80,11 @@ def load_levels() -> None:
 def load_company_data() -> None:
     tickers = followed()
     company.refresh(tickers.owned, tickers.watched + tickers.universe)
+
+
+def attend_to_dividends() -> None:
+    collect_dividends(payers(clock.now()))
+    dividends.attend()
 
 
 def recheck_failing_sources() -> None:

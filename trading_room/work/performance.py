@@ -6,6 +6,7 @@ from ledger.performance import valuations
 from ledger.performance.preferences import INDICES, PerformancePreferences
 from ledger.records import load_account
 from market.sources.collect import daily
+from trading_room.imports.prices import reach_back
 
 
 def look_back() -> None:
@@ -17,6 +18,7 @@ def look_back() -> None:
         return
     if not clock.is_simulated():
         _fetch_what_nobody_follows()
+        reach_back()
     valuations.refresh(now)
     marking.refresh(now)
     schedule.attend(now)

@@ -6,6 +6,7 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import call_command
 
+from approvals.execution.opening import add_account
 from approvals.models import Proposal
 from installation import clock
 from installation.problems import Problem
@@ -123,13 +124,60 @@ def test_the_command_raises_the_page_s_card_and_its_dry_run_none(upload, capsys)
     call_command("import_book", file, "--dry-run", "--json")
     assert json.loads(capsys.readouterr().out) == EXPECTED["brokers/toss_statement.pdf"]
     assert not Proposal.objects.exists()
+    with pytest.raises(Problem, match="운용이 끝나고"):
+        call_command("import_book", file, "--account", "토스")
+    add_account("키움", ends_practice=True)
     call_command("import_book", file, "--account", "토스")
     assert "1번 안건으로" in capsys.readouterr().out
     upload.scene.approve(upload.scene.card(1))
     assert upload.scene.book.position(SAMSUNG) == Position(80, 4_544_000)
     assert upload.scene.book.position("NVDA").cost == 2_347_500
+    assert upload.scene.book.of(3).cash == 8_381_662
     with pytest.raises(Problem, match="이미 장부에 있는"):
+        call_command("import_book", file, "--account", "토스")
+    with pytest.raises(Problem, match="계좌를 골라"):
         call_command("import_book", file)
+
+
+def test_a_new_account_is_opened_in_the_preview_once_the_owner_ends_the_practice(upload, owner_client):
+    address = upload("holdings", (CASES / "brokers" / "toss_statement.txt").read_bytes()).redirect_chain[-1][
+        0
+    ]
+    new = {"name": "토스", "kind": "general"}
+    owner_client.post(f"{address}?account=new", new)
+    assert (Account.objects.count(), Proposal.objects.count()) == (1, 0)
+    page = owner_client.post(f"{address}?account=new", new | {"ends_practice": "on"}, follow=True)
+    assert "토스 거래내역" in page.text
+    upload.scene.approve(upload.scene.card(1))
+    assert (upload.scene.book.cash, upload.scene.book.position(SAMSUNG).quantity) == (8_381_662, 80)
+    assert "1번 들여오기 되돌리기" in owner_client.post("/imports/undo/1/", follow=True).text
+
+
+def test_an_unknown_layout_is_asked_about_once(upload, owner_client):
+    content = "언제,무엇,어떻게,몇,얼마\n2026-01-05,큰전자,담음,10,50000\n2026-01-06,큰전자,덜어냄,4,51000\n"
+    address = upload("holdings", content).redirect_chain[-1][0]
+    said = {"date": "언제", "name": "무엇", "kind": "어떻게", "quantity": "몇", "price": "얼마"}
+    asked = {each.label: each.name for each in owner_client.post(address, said).context["form"]}
+    said |= {asked["'담음'의 뜻"]: "buy", asked["'덜어냄'의 뜻"]: "sell", asked["'큰전자'의 코드"]: SAMSUNG}
+    assert "6주" in owner_client.post(address, said, follow=True).text
+    upload.confirm(upload("holdings", content + "2026-01-07,큰전자,담음,1,50000\n"))
+    upload.scene.approve(upload.scene.card(1))
+    assert upload.scene.book.position(SAMSUNG).quantity == 7
+
+
+def test_one_page_sets_the_plans_of_all_holdings(upload, owner_client):
+    upload.confirm(upload("holdings", "종목,수량,단가\n삼성전자,21,90000\n삼성에피스홀딩스,3,9000\n"))
+    upload.scene.approve(upload.scene.card(1))
+    assert "삼성에피스홀딩스" in owner_client.get("/imports/plans/").text
+    said = {f"{SAMSUNG}-strategy": "thesis", f"{SAMSUNG}-stop_loss_pct": "10", f"{SAMSUNG}-thesis": "HBM"}
+    said |= {f"{EPIS}-strategy": "thesis", f"{EPIS}-stop_loss_pct": "200"}
+    owner_client.post("/imports/plans/", said)
+    assert records.load_plans()[SAMSUNG].thesis == ""
+    page = owner_client.post("/imports/plans/", said | {f"{EPIS}-stop_loss_pct": ""}, follow=True)
+    assert "삼성전자: 이미 손절가 아래" in page.text
+    plans = records.load_plans()
+    assert (plans[SAMSUNG].stop_loss_pct, plans[SAMSUNG].thesis, plans[SAMSUNG].anchor) == (10, "HBM", 30)
+    assert (plans[EPIS].strategy, plans[EPIS].stop_loss_pct) == (Strategy.THESIS, None)
 
 
 def test_an_upload_over_20_megabytes_is_refused_and_not_kept(upload, home):

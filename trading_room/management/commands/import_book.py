@@ -2,7 +2,6 @@ import json
 from argparse import ArgumentParser
 from contextlib import suppress
 from decimal import Decimal
-from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +10,8 @@ from django.db import DatabaseError, connection
 
 from installation.wording import won
 from market.files.companies import Directory
-from market.files.holdings import holdings_of
 from market.files.listing import read_listing
+from market.files.statement.layouts import Layout
 from market.files.statement.model import Position, Statement, shown
 from market.files.statement.reader import read_statement
 
@@ -20,12 +19,12 @@ COUNTS = {"buys": "매수", "sells": "매도", "deposits": "입금", "withdrawal
 
 
 class Command(BaseCommand):
-    help = "증권사의 잔고나 거래내역 파일을 읽어, 보유 종목을 들여오는 안건을 올립니다."
+    help = "증권사의 잔고나 거래내역 파일을 읽어, 한 계좌에 들여오는 안건을 올립니다."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("file", help="20 MB 이하의 CSV, xlsx, xls 파일이나 토스증권 PDF")
         parser.add_argument(
-            "--account", metavar="NAME", default="", help="어느 계좌의 것인지 안건에 적을 이름"
+            "--account", metavar="NAME", default="", help="들여올 계좌. 없는 이름이면 새로 엽니다"
         )
         parser.add_argument("--listing", metavar="FILE", help="이름으로 종목을 찾을 때 쓸 상장 종목 목록")
         parser.add_argument("--dry-run", action="store_true", help="읽어 보기만 합니다. 계좌가 없어도 됩니다")
@@ -34,21 +33,13 @@ class Command(BaseCommand):
     def handle(
         self, *args: Any, file: str, account: str, listing: str | None, dry_run: bool, as_json: bool, **_: Any
     ) -> None:
-        from approvals import intake
-        from trading_room.imports import holdings
-
-        if not dry_run:
-            holdings.require_paper_account()
         directory = _directory(listing)
-        statement = read_statement(file, directory)
-        rate = (lambda: None) if dry_run else cache(holdings.todays_dollar_rate)
-        positions, remarks = statement.positions(rate)
-        notes, number = [*statement.notes, *remarks], None
-        if not dry_run:
-            read = holdings_of(statement, directory, rate)
-            new, notes = holdings.not_yet_held(read, intake.portfolio(each.ticker for each in read.held))
-            reason = f"'{account[:40]}' 계좌의 {holdings.FROM_A_FILE}" if account else holdings.FROM_A_FILE
-            number = holdings.raise_card(new, reason, usd_costs=read.usd_costs).number
+        statement = read_statement(file, directory, _remembered(file))
+        if dry_run:
+            positions, remarks = statement.positions()
+            notes, number = [*statement.notes, *remarks], None
+        else:
+            positions, notes, number = _raise_card(statement, directory, account)
         if as_json:
             summary = _summary(statement, positions) | ({"card": number} if number else {})
             self.stdout.write(json.dumps(summary, default=_as_number))
@@ -69,16 +60,49 @@ class Command(BaseCommand):
             self.stdout.write(f"{number}번 안건으로 올렸습니다. 승인해야 장부에 적힙니다.")
 
 
+def _raise_card(
+    statement: Statement, directory: Directory, name: str
+) -> tuple[list[Position], list[str], int]:
+    """Also gives what the account would then hold, and the notes."""
+    from approvals.execution.opening import add_account
+    from ledger.records import load_accounts
+    from trading_room.imports import statements
+
+    statements.require_none_waiting()
+    account = statements.account_named(name)
+    found = statements.work_out(statement, directory, account)
+    if account is None:
+        opened = add_account(name)
+        account = load_accounts()[opened]
+    positions = [
+        Position(ticker, found.names[ticker], Decimal(held.quantity), held.cost, held.usd_cost.amount or None)
+        for ticker, held in found.after.positions.items()
+    ]
+    return positions, found.notes, statements.raise_card(found, account).number
+
+
+def _has_database() -> bool:
+    return (
+        connection.vendor != "sqlite"
+        or bool(connection.connection)
+        or Path(connection.settings_dict["NAME"]).exists()
+    )
+
+
+def _remembered(file: str) -> Layout | None:
+    from trading_room.imports.layouts import recall
+
+    with suppress(DatabaseError):
+        return recall(file) if _has_database() else None
+    return None
+
+
 def _directory(listing: str | None) -> Directory:
     """The stored listing serves where there is one, but a dry run must work before there is a database."""
     from trading_room.imports.directory import load_directory
 
     stored = Directory({}, complete=False)
-    if (
-        connection.vendor != "sqlite"
-        or connection.connection
-        or Path(connection.settings_dict["NAME"]).exists()
-    ):
+    if _has_database():
         with suppress(DatabaseError):
             stored = load_directory()
     if not listing:

@@ -23,7 +23,7 @@ from approvals.core.cards import (
     Status,
 )
 from approvals.core.orders import ANSWERABLE, Order, State, filled_short
-from approvals.entries import Question, questions
+from approvals.entries import Question, net_changes, questions
 from approvals.models import OrderRow
 from installation import clock
 from ledger.models import PrinciplesVersion
@@ -175,6 +175,10 @@ class ShownCard:
             "before": sum(change.before for change in self.folded_anchors),
             "after": sum(change.after for change in self.folded_anchors),
         }
+
+    @cached_property
+    def net_changes(self) -> list[str]:
+        return net_changes(self.card, self.names)
 
     @property
     def entries(self) -> list[tuple[str, object]]:

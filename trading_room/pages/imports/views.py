@@ -1,7 +1,7 @@
 """Upload, preview, confirm. Nothing is stored before the last."""
 
 from collections.abc import Callable
-from functools import cache, wraps
+from functools import wraps
 from urllib.parse import urlencode
 from uuid import UUID
 
@@ -11,26 +11,15 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
 
-from approvals import intake
 from installation import clock, tasks
 from installation.problems import Problem
 from ledger import plans, records
 from market import listing
 from market.bars import moment_of
-from market.files.holdings import read_holdings
 from market.files.universe import read_universe
 from trading_room.imports import uploads
 from trading_room.imports.directory import code_for, enlist, load_directory
-from trading_room.imports.holdings import (
-    FROM_A_FILE,
-    not_yet_held,
-    price_of,
-    prices_in_words,
-    raise_card,
-    require_paper_account,
-    todays_dollar_rate,
-    weights,
-)
+from trading_room.pages.imports import statements
 from trading_room.pages.imports.forms import HistoryForm, HoldingsForm, UniverseForm, content_of
 
 FORMS = {"universe": UniverseForm, "holdings": HoldingsForm, "history": HistoryForm}
@@ -45,9 +34,12 @@ def choose(request: HttpRequest) -> HttpResponse:
         form = forms[kind] = FORMS[kind](request.POST, request.FILES, prefix=kind)
         if form.is_valid():
             address = reverse(f"import_{kind}", args=[uploads.keep(content_of(form))])
-            ticker = form.cleaned_data.get("ticker")
-            return redirect(f"{address}?{urlencode({'ticker': ticker})}" if ticker else address)
-    return render(request, "imports/choose.html", {"forms": forms, "paper": _is_paper()})
+            given = {"ticker": form.cleaned_data.get("ticker"), "account": request.GET.get("account")}
+            query = urlencode({key: value for key, value in given.items() if value})
+            return redirect(f"{address}?{query}" if query else address)
+    return render(
+        request, "imports/choose.html", {"forms": forms, "holds": bool(records.load_book().positions)}
+    )
 
 
 def back_on_problem(view: Preview) -> Preview:
@@ -81,25 +73,7 @@ def universe(request: HttpRequest, token: UUID) -> HttpResponse:
 
 @back_on_problem
 def holdings(request: HttpRequest, token: UUID) -> HttpResponse:
-    require_paper_account()
-    read = read_holdings(uploads.read(token), load_directory(), cache(todays_dollar_rate))
-    portfolio = intake.portfolio(each.ticker for each in read.held)
-    new, notes = not_yet_held(read, portfolio)
-    if request.method == "POST":
-        if not uploads.discard(token):
-            raise Problem(uploads.GONE)
-        return redirect("card", raise_card(new, FROM_A_FILE, usd_costs=read.usd_costs).number)
-    shares = weights(new, portfolio.prices, portfolio.equity)
-    context = {
-        "rows": [
-            (each, *prices, shares[each.ticker])
-            for each, prices in zip(new, prices_in_words(new, read.usd_costs, portfolio.prices), strict=True)
-        ],
-        "cost": sum(each.cost for each in new),
-        "value": sum(each.quantity * price_of(each, portfolio.prices) for each in new),
-        "notes": notes,
-    }
-    return render(request, "imports/holdings.html", context)
+    return statements.preview(request, token)
 
 
 @back_on_problem
@@ -129,8 +103,3 @@ def history(request: HttpRequest, token: UUID) -> HttpResponse:
         "chart": {"candles": candles, "visible": 120},
     }
     return render(request, "imports/history.html", context)
-
-
-def _is_paper() -> bool:
-    account = records.load_account()
-    return account is not None and not account.broker.has_api
