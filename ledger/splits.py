@@ -11,6 +11,7 @@ from ledger.models import PlanRow
 from ledger.performance.scales import simplest_ratio, standing_entries
 from ledger.postings import Posting, after_split
 from ledger.records import load_book
+from market.money import NO_DOLLARS
 from market.sources.models import PriceBreak
 from market.sources.splits import rescaling
 
@@ -22,7 +23,8 @@ def in_every_account(split: Posting, book: Book) -> tuple[Posting, ...]:
         (each for each in held if held[each]),
         key=lambda each: (not held[each] * split.new_shares % split.old_shares, each),
     ) or [min(held, default=split.account)]
-    return tuple(replace(split, account=each, amount=split.amount * (each == holders[0])) for each in holders)
+    unpaid = replace(split, amount=0, usd_amount=NO_DOLLARS)
+    return tuple(replace(split if each == holders[0] else unpaid, account=each) for each in holders)
 
 
 def rescale(posting: Posting) -> None:

@@ -120,7 +120,8 @@ def test_so_does_one_that_the_broker_did_not_fill(broker):
 def test_it_says_while_a_price_is_back_above_its_stop(bench):
     bench.fall(BOTH)
     card = bench.fall({SAMSUNG: 65_200})
-    assert (card.revision, describe.note(card, {})) == (1, Why.STOP_RECOVERED(names=SAMSUNG))
+    said = f"{Why.STOP_RECOVERED(names=SAMSUNG)} 나머지만 팔려면 '1번 수정: {SAMSUNG} 빼고'라고 보내세요."
+    assert (card.revision, describe.note(card, {})) == (1, said)
     bench.fall()
     assert [event.action for event in bench.events(CardEvent)] == [Action.RAISED, Action.NOTED]
     assert describe.note(bench.fall({SAMSUNG: 65_100}), {}) == ""
