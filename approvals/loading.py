@@ -53,13 +53,15 @@ def load_desk(
     bar_ends = {ticker: run.end_of(-1) for ticker, run in bars.items()}
     for ticker, day in view.daily_rows().filter(ticker__in=daily).values_list("ticker").annotate(Max("day")):
         bar_ends[ticker] = venue_of(ticker).calendar(view.calendar).close_of(day)
+    universe = records.load_universe()
     desk = Desk(
         market=Conditions(view.at, view.calendar, quotes, bar_ends.get, daily),
         book=book,
         prices=view.prices(in_play - set(fresh)) | {ticker: quote.price for ticker, quote in fresh.items()},
         plans=plans,
         principles=records.load_principles(),
-        universe=set(records.load_universe()),
+        universe=set(universe),
+        themes=records.themes_from(universe),
         names=listing.names(in_play | set(plans)),
         standing=load_standing(account, accounts := records.load_accounts()),
         rules=CardPreferences.load(),

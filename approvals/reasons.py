@@ -17,6 +17,10 @@ class Why(Code):
     CARD_LIMIT = "card_limit", "오늘 매수 안건 한도 {limit}건을 다 썼습니다."
     TICKER_TWICE = "ticker_twice", "한 안건에는 같은 종목을 한 번만 넣을 수 있습니다."
     TOO_MANY = "too_many", "{name}: 현금 하한과 종목 한도 안에서는 {most:,}주까지 살 수 있습니다."
+    TOO_MANY_FOR_THEME = (
+        "too_many_for_theme",
+        "{name}: 테마 한도({caps}) 안에서는 {most:,}주까지 살 수 있습니다.",
+    )
     TOO_MANY_FOR_ONE = (
         "too_many_for_one",
         "{name}: 한 계좌의 현금과 현금 하한, 종목 한도 안에서는 {most:,}주까지 살 수 있습니다.",
@@ -38,6 +42,11 @@ class Why(Code):
     NOTHING_TO_BUY = "nothing_to_buy", "목표 비중과 현금 하한 {floor} 안에서는 1주도 살 수 없습니다."
 
     # Warnings on a card
+    THEME_OVER = (
+        "theme_over",
+        "{theme} 비중이 {weight}로 테마 한도 {most}를 넘습니다. 그대로 둘 수 있지만 더 사지는 않습니다.",
+    )
+    THEME_FULL = "theme_full", "{theme} 테마 한도 {most} 때문에 {name} 주식을 더 살 수 없습니다."
     OVERWEIGHT = (
         "overweight",
         "{name} 비중이 {weight}로 종목 한도 {most}를 넘습니다. 그대로 둘 수 있지만 더 사지는 않습니다.",
@@ -73,7 +82,7 @@ class Why(Code):
     )
 
     # What limits an order, and what came of it
-    PRINCIPLES = "principles", "현금 하한과 종목 한도"
+    PRINCIPLES = "principles", "현금 하한과 비중 한도"
     BUYABLE_CASH = "buyable_cash", "증권사의 주문 가능 금액"
     SELLABLE = "sellable", "증권사의 매도 가능 수량"
     ORDER_CAP = "order_cap", "1회 한도 {cap:,}원"
@@ -171,7 +180,7 @@ class Why(Code):
     ANCHORS_TO_FIT = "anchors_to_fit", "그사이 바뀐 목표 비중도 새 원칙에 맞춰야 합니다."
     NO_LONGER_FITS = (
         "no_longer_fits",
-        "{name}: 현금 하한과 종목 한도 안에서 {shares:,}주를 살 수 없게 됐습니다.",
+        "{name}: 현금 하한과 비중 한도 안에서 {shares:,}주를 살 수 없게 됐습니다.",
     )
     ONE_BY_ONE = "one_by_one", "{cause} 하나씩 승인해 주세요."
     BATCH_FAILED = "batch_failed", "함께 승인한 안건에 문제가 있어 실행하지 않았습니다."

@@ -1,5 +1,7 @@
+from decimal import Decimal
 from operator import attrgetter
 
+from django.core.serializers.json import DjangoJSONEncoder
 from django.db import models
 
 from ledger import book, terms
@@ -83,6 +85,13 @@ class PrinciplesVersion(models.Model):
     text = models.TextField()
     at = models.DateTimeField()
     proposal = models.PositiveIntegerField(null=True)
+    # Nullable, so that SQLite adds the column without rebuilding a table that triggers guard.
+    theme_caps = models.JSONField(null=True, encoder=DjangoJSONEncoder)
+
+    @property
+    def principles(self) -> terms.Principles:
+        caps = tuple((theme, Decimal(cap)) for theme, cap in self.theme_caps or ())
+        return terms.Principles(self.cash_floor_pct, self.max_weight_pct, self.text, self.version, caps)
 
 
 class UniverseMember(models.Model):

@@ -42,6 +42,7 @@ class Portfolio(Struct, frozen=True, dict=True):
     accounts: Mapping[int, AccountTerms] = field(default_factory=dict)  # closed ones too
     broker_account: int = FIRST_ACCOUNT  # the one that `sale_caps` and `broker_sellable` speak of
     names: Mapping[str, str] = field(default_factory=dict)
+    themes: Mapping[str, str] = field(default_factory=dict)  # each ticker's label: see `ledger.themes`
 
     @property
     def open_accounts(self) -> Sequence[int]:

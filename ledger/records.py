@@ -16,6 +16,7 @@ from ledger.terms import FIRST_ACCOUNT, AccountTerms, Plan, Principles, Strategy
 from market.calendar import LONGEST_CLOSURE
 from market.models import Level, StoredQuote
 from market.money import NO_DOLLARS
+from market.names import starter
 from market.venues import venue_of
 from market.view import MarketView
 
@@ -101,7 +102,7 @@ def load_journal(since: datetime) -> dict[int, Entry]:
 
 def load_principles() -> Principles:
     row = PrinciplesVersion.objects.order_by("version").last()
-    return Principles(row.cash_floor_pct, row.max_weight_pct, row.text, row.version) if row else Principles()
+    return row.principles if row else Principles()
 
 
 def load_plans() -> dict[str, Plan]:
@@ -122,9 +123,19 @@ def load_universe() -> dict[str, str]:
     return dict(UniverseMember.objects.values_list("ticker", "theme"))
 
 
+def themes_from(universe: Mapping[str, str]) -> dict[str, str]:
+    """A stock that was given no theme, as an imported holding is, has the starter list's."""
+    return {each.code: each.theme for each in starter()} | {
+        ticker: own for ticker, own in universe.items() if own
+    }
+
+
 def load_portfolio(view: MarketView) -> Portfolio:
     """With stored prices of what is held or anchored. `approvals.intake.portfolio` also knows open orders."""
     book, plans = load_book(), load_plans()
     invested = {*book.positions, *(ticker for ticker, plan in plans.items() if plan.anchor)}
     rate = latest_rate(view) if book.rate else None
-    return Portfolio(book, plans, load_principles(), view.prices(invested), load_universe(), rate=rate)
+    prices, universe = view.prices(invested), load_universe()
+    return Portfolio(
+        book, plans, load_principles(), prices, universe, rate=rate, themes=themes_from(universe)
+    )

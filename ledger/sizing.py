@@ -12,6 +12,7 @@ from ledger.costs import Costs
 from ledger.portfolio import Portfolio
 from ledger.pricing import own_paper_price, paper_price
 from ledger.terms import BUY, FIRST_ACCOUNT, SELL, Side, rate_of
+from ledger.themes import tightest_cap
 from market.money import NO_DOLLARS, Money, Quantity
 from market.quotes import Quote, Quotes
 
@@ -69,6 +70,7 @@ class Purse:
         self.exchanged = NO_DOLLARS  # what its buys lacked, and bought with won
         self._free: dict[int, tuple[int, Money]] = {}
         self._bought: dict[str, int] = {}
+        self.traded: dict[str, int] = {}  # won at the quotes, negative for a sale
 
     def owned(self, ticker: str) -> int:
         """Held, on order, or bought from this purse."""
@@ -101,7 +103,7 @@ class Purse:
     def most_shares(
         self, quote: Quote, price: int | Money | None = None, account: int = FIRST_ACCOUNT
     ) -> int:
-        """The largest buy that the account can pay for, and that keeps the cash floor and the largest weight."""
+        """The largest buy that the account can pay for, and that keeps the cash floor and the caps on weight."""
         principles, equity, costs = self.portfolio.principles, self.portfolio.equity, self.costs.of(account)
         part, whole = rate_of(principles.cash_floor_pct)
         spare = (self.cash * whole - equity * part) // whole
@@ -118,10 +120,15 @@ class Purse:
             units = price.units if isinstance(price, Money) else price or paper_price(quote, BUY)
             affordable = costs.shares_for(quote.ticker, min(spare, won), units)
         room = shares_at(principles.max_weight_pct, equity, quote.price) - self.owned(quote.ticker)
+        if principles.theme_caps and (capped := tightest_cap(self.portfolio, quote.ticker, self.traded)):
+            room = min(room, capped[0] // quote.price)
         return max(0, min(affordable, room))
 
     def trade(self, quote: Quote, side: Side, quantity: int, account: int = FIRST_ACCOUNT) -> None:
         ticker, costs, (won, dollars) = quote.ticker, self.costs.of(account), self.free(account)
+        self.traded[ticker] = self.traded.get(ticker, 0) + quote.price * (
+            quantity if side is BUY else -quantity
+        )
         if side is BUY:
             self._bought[ticker] = self._bought.get(ticker, 0) + quantity
         if rate := quote.rate:

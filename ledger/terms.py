@@ -162,6 +162,11 @@ class Principles(Struct, frozen=True):
     max_weight_pct: Decimal = Decimal(30)
     text: str = HORIZON
     version: int = 0
+    theme_caps: tuple[tuple[str, Decimal], ...] = ()  # the most of equity that buying may put in each theme
+
+    @property
+    def theme_caps_text(self) -> str:
+        return ", ".join(f"{theme} {percent(cap, 2)} 이하" for theme, cap in self.theme_caps)
 
     def breaches(
         self, anchors: Mapping[str, Decimal], before: Mapping[str, Decimal] | None = None

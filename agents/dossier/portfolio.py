@@ -13,7 +13,8 @@ from installation.wording import percent, signed_won
 from ledger.performance.period import Period
 from ledger.performance.profits import profits_of
 from ledger.portfolio import Portfolio
-from ledger.records import load_universe
+from ledger.records import load_universe, themes_from
+from ledger.themes import themes_in
 from market.dossier.loading import descriptions
 from market.models import Instrument
 from market.venues import KRX, US, venue_of
@@ -149,7 +150,7 @@ def load(portfolio: Portfolio, view: MarketView, period: Period | None = None) -
 def _labels(
     held: Sequence[str], listed: Mapping[str, Instrument], view: MarketView
 ) -> dict[str, dict[str, str]]:
-    themes = load_universe()  # a desk's portfolio knows only which tickers are in it
+    themes = themes_from(load_universe())
     described = descriptions(held, view)
     labels: dict[str, dict[str, str]] = {kind: {} for kind in (THEME, SECTOR, COUNTRY, CURRENCY)}
     for ticker in held:
@@ -157,7 +158,7 @@ def _labels(
         _, said = described.get(ticker, (None, None))
         is_fund = company.is_etf or bool(said and said.is_fund)
         country = COUNTRIES.get(said.country, said.country) if said else ""
-        labels[THEME][ticker] = themes.get(ticker) or UNKNOWN
+        labels[THEME][ticker] = next(iter(themes_in(themes.get(ticker, ""))), UNKNOWN)
         labels[SECTOR][ticker] = FUND if is_fund else (said and said.industry) or company.sector or UNKNOWN
         labels[COUNTRY][ticker] = FUND if is_fund else country or (KOREA if is_home else "미국")
         labels[CURRENCY][ticker] = WON if is_home else DOLLARS

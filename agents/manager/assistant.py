@@ -11,7 +11,7 @@ from agents.manager import proposing
 from agents.manager.tools import card_text, tools
 from approvals import intake
 from approvals.intake import Author, Draft, Kind
-from installation import clock
+from installation import clock, tasks
 from installation.problems import Problem
 from ledger import records
 from market.view import MarketView
@@ -58,6 +58,7 @@ def _propose(model: str, **fields: Any) -> str:
         raise Problem("There is no account yet.")
     blank = Draft(Kind.TRADE, Author.ASSISTANT, "", model=model)
     card = intake.submit(proposing.trade_draft(blank, proposing.Proposal(**fields)))
+    tasks.SHOW_CARDS.enqueue()
     return (
         f"{card_text(card)}\nNothing is traded until the owner approves it, in the dashboard or on Telegram."
     )

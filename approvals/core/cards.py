@@ -12,6 +12,7 @@ from ledger.book import Entry
 from ledger.postings import Posting
 from ledger.sizing import Intent, Leg
 from ledger.terms import BUY, Mode, Plan, Principles, Side
+from ledger.themes import Shift
 
 RULES_LABEL = "규칙 기반"
 
@@ -211,6 +212,7 @@ class Preview(Struct, frozen=True):
     warning_codes: tuple[str, ...] = ()  # of the reasons that `warnings` word
     accounts: dict[int, str] = field(default_factory=dict)  # their names, if the owner has several
     watches: tuple[Watch, ...] = ()  # the draft's conditions, as the owner approves them
+    exposures: tuple[Shift, ...] = ()
 
 
 class Card(Struct, frozen=True):

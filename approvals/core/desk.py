@@ -80,6 +80,7 @@ class Desk:
     accounts: Mapping[int, AccountTerms] = field(default_factory=dict)
     rate: Decimal | None = None  # the latest USD/KRW
     saved_rates: Rates = lambda moment: None
+    themes: Mapping[str, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         self.now = self.market.now
@@ -146,6 +147,7 @@ class Desk:
             self.accounts,
             self.standing.account,
             self.names,
+            self.themes,
         )
         # If nothing has changed, the last one serves again, with its equity already summed.
         if current != self._last:

@@ -13,6 +13,7 @@ from approvals.core.orders import State
 from approvals.reasons import Why
 from installation.problems import Problem, codes_of
 from installation.wording import moment, percent, won
+from ledger import themes
 from ledger.book import Entry
 from ledger.portfolio import Portfolio
 from ledger.postings import entries_for
@@ -33,6 +34,7 @@ def preview_of(desk: Desk, draft: Draft, portfolio: Portfolio) -> Preview:
     after, entries = with_terms(desk, draft, anchors, portfolio)
     purse = Purse(after, desk.costs)
     legs = size(draft.intents, purse, desk.market.quotes, draft.anchors)
+    full = _full_themes(desk, draft, purse) if after.principles.theme_caps else ()
     if not (
         legs
         or anchors
@@ -40,7 +42,7 @@ def preview_of(desk: Desk, draft: Draft, portfolio: Portfolio) -> Preview:
         or (draft.conditions and not draft.intents)
         or _changes_principles(draft, portfolio.principles)
     ):
-        raise Problem(_why_nothing(desk, draft, portfolio))
+        raise Problem(full[0] if full else _why_nothing(desk, draft, portfolio))
     warnings = _standing_breaches(desk, after) if entries or draft.principles else ()
     if desk.standing.mode.broker.has_api:
         purse = Purse(after, desk.costs)
@@ -50,7 +52,8 @@ def preview_of(desk: Desk, draft: Draft, portfolio: Portfolio) -> Preview:
             raise Problem(Why.NO_ROOM(limit=desk.buy_caps()[0][0]))
         sent = [leg for leg in legs if leg.account == desk.standing.account]
         warnings += (*cuts, *_past_daily_cap(desk, sent), *_part_sellable(desk, sent, after))
-    warnings += _notices(desk, legs, purse, draft.rule_timed)
+    warnings += full + _notices(desk, legs, purse, draft.rule_timed)
+    exposures = themes.shifts(after, purse.traded) if after.themes else ()
     watches, said = standing.sized(desk, draft, legs, purse) if draft.conditions else ((), [])
     warnings += tuple(said)
     touched = draft.tickers.union([each.ticker for each in anchors])
@@ -64,6 +67,7 @@ def preview_of(desk: Desk, draft: Draft, portfolio: Portfolio) -> Preview:
         book_version=portfolio.book.version,
         principles_version=portfolio.principles.version,
         anchors_seen={ticker: portfolio.anchor(ticker) for ticker in touched},
+        exposures=exposures,
         warnings=tuple(map(str, warnings)),
         warning_codes=tuple([code for warning in warnings for code in codes_of(warning)]),
         accounts=_account_names(desk, (*legs, *watches), entries) if desk.has_several_accounts else {},
@@ -74,6 +78,19 @@ def preview_of(desk: Desk, draft: Draft, portfolio: Portfolio) -> Preview:
 def _account_names(desk: Desk, legs: Sequence[Leg | Watch], entries: Sequence[Entry]) -> dict[int, str]:
     touched = {leg.account for leg in legs} | {entry.account for entry in entries}
     return {each.id: each.label for each in desk.accounts.values() if each.id in touched}
+
+
+def _full_themes(desk: Desk, draft: Draft, purse: Purse) -> tuple[str, ...]:
+    """The buys that a theme's cap has stopped, or left no room to add to."""
+    found = list[str]()
+    for intent in draft.intents:
+        quote = desk.market.quotes.get(intent.ticker)
+        capped = themes.tightest_cap(purse.portfolio, intent.ticker, purse.traded)
+        if intent.side is BUY and quote and capped and capped[0] < quote.price:
+            found.append(
+                Why.THEME_FULL(theme=capped[1], most=percent(capped[2], 2), name=desk.name(intent.ticker))
+            )
+    return tuple(found)
 
 
 def _notices(desk: Desk, legs: Sequence[Leg], purse: Purse, rule_timed: bool) -> tuple[str, ...]:
@@ -260,6 +277,11 @@ def _standing_breaches(desk: Desk, portfolio: Portfolio) -> tuple[str, ...]:
         )
         for ticker in portfolio.book.positions
         if (weight := portfolio.weight(ticker)) > principles.max_weight_pct
+    ]
+    found += [
+        Why.THEME_OVER(theme=theme, weight=percent(weight), most=percent(cap, 2))
+        for theme, cap in principles.theme_caps
+        if (weight := portfolio.share_of_equity(themes.exposure(portfolio, theme, {}))) > cap
     ]
     cash_pct = portfolio.share_of_equity(portfolio.cash)
     if portfolio.equity and cash_pct < principles.cash_floor_pct:

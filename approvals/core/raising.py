@@ -205,6 +205,8 @@ def _refuse_if_cut(desk: Desk, draft: Draft, preview: Preview) -> None:
         name = desk.name(intent.ticker)
         if intent.side is SELL:
             raise Problem(Why.ABOUT(name=name, cause=Barred.NOT_SELLABLE(shares=sized)))
+        if "theme_full" in preview.warning_codes:
+            raise Problem(Why.TOO_MANY_FOR_THEME(name=name, caps=desk.principles.theme_caps_text, most=sized))
         raise Problem((Why.TOO_MANY_FOR_ONE if preview.accounts else Why.TOO_MANY)(name=name, most=sized))
 
 

@@ -56,6 +56,11 @@ def card_text(card: Card) -> tuple[str, str]:
             f"비중 {percent(leg.weight_before)} → {percent(leg.weight_after)}",
         ]
     lines += [
+        f"{each.theme} {percent(each.before)} → {percent(each.after)}"
+        + ("" if each.cap is None else f" (한도 {percent(each.cap, 2)})")
+        for each in preview.exposures
+    ]
+    lines += [
         f"{names[each.ticker]} 목표 비중 {percent(each.before)} → {percent(each.after)}"
         for each in preview.anchors
     ]
@@ -67,6 +72,7 @@ def card_text(card: Card) -> tuple[str, str]:
     if principles := draft.principles:
         lines += [
             f"현금 {percent(principles.cash_floor_pct)} 이상, 한 종목 {percent(principles.max_weight_pct)} 이하",
+            f"테마 한도: {principles.theme_caps_text or '없음'}",
             principles.text,
         ]
     if preview.cash_after != preview.cash_before:

@@ -7,7 +7,7 @@ from datetime import timedelta
 from installation import clock
 from installation.checks import Check
 from installation.wording import moment, won
-from market.sources import dart, health, master, yahoo
+from market.sources import dart, edgar, health, master, yahoo
 from market.sources.health import Source
 from market.sources.http import ChangedReply, Outage, Unreachable
 from market.sources.naver import company, prices
@@ -19,9 +19,14 @@ RECENT = timedelta(days=12)
 ADDRESS_SETTINGS = {
     health.LISTING: "TRADING_ROOM_MASTER_URL",
     health.FILINGS: "TRADING_ROOM_DART_URL",
+    health.EDGAR: "TRADING_ROOM_EDGAR_URL",
     health.YAHOO: "HTTPS_PROXY",
 }
 SWITCHED_OFF = {
+    health.EDGAR: (
+        "SEC에 알릴 연락처가 없습니다.",
+        "미국 재무제표를 받으려면 설정 › 시세 수집에 이메일 주소를 넣으세요.",
+    ),
     health.YAHOO: ("꺼져 있습니다.", "미국 주식을 쓰려면 환경 변수 TRADING_ROOM_YFINANCE를 지우세요."),
     health.FILINGS: (
         "인증키가 없습니다.",
@@ -73,6 +78,8 @@ def _probes() -> dict[Source, Probe]:
         probes[health.YAHOO] = lambda: f"{yahoo.CANARY} ${yahoo.quote(yahoo.CANARY).price:,.2f}"
     if dart.available():
         probes[health.FILINGS] = lambda: _count(dart.filings(CANARY, since.date()))
+    if edgar.available():
+        probes[health.EDGAR] = _edgar
     return probes
 
 
@@ -93,6 +100,12 @@ def _quote() -> str:
     return f"{CANARY} {won(trade.price)} ({moment(trade.at)})"
 
 
+def _edgar() -> str:
+    if not (filed := edgar.documents(edgar.CANARY)):
+        raise ChangedReply(f"{edgar.CANARY}의 공시가 없음")
+    return _count(filed)
+
+
 def _count(rows: Sized) -> str:
     return f"{len(rows):,}건을 읽었습니다."
 
@@ -103,6 +116,8 @@ def _fix(source: Source, outage: Outage) -> str:
         return f"인터넷 연결과 방화벽을 확인하세요. {address} 값을 바꿨다면 그 주소도 확인하세요."
     if source == health.FILINGS:
         return "opendart.fss.or.kr에서 인증키 상태와 사용량을 확인하고, 설정·상태 › 상태에 다시 넣으세요."
+    if source == health.EDGAR and not isinstance(outage, ChangedReply):
+        return "설정 › 시세 수집의 이메일 주소를 확인하고, 10분쯤 뒤에 다시 해 보세요."
     if isinstance(outage, ChangedReply):
         return "점검 중일 수 있으니 잠시 뒤 다시 해 보세요. 계속되면 Trading Room을 새 버전으로 올리세요."
     return "잠시 뒤 다시 해 보세요. 계속 거절되면 설정의 시세 수집에서 초당 요청 수를 낮추세요."

@@ -20,6 +20,7 @@ from market.sources.http import ChangedReply, Outage, Refused, expecting, fetch
 from market.sources.preferences import DataPreferences
 
 WWW, DATA = "https://www.sec.gov", "https://data.sec.gov"
+CANARY = "NVDA"
 NEW_YORK = ZoneInfo("America/New_York")
 PAUSE = 0.15  # seconds between requests; the SEC allows ten a second
 SECONDS, MAX_BYTES = 30, 40_000_000

@@ -19,6 +19,7 @@ from market.sources import checks, dart
 from market.sources.models import SourceHealth
 from market.view import MarketView
 from tests.fakes import dart as fake_dart
+from tests.fakes.edgar import edgar  # noqa: F401
 from tests.fakes.naver import ALL_DOWN, at, naver  # noqa: F401
 from tests.processes import Installation, Owner
 from tests.services import wait_for
@@ -171,6 +172,14 @@ def test_doctor_passes_on_working_sources_and_stores_nothing(sources):
         passed and "71,000원" in found["현재가 (네이버)"]["detail"] and found["공시 (DART)"]["result"] == "ok"
     )
     assert not SourceHealth.objects.exists() and not StoredQuote.objects.exists()
+
+
+def test_doctor_asks_edgar(sources, edgar):  # noqa: F811
+    filing = {"accessionNumber": "1-26-1", "form": "10-Q", "items": "", "primaryDocument": "q.htm"}
+    recent = {name: [value] for name, value in (filing | {"filingDate": "2026-11-18"}).items()}
+    edgar.add("NVDA", 1045810, submissions={"filings": {"recent": recent}})
+    for edgar.status, result in ((None, "ok"), (403, "failed")):
+        assert doctor()[1]["미국 공시·재무제표 (EDGAR)"]["result"] == result
 
 
 def test_doctor_names_what_fails_and_the_fix_but_no_key(sources):

@@ -38,6 +38,7 @@ def _work(task: Task[P], run: Callable[P, Any], queue: Queue, minutes: int = 0, 
 WORK = [
     _work(tasks.SWEEP_CARDS, cards.sweep_cards, "orders", minutes=1, demo=True),
     _work(tasks.IMPORT_HISTORY, imports.import_history, "data"),
+    _work(tasks.SHOW_CARDS, cards.show_cards, "orders"),
     _work(tasks.SWEEP_UPLOADS, imports.sweep_uploads, "data", minutes=30),
     _work(tasks.REPLAY, lab.replay, "data"),
     _work(tasks.SWEEP, lab.sweep, "data"),

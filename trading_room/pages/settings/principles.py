@@ -1,3 +1,4 @@
+import re
 from decimal import Decimal
 
 from django import forms
@@ -8,19 +9,40 @@ from msgspec.structs import asdict
 
 from approvals.core.cards import Author, Draft, Kind
 from ledger.models import PrinciplesVersion
-from ledger.records import load_principles
+from ledger.records import load_principles, load_universe, themes_from
 from ledger.terms import Principles
+from ledger.themes import themes_in
 from trading_room.pages.cards.proposing import raise_card
 from trading_room.pages.fields import paragraph, percentage
 
 PAGE_SIZE = 10
+CAP = re.compile(r"(.+?)[\s:=]*(?<![0-9.-])([0-9]{1,3}(?:\.[0-9]{1,2})?)\s*%?(?:\s*이하)?")
 
 
 class PrinciplesForm(forms.Form):
     cash_floor_pct = percentage("현금 하한(%)", help_text="총자산에서 늘 현금으로 남길 비율입니다.")
     max_weight_pct = percentage("종목 한도(%)", Decimal("0.01"), help_text="한 종목의 목표 비중 상한입니다.")
+    theme_caps = paragraph(
+        "테마 한도(%)",
+        rows=2,
+        help_text="‘반도체 40’처럼 한 줄에 하나씩 적습니다. 한도를 넘게는 사지 않습니다.",
+    )
     text = paragraph("글로 적는 원칙", rows=5, help_text="에이전트가 판단할 때마다 읽습니다.")
     reason = forms.CharField(label="바꾸는 이유", max_length=300, required=False)
+
+    def clean_theme_caps(self) -> tuple[tuple[str, Decimal], ...]:
+        """A misspelt theme would cap nothing, so it is refused."""
+        known = {theme for label in themes_from(load_universe()).values() for theme in themes_in(label)}
+        known.update(dict(load_principles().theme_caps))
+        caps = {}
+        for line in filter(None, map(str.strip, re.split("[\n,]", self.cleaned_data["theme_caps"]))):
+            if not (found := CAP.fullmatch(line[:200])) or Decimal(found[2]) > 100:
+                raise forms.ValidationError(f"‘{line[:40]}’: 테마 이름과 0~100의 숫자를 적어 주세요.")
+            if found[1] not in known:
+                listed = ", ".join(sorted(known)[:30])
+                raise forms.ValidationError(f"‘{found[1]}’ 테마는 없습니다. 있는 테마: {listed}")
+            caps[found[1]] = Decimal(found[2])
+        return tuple(sorted(caps.items()))
 
     def draft(self) -> Draft:
         given = dict(self.cleaned_data)
@@ -29,7 +51,9 @@ class PrinciplesForm(forms.Form):
 
 
 def principles(request: HttpRequest) -> HttpResponse:
-    form = PrinciplesForm(request.POST or None, initial=asdict(load_principles()))
+    current = load_principles()
+    caps = "\n".join(f"{theme} {cap}" for theme, cap in current.theme_caps)
+    form = PrinciplesForm(request.POST or None, initial=asdict(current) | {"theme_caps": caps})
     if form.is_valid() and (raised := raise_card(form, form.draft())):
         return raised
     page = Paginator(PrinciplesVersion.objects.order_by("-version"), PAGE_SIZE).get_page(
