@@ -64,7 +64,7 @@ def card_text(card: Card) -> tuple[str, str]:
         f"{names[each.ticker]} 목표 비중 {percent(each.before)} → {percent(each.after)}"
         for each in preview.anchors
     ]
-    lines += [
+    lines += entries.net_changes(card, names) or [
         describe.entry_line(entry, names) + describe.where(card, entry.account) for entry in preview.entries
     ]
     if hint := entries.hint(card):

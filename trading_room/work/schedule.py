@@ -58,6 +58,7 @@ WORK = [
     _work(tasks.WARM_UP, market_data.load_history, "data", minutes=1),
     _work(tasks.QUOTES, market_data.quote_holdings, "market", minutes=1),
     _work(tasks.LEVELS, market_data.load_levels, "data", minutes=5),
+    _work(tasks.DIVIDENDS, market_data.attend_to_dividends, "data", minutes=60),
     _work(tasks.COMPANY_DATA, market_data.load_company_data, "data", minutes=2),
     _work(tasks.DOSSIERS, manager.collect_dossiers, "data", minutes=5),
     _work(tasks.RECHECK_FAILING_SOURCES, market_data.recheck_failing_sources, "data", minutes=5),

@@ -215,7 +215,11 @@ def columns(request: HttpRequest, token: UUID) -> HttpResponse:
         else:
             layouts.remember(content, layout)
             return redirect("import_holdings", token)
-    samples = [(title, grid.column(at)[:SAMPLE_ROWS]) for at, title in enumerate(grid.titles) if title]
+    samples = [
+        (title, [*filter(None, grid.column(at))][:SAMPLE_ROWS])
+        for at, title in enumerate(grid.titles)
+        if title
+    ]
     return render(request, "imports/columns.html", {"form": form, "samples": samples})
 
 
