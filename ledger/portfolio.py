@@ -5,6 +5,7 @@ from decimal import Decimal
 from functools import cached_property
 
 from msgspec import Struct, field
+from msgspec.structs import replace
 
 from ledger.book import NO_POSITION, Book
 from ledger.eligibility import why_not_held
@@ -71,6 +72,10 @@ class Portfolio(Struct, frozen=True, dict=True):
             for ticker, held in self.book.positions.items()
         ]
         return self.cash + sum(values)
+
+    def of(self, account: int) -> "Portfolio":
+        """One account's cash and shares, at the same prices. For showing: the rules go by the whole."""
+        return replace(self, book=self.book.of(account), rate=self.rate or self.book.rate)
 
     @property
     def free_cash(self) -> int:

@@ -1,4 +1,5 @@
 from trading_room.pages import (
+    accounts,
     agents,
     backups,
     blocks,
@@ -39,6 +40,7 @@ PAGES = (
     lab,
     settings,
     status,
+    accounts,
     broker,
     telegram,
     backups,

@@ -131,12 +131,17 @@ def split_of(from_price: int, from_rate: int) -> str:
 def status(desk: Desk) -> str:
     portfolio, view = desk.portfolio(), MarketView(desk.now)
     prices = view.dated_prices(desk.book.positions)
+    accounts = [each for each in desk.accounts.values() if not each.closed]
     lines = [
-        desk.standing.mode.label + (" · 거래 중지 중" if desk.standing.paused else ""),
+        (f"계좌 {len(accounts)}개" if len(accounts) > 1 else desk.standing.mode.label)
+        + (" · 거래 중지 중" if desk.standing.paused else ""),
         f"총자산 {won(portfolio.equity)}{view.old_price_note(desk.book.positions)}",
         f"현금 {won(portfolio.cash)} ({percent(portfolio.share_of_equity(portfolio.cash))})"
         + (f" · {desk.book.dollars} 포함" if desk.book.dollars else ""),
     ]
+    for account in accounts if len(accounts) > 1 else ():
+        own = portfolio.of(account.id)
+        lines.append(f"{account.label} {won(own.equity)} · 현금 {won(own.cash)}")
     for ticker in sorted(desk.book.positions, key=portfolio.value, reverse=True):
         quantity, cost = portfolio.held(ticker), desk.book.position(ticker).cost
         gain = f" · {signed_percent((portfolio.value(ticker) - cost) * 100 / cost)}" if cost else ""

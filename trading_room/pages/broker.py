@@ -26,6 +26,7 @@ from ledger.terms import Mode
 from market import listing
 from market.kis import keys
 from market.money import USD, Money
+from trading_room.pages.scope import Scope
 
 TONES = {"ok": "ok", "warning": "warn", "failed": "danger", "skipped": ""}
 LABELS = {"ok": "정상", "warning": "주의", "failed": "실패", "skipped": "사용 안 함"}
@@ -56,6 +57,7 @@ def page(request: HttpRequest, form: KeysForm | None = None) -> HttpResponse:
         "frame_template": "base.html" if account else "bare.html",
         "has_account": account is not None,
         "is_demo": settings.DEMO,
+        "scope": Scope(request),
         "connections": [
             _connection(each, mode, form) for each in sorted(keys.LABELS, key=lambda each: each != mode)
         ],

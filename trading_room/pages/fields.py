@@ -6,7 +6,9 @@ from typing import Any
 from django import forms
 from django.urls import reverse_lazy
 
+from approvals.execution.opening import LONGEST_NAME
 from installation.problems import Problem
+from ledger.terms import AccountKind
 from market import listing
 from market.models import Instrument
 
@@ -26,6 +28,21 @@ def paragraph(label: str, rows: int = 3, help_text: str = "") -> Paragraph:
 
 def percentage(label: str, least: Decimal | int = 0, most: int = 100, **options: Any) -> forms.DecimalField:
     return forms.DecimalField(label=label, min_value=least, max_value=most, decimal_places=2, **options)
+
+
+def account_name(**options: Any) -> forms.CharField:
+    widget = forms.TextInput({"placeholder": "키움 ISA"})
+    return forms.CharField(label="계좌 이름", max_length=LONGEST_NAME, widget=widget, **options)
+
+
+def account_kind(**options: Any) -> forms.TypedChoiceField:
+    return forms.TypedChoiceField(
+        label="종류",
+        choices=[(each.value, each.label) for each in AccountKind],
+        coerce=AccountKind,
+        help_text="살 수 있는 종목과 세금 계산이 종류마다 다릅니다.",
+        **options,
+    )
 
 
 class CompanyField(forms.CharField):

@@ -54,6 +54,11 @@ class Frame:
     def account(self) -> Account | None:
         return load_account()
 
+    @property
+    def other_accounts(self) -> int:
+        """The open ones beside `account`."""
+        return Account.objects.filter(closed_at=None).count() - 1
+
     @cached_property
     def waiting(self) -> int:
         return Proposal.objects.filter(status=Status.OPEN, expires_at__gt=self.now).count()

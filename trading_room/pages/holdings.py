@@ -1,6 +1,7 @@
 """One line per holding or plan, with everything a table says about it."""
 
-from collections.abc import Collection
+import dataclasses
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from datetime import datetime
 from decimal import Decimal
@@ -9,7 +10,7 @@ from msgspec.structs import replace
 
 from ledger.book import Gain, Position
 from ledger.portfolio import Portfolio
-from ledger.terms import Plan
+from ledger.terms import AccountTerms, Plan
 from market import listing
 from market.money import Money
 from market.quotes import Price, Quote
@@ -66,11 +67,14 @@ class Holding:
         return self.gain * 100 / self.position.cost if self.position.cost else None
 
 
-def holdings(portfolio: Portfolio, view: MarketView, tickers: Collection[str]) -> list[Holding]:
-    """The largest first."""
+def holdings(
+    portfolio: Portfolio, view: MarketView, tickers: Collection[str], account: int | None = None
+) -> list[Holding]:
+    """The largest first. With `account`, the shares are that account's, and the weight is still the whole's."""
     names, prices = listing.names(tickers), view.dated_prices(tickers) | _before_splits(portfolio, view)
     # A quote may have arrived since the portfolio was read: the price shown is the one that is multiplied.
     portfolio = _repriced(portfolio, prices)
+    own = portfolio.of(account) if account else portfolio
     lines, etfs = [], listing.etfs(tickers)
     for ticker in tickers:
         price = prices.get(ticker)
@@ -80,10 +84,10 @@ def holdings(portfolio: Portfolio, view: MarketView, tickers: Collection[str]) -
                 ticker,
                 names[ticker],
                 portfolio.plans.get(ticker),
-                portfolio.book.position(ticker),
+                own.book.position(ticker),
                 price.quote if price else None,
                 price.won if price else None,
-                portfolio.value(ticker),
+                own.value(ticker),
                 portfolio.weight(ticker),
                 portfolio.stop_price(ticker),
                 price.at if price else None,
@@ -97,6 +101,18 @@ def holdings(portfolio: Portfolio, view: MarketView, tickers: Collection[str]) -
             )
         )
     return sorted(lines, key=lambda line: (-line.value, -line.anchor, line.name))
+
+
+def by_account(
+    portfolio: Portfolio, line: Holding, accounts: Iterable[AccountTerms]
+) -> list[tuple[AccountTerms, Holding]]:
+    """The line as each account holds it: its own shares and cost, at the one price."""
+    parts = []
+    for account in accounts:
+        if (held := portfolio.book.of(account.id).position(line.ticker)).quantity:
+            value = held.value(line.price) if line.price else held.cost
+            parts.append((account, dataclasses.replace(line, position=held, value=value)))
+    return parts
 
 
 def as_booked(portfolio: Portfolio, view: MarketView) -> Portfolio:

@@ -6,36 +6,42 @@ from typing import Any
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import path
+from msgspec.structs import replace
 
 from agents.dossier import portfolio as portfolio_dossier
 from approvals.core.cards import LIVE
 from approvals.models import Proposal
 from installation import clock
-from ledger.models import BookEntry
 from ledger.performance.period import Period, load_period
-from ledger.records import load_portfolio
+from ledger.portfolio import Portfolio
+from ledger.records import latest_rate, load_portfolio
+from ledger.terms import AccountTerms
 from market import listing
-from market.view import MarketView
 from trading_room.pages.cards.showing import show, stops_first
 from trading_room.pages.holdings import Holding, as_booked, holdings, invested
+from trading_room.pages.scope import Scope
 
 FILLS_SHOWN = 6
 SPANS = {"1m": ("1개월", 30), "3m": ("3개월", 91), "1y": ("1년", 365), "all": ("전체", None)}
 
 
 def home(request: HttpRequest) -> HttpResponse:
-    view = MarketView(clock.now())
-    portfolio = as_booked(load_portfolio(view), view)
-    lines = holdings(portfolio, view, invested(portfolio))
+    scope = Scope(request)
+    view, whole = scope.view, _whole(scope)
+    portfolio = whole.of(scope.id) if scope.id else whole
+    lines = holdings(whole, view, portfolio.book.positions if scope.id else invested(whole), scope.id)
     held = [line for line in lines if line.position.quantity]
     unrealised = sum(line.gain for line in held)
     from_rate = [line.split.from_rate for line in held if line.split]
-    fills = list(BookEntry.objects.filter(order__isnull=False).order_by("-version")[:FILLS_SHOWN])
+    fills = list(scope.entries().filter(order__isnull=False).order_by("-version")[:FILLS_SHOWN])
     names = listing.names(fill.ticker for fill in fills)
     span = request.GET["span"] if request.GET.get("span") in SPANS else "3m"
     _, days = SPANS[span]
-    period = load_period(clock.today() - timedelta(days=days) if days else date.min)
+    since = clock.day_of(view.at) - timedelta(days=days) if days else date.min
+    period = load_period(since, at=view.at, account=scope.id)
     context = {
+        "scope": scope,
+        "accounts": _accounts(scope, whole) if scope.names_accounts else None,
         "spans": SPANS,
         "span": span,
         **(_course(period) if period else {}),
@@ -48,11 +54,26 @@ def home(request: HttpRequest) -> HttpResponse:
         "oldest": min((line for line in held if line.priced_at), key=_age, default=None),
         "unpriced": sum(line.price is None for line in held),
         "lines": lines,
-        "dossier": portfolio_dossier.load(portfolio, view, period),
+        "dossier": None if scope.id else portfolio_dossier.load(portfolio, view, period),
         "cards": show(stops_first(row.card for row in Proposal.objects.filter(status__in=LIVE))),
         "fills": [(names[fill.ticker], abs(fill.quantity), fill) for fill in fills],
     }
     return render(request, "home/home.html", context)
+
+
+def _whole(scope: Scope) -> Portfolio:
+    """The paper record is a whole of its own, and today's plans are not its."""
+    view, whole = scope.view, load_portfolio(scope.view)
+    if not scope.id or scope.id not in whole.book.apart:
+        return as_booked(whole, view)
+    book = scope.book(whole.book)
+    book = replace(book, accounts={scope.id: book})
+    return Portfolio(book, prices=view.prices(book.positions), rate=latest_rate(view) or whole.book.rate)
+
+
+def _accounts(scope: Scope, whole: Portfolio) -> list[tuple[AccountTerms, Portfolio, float]]:
+    parts = [(each, whole.of(each.id)) for each in scope.in_use]
+    return [(each, own, whole.share_of_equity(own.equity)) for each, own in parts]
 
 
 def _age(line: Holding) -> tuple[bool, datetime | None]:

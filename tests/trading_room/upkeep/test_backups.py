@@ -7,11 +7,14 @@ from django.core.management import call_command
 from django.db import IntegrityError, transaction
 
 from approvals.core.cards import Status
+from approvals.execution.opening import add_account
 from approvals.models import Message
 from installation import clock, secrets
 from installation.problems import Problem
+from ledger import records
 from ledger.models import BookEntry
 from market.models import CalendarOverride
+from tests.approvals.test_accounts import two_accounts
 from tests.processes import Installation, ShiftedClock
 from tests.scene import HYNIX, Scene
 from trading_room.upkeep import archive, backups, database
@@ -59,6 +62,16 @@ def rewritten(path, change):
         for name in source.namelist():
             target.writestr(name, change(name, source.read(name)))
     return copy
+
+
+def test_a_restore_brings_every_account_back_paused(scene):
+    isa, toss = two_accounts()
+    accounts, book, saved = records.load_accounts(), scene.book, backups.back_up("manual")
+    add_account("미래", cash=5)
+    restore(saved, replace=True)
+    assert (records.load_accounts(), scene.book) == (accounts, book)
+    assert (book.apart, book.of(isa).cash, book.of(toss).cash) == ({1}, 1_000_000, 3_000_000)
+    assert records.load_account().paused and verify() == []
 
 
 def test_a_restore_brings_everything_back_paused_and_keeps_what_it_replaced(scene):

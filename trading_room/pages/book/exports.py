@@ -11,6 +11,7 @@ from ledger.book import Entry, Position
 from ledger.models import BookEntry
 from ledger.records import load_book
 from market import listing
+from trading_room.pages.scope import Scope
 
 FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
 ENTRY_TITLES = (
@@ -20,26 +21,39 @@ DOLLAR_TITLES = "원화현금증감 환율 달러단가 달러현금증감 달�
 
 
 def entries(request: HttpRequest) -> HttpResponse:
-    names = listing.names(BookEntry.objects.values_list("ticker", flat=True).distinct())
-    dollars = BookEntry.objects.filter(rate__isnull=False).exists()
+    scope = Scope(request)
+    booked, named = scope.entries(), len(scope.accounts) > 1
+    names = listing.names(booked.values_list("ticker", flat=True).distinct())
+    dollars = booked.filter(rate__isnull=False).exists()
     rows = (
-        (*_entry_row(row, names), *(_dollar_cells(row.entry) if dollars else ()))
-        for row in BookEntry.objects.order_by("version").iterator()
+        (
+            *_entry_row(row, names),
+            *(_dollar_cells(row.entry) if dollars else ()),
+            *([scope.accounts[row.account].label] if named else ()),
+        )
+        for row in booked.order_by("version").iterator()
     )
-    return csv_file("장부", ENTRY_TITLES.split() + DOLLAR_TITLES.split() * dollars, rows)
+    titles = ENTRY_TITLES.split() + DOLLAR_TITLES.split() * dollars + ["계좌"] * named
+    return csv_file(scope.titled("장부"), titles, rows)
 
 
 def holdings(request: HttpRequest) -> HttpResponse:
-    positions = load_book().positions
-    names = listing.names(positions)
+    """A row for each account that holds the share, since each has its own cost."""
+    scope, book = Scope(request), load_book()
+    held = [
+        (account, ticker, position)
+        for account in ([scope.account] if scope.account else scope.counted)
+        for ticker, position in sorted(book.of(account.id).positions.items())
+    ]
+    names, named = listing.names(ticker for _, ticker, _ in held), len(scope.accounts) > 1
     titles = ["종목코드", "종목명", "수량", "평균단가", "매입금액", "통화"]
-    if any(held.usd_cost for held in positions.values()):
+    if any(position.usd_cost for _, _, position in held):
         titles += ["환율", "원화금액"]
     rows = (
-        (ticker, names[ticker], *_cost_cells(held))[: len(titles)]
-        for ticker, held in sorted(positions.items())
+        [ticker, names[ticker], *_cost_cells(position)][: len(titles)] + [account.label] * named
+        for account, ticker, position in held
     )
-    return csv_file("잔고", titles, rows)
+    return csv_file(scope.titled("잔고"), titles + ["계좌"] * named, rows)
 
 
 def _cost_cells(held: Position) -> Sequence[object]:

@@ -1,10 +1,12 @@
 """What the owner can write in the book by hand. Each form becomes one card."""
 
+from collections.abc import Iterable
 from datetime import date, datetime
 from decimal import Decimal
 from typing import Any, ClassVar
 
 from django import forms
+from django.db.models import Min
 from msgspec.structs import replace
 
 from approvals import entries, intake
@@ -15,8 +17,9 @@ from installation.wording import shares
 from ledger.book import EntryKind
 from ledger.models import Account, BookEntry, PlanRow
 from ledger.postings import Posting
-from ledger.records import latest_rate, load_book, rate_on
-from ledger.terms import ZERO
+from ledger.records import latest_rate, load_accounts, load_book, rate_on
+from ledger.splits import in_every_account
+from ledger.terms import ZERO, AccountTerms
 from market import listing
 from market.files.holdings import MOST_SHARES, MOST_WON, Holding
 from market.money import USD, Money, exact_shares, rate_between
@@ -58,6 +61,11 @@ def _by_currency(**amounts: int | Money | None) -> dict[str, Any]:
     }
 
 
+def account_field(label: str, accounts: Iterable[AccountTerms]) -> forms.TypedChoiceField:
+    choices = [("", "고르세요"), *((each.id, each.label) for each in accounts)]
+    return forms.TypedChoiceField(label=label, choices=choices, coerce=int)
+
+
 class MemoForm(forms.Form):
     memo = forms.CharField(label="메모", max_length=200, required=False)
 
@@ -65,15 +73,24 @@ class MemoForm(forms.Form):
 class EntryForm(MemoForm):
     title: ClassVar[str]
     explanation: ClassVar[str]
+    account_label: ClassVar[str] = "계좌"  # blank: it is booked in every account that holds the share
 
     def __init__(self, data: Any = None) -> None:
         super().__init__(data)
         self.fields["memo"] = self.fields.pop("memo")
+        self.accounts = [each for each in load_accounts().values() if not each.closed]
+        if len(self.accounts) > 1 and self.account_label:
+            self.fields = {"account": account_field(self.account_label, self.accounts), **self.fields}
         self.shows_dollars = deals_in_dollars()
         for field in self.fields.values():
             if isinstance(field, MoneyField) and self.shows_dollars:
                 field.label = str(field.label).replace("(원)", "(원 또는 $)")
                 field.widget.attrs["placeholder"] = "150,000원 또는 $110.25"
+
+    @property
+    def account(self) -> int:
+        """The chosen one, or the only one."""
+        return self.cleaned_data.get("account", self.accounts[0].id)
 
     def clean(self) -> None:
         """Of a US share, a bare 110 could be won or dollars."""
@@ -109,7 +126,9 @@ class DatedForm(EntryForm):
         day: date | None = self.cleaned_data["day"]
         if day is None:
             return None
-        opened = Account.objects.get().opened_at
+        # An imported history begins before the day that its account was added here.
+        first = BookEntry.objects.filter(account=self.account).aggregate(at=Min("at"))["at"]
+        opened = min(filter(None, (first, Account.objects.get(id=self.account).opened_at)))
         if not clock.day_of(opened) <= day <= clock.today():
             raise forms.ValidationError(
                 f"계좌를 연 {clock.day_of(opened)}부터 오늘까지의 날짜를 골라 주세요."
@@ -120,7 +139,12 @@ class DatedForm(EntryForm):
         given = self.cleaned_data
         return raise_entry(
             Posting(
-                kind, at=given["day"], memo=given["memo"], **_by_currency(amount=given["amount"]), **details
+                kind,
+                account=self.account,
+                at=given["day"],
+                memo=given["memo"],
+                **_by_currency(amount=given["amount"]),
+                **details,
             )
         )
 
@@ -141,6 +165,20 @@ class WithdrawalForm(DepositForm):
 
     def raise_card(self) -> Card:
         return self.post(EntryKind.WITHDRAWAL)
+
+
+class TransferForm(DepositForm):
+    title = "이체"
+    explanation = "내 계좌끼리 옮긴 돈을 적습니다. 전체로는 입금도 출금도 아닙니다."
+    account_label = "보내는 계좌"
+
+    def __init__(self, data: Any = None) -> None:
+        super().__init__(data)
+        self.fields["to_account"] = account_field("받는 계좌", self.accounts)
+        self.order_fields(["account", "to_account"])
+
+    def raise_card(self) -> Card:
+        return self.post(EntryKind.TRANSFER, to_account=self.cleaned_data["to_account"])
 
 
 class DividendForm(DatedForm):
@@ -205,6 +243,7 @@ class HeldForm(EntryForm):
 class SplitForm(HeldForm):
     title = "분할·병합"
     explanation = "액면 분할, 병합, 무상증자로 바뀐 주식 수를 적습니다. 매입 금액은 그대로입니다."
+    account_label = ""
     old_shares = shares_field("기존 주식", initial=1)
     new_shares = shares_field(
         "새 주식", help_text="1주가 5주로 나뉘면 1과 5, 10주가 1주로 합쳐지면 10과 1입니다."
@@ -228,7 +267,12 @@ class SplitForm(HeldForm):
             memo=memo,
             **_by_currency(amount=given["amount"]),
         )
-        return raise_entry(posting, f"{self.names[ticker]} {'분할' if new > old else '병합'} {change}")
+        title = f"{self.names[ticker]} {'분할' if new > old else '병합'} {change}"
+        return intake.submit(
+            Draft(
+                Kind.ENTRY, Author.OWNER, memo, postings=in_every_account(posting, load_book()), title=title
+            )
+        )
 
 
 class SharesInForm(EntryForm):
@@ -269,7 +313,7 @@ class SharesInForm(EntryForm):
         if cost > MOST_WON:
             raise Problem("매입 금액이 너무 큽니다. 수량과 단가를 확인해 주세요.")
         holding = Holding(company.code, company.name, quantity, cost)
-        return holdings.raise_card([holding], reason, usd_costs=usd_costs)
+        return holdings.raise_card([holding], reason, usd_costs=usd_costs, account=self.account)
 
 
 class SharesOutForm(HeldForm):
@@ -283,7 +327,12 @@ class SharesOutForm(HeldForm):
         price = portfolio.prices.get(ticker) or round(portfolio.book.position(ticker).average_cost)
         return raise_entry(
             Posting(
-                EntryKind.HOLDING, ticker, -exact_shares(given["quantity"]), price=price, memo=given["memo"]
+                EntryKind.HOLDING,
+                ticker,
+                -exact_shares(given["quantity"]),
+                price=price,
+                memo=given["memo"],
+                account=self.account,
             )
         )
 
@@ -296,16 +345,26 @@ class WriteOffForm(HeldForm):
     def raise_card(self) -> Card:
         given = self.cleaned_data
         ticker = given["ticker"]
-        held = load_book().position(ticker).quantity
+        book = load_book()
+        if not (held := book.of(self.account).position(ticker).quantity):
+            raise Problem("이 계좌에는 없는 종목입니다.")
         posting = Posting(
-            EntryKind.WRITE_OFF, ticker, held, memo=given["memo"], **_by_currency(amount=given["amount"])
+            EntryKind.WRITE_OFF,
+            ticker,
+            held,
+            memo=given["memo"],
+            account=self.account,
+            **_by_currency(amount=given["amount"]),
         )
-        return raise_entry(posting, anchors={ticker: ZERO})
+        return raise_entry(
+            posting, anchors={ticker: ZERO} if held == book.position(ticker).quantity else None
+        )
 
 
 ENTRY_FORMS: dict[str, type[EntryForm]] = {
     "deposit": DepositForm,
     "withdrawal": WithdrawalForm,
+    "transfer": TransferForm,
     "dividend": DividendForm,
     "exchange": ExchangeForm,
     "split": SplitForm,

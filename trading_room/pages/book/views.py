@@ -16,6 +16,7 @@ from ledger.models import BookEntry
 from ledger.records import load_book
 from market import listing
 from trading_room.pages.book.forms import ENTRY_FORMS, MemoForm
+from trading_room.pages.scope import Scope
 
 PAGE_SIZE = 50
 FILTERS = {
@@ -30,6 +31,7 @@ FILTERS = {
             EntryKind.FEE,
             EntryKind.TAX,
             EntryKind.EXCHANGE,
+            EntryKind.TRANSFER,
         ),
     ),
     "dividends": ("배당·이자", (EntryKind.DIVIDEND, EntryKind.INTEREST)),
@@ -40,14 +42,16 @@ FORM_TITLES = {kind: form.title for kind, form in ENTRY_FORMS.items()}
 
 def entries(request: HttpRequest) -> HttpResponse:
     shown = wanted if (wanted := request.GET.get("show", "")) in FILTERS else ""
-    rows = BookEntry.objects.filter(kind__in=FILTERS[shown][1]).order_by("-version")
+    scope = Scope(request)
+    rows = scope.entries().filter(kind__in=FILTERS[shown][1]).order_by("-version")
     page = Paginator(rows, PAGE_SIZE).get_page(request.GET.get("page"))
     names = listing.names(row.ticker for row in page)
     context = {
-        "book": load_book(),
-        "costs": BookEntry.objects.aggregate(fee=Sum("fee", default=0), tax=Sum("tax", default=0)),
+        "scope": scope,
+        "book": scope.book(load_book()),
+        "costs": scope.entries().aggregate(fee=Sum("fee", default=0), tax=Sum("tax", default=0)),
         "page": page,
-        "rows": [(row, row.entry, names[row.ticker]) for row in page],
+        "rows": [(row, row.entry, names[row.ticker], scope.accounts.get(row.account)) for row in page],
         "filters": {key: label for key, (label, _) in FILTERS.items()},
         "shown": shown,
         "titles": FORM_TITLES,
@@ -59,8 +63,17 @@ def new_entry(request: HttpRequest, kind: str) -> HttpResponse:
     if kind not in ENTRY_FORMS:
         raise Http404
     form = ENTRY_FORMS[kind](request.POST or None)
-    titles = {key: title for key, title in FORM_TITLES.items() if key != "exchange" or form.shows_dollars}
-    context = {"title": form.title, "explanation": form.explanation, "titles": titles, "kind": kind}
+    scope = Scope(request)
+    hidden = {"exchange": not form.shows_dollars, "transfer": len(scope.in_use) < 2}
+    titles = {key: title for key, title in FORM_TITLES.items() if not hidden.get(key)}
+    form.initial["account"] = scope.id
+    context = {
+        "scope": scope,
+        "title": form.title,
+        "explanation": form.explanation,
+        "titles": titles,
+        "kind": kind,
+    }
     return _raise_or_ask(request, form, form.raise_card, context)
 
 

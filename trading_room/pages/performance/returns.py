@@ -13,6 +13,7 @@ from ledger.performance.profits import profits_of
 from market import listing
 from trading_room.pages.book.exports import csv_file
 from trading_room.pages.performance.spans import SpanForm
+from trading_room.pages.scope import Scope
 
 LINES_A_PAGE = 20
 LINKS_SHOWN = 12
@@ -20,14 +21,14 @@ YEARS_SHOWN = 3
 DAYS_A_PAGE = 25
 
 
-def _period(form: SpanForm) -> Period | None:
-    return load_period(form.since or date.min, form.until)
+def _period(form: SpanForm, scope: Scope) -> Period | None:
+    return load_period(form.since or date.min, form.until, scope.view.at, scope.id)
 
 
 def show(request: HttpRequest) -> HttpResponse:
-    form = SpanForm(request)
-    context: dict[str, Any] = {"form": form}
-    if period := _period(form):
+    form, scope = SpanForm(request), Scope(request)
+    context: dict[str, Any] = {"form": form, "scope": scope}
+    if period := _period(form, scope):
         profits = profits_of(period)
         context |= {
             "period": period,
@@ -83,9 +84,9 @@ def _day_row(period: Period, index: int) -> dict[str, Any]:
 
 def days(request: HttpRequest) -> HttpResponse:
     """Every day's figures, under the last day's shares and prices."""
-    form = SpanForm(request)
-    context: dict[str, Any] = {"form": form}
-    if period := _period(form):
+    form, scope = SpanForm(request), Scope(request)
+    context: dict[str, Any] = {"form": form, "scope": scope}
+    if period := _period(form, scope):
         holdings = period.closing.holdings
         names = listing.names(holdings)
         held = [
@@ -103,7 +104,8 @@ def days(request: HttpRequest) -> HttpResponse:
 
 
 def days_file(request: HttpRequest) -> HttpResponse:
-    period = _period(SpanForm(request))
+    scope = Scope(request)
+    period = _period(SpanForm(request), scope)
     header = (
         "날짜",
         "총자산",
@@ -127,4 +129,4 @@ def days_file(request: HttpRequest) -> HttpResponse:
         )
         for row in ([_day_row(period, index) for index in range(len(period.days))] if period else ())
     ]
-    return csv_file("일별 성과", header, rows)
+    return csv_file(scope.titled("일별 성과"), header, rows)

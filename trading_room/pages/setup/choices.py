@@ -12,7 +12,7 @@ from installation.problems import Problem
 from ledger.brokers.protocol import Balance
 from ledger.brokers.registry import broker_for
 from ledger.plans import add_to_universe
-from ledger.terms import DEFAULT_CASH, Mode, Plan, Principles
+from ledger.terms import DEFAULT_CASH, FIRST_ACCOUNT, AccountKind, Mode, Plan, Principles
 from market.files.holdings import Holding
 from market.files.universe import Member, Universe
 from market.money import Money
@@ -33,6 +33,8 @@ class Choices(Struct):
     own: Universe = field(default_factory=lambda: Universe([], [], []))
     plans: list[tuple[str, Plan]] = []  # each with its company's name
     usd_costs: dict[str, Money] = {}  # of what is held
+    name: str = ""
+    kind: AccountKind = AccountKind.GENERAL
 
     @property
     def members(self) -> list[Member]:
@@ -96,13 +98,18 @@ class Choices(Struct):
         balance = self.read_broker() if self.mode.broker.has_api else None
         self.check_plans()
         with transaction.atomic():
-            open_account(self.mode, self.cash, [plan for _, plan in self.plans])
+            open_account(
+                self.mode, self.cash, [plan for _, plan in self.plans], name=self.name, kind=self.kind
+            )
             enlist([*self.members, *(Member(plan.ticker, name, "") for name, plan in self.plans)])
             add_to_universe({each.ticker: each.theme for each in self.members})
         tasks.WARM_UP.enqueue()
+        return self.bring_in(balance)
+
+    def bring_in(self, balance: Balance | None, account: int = FIRST_ACCOUNT) -> Card | None:
         source = "증권사 잔고에 있는" if self.mode.broker.has_api else "처음 설정에서 올린"
         if not (self.held or (balance and balance.dollars)):
             return None
         return holdings.raise_card(
-            self.held, f"{source} 보유 종목입니다.", self.prices, balance, self.usd_costs
+            self.held, f"{source} 보유 종목입니다.", self.prices, balance, self.usd_costs, account
         )

@@ -7,7 +7,7 @@ from django import forms
 from django.urls import reverse
 
 from installation.problems import Problem
-from ledger.terms import DEFAULT_STOP_PCT, FIRST_MODES, Mode, Plan, Strategy
+from ledger.terms import DEFAULT_STOP_PCT, FIRST_MODES, AccountKind, Mode, Plan, Strategy
 from market import listing
 from market.feed import current_feed
 from market.files.holdings import read_holdings
@@ -16,11 +16,12 @@ from market.sources.collect.levels import usd_krw
 from market.venues import venue_of
 from trading_room.imports.directory import code_for, load_directory
 from trading_room.pages.amounts import WonField
-from trading_room.pages.fields import CompanyField, percentage
+from trading_room.pages.fields import CompanyField, account_kind, account_name, percentage
 from trading_room.pages.imports.forms import Upload, content_of, pasted
 from trading_room.pages.setup.choices import Choices
 
 MOST_PLANS = 100
+OFFERED = (FIRST_MODES[0], Mode.TRACKED, *FIRST_MODES[1:])
 
 
 class StepForm(forms.Form):
@@ -29,7 +30,9 @@ class StepForm(forms.Form):
 
 
 class AccountForm(StepForm):
-    mode = forms.TypedChoiceField(choices=[(each.value, each.label) for each in FIRST_MODES], coerce=Mode)
+    mode = forms.TypedChoiceField(choices=[(each.value, each.label) for each in OFFERED], coerce=Mode)
+    name = account_name(required=False)
+    kind = account_kind(required=False, empty_value=AccountKind.GENERAL)
     cash = WonField(
         "시작 현금(원)", required=False, help_text="보유 종목과 따로, 계좌에 들어 있는 현금입니다."
     )
@@ -44,6 +47,12 @@ class AccountForm(StepForm):
         if mode is not choices.mode or self.cleaned_data["forget"]:
             choices.mode, choices.held, choices.held_notes = mode, [], []
             choices.prices, choices.usd_costs = {}, {}
+        choices.name, choices.kind = "", AccountKind.GENERAL
+        if mode.broker.by_hand:  # its cash and shares come from the broker's file, afterwards
+            choices.name, choices.kind, choices.cash = self.cleaned_data["name"], self.cleaned_data["kind"], 0
+            if not choices.name:
+                raise Problem("계좌 이름을 적어 주세요.")
+            return
         if mode.broker.has_api:
             choices.read_broker()
             return

@@ -14,11 +14,11 @@ from approvals.chat.waiting import BriefingPreferences
 from installation.problems import Problem
 from ledger.brokers.registry import broker_for
 from ledger.records import load_account
-from ledger.terms import DEFAULT_STOP_PCT, FIRST_MODES, Principles
+from ledger.terms import DEFAULT_STOP_PCT, Principles
 from trading_room.imports.directory import is_listing_complete
 from trading_room.imports.starter import STARTER, THEMES, enlist_starter
 from trading_room.pages.setup.choices import Choices
-from trading_room.pages.setup.forms import AccountForm, PlanForm, StepForm, UniverseForm
+from trading_room.pages.setup.forms import OFFERED, AccountForm, PlanForm, StepForm, UniverseForm
 
 SESSION_KEY = "setup"
 STEPS = {"setup": "계좌", "setup_universe": "유니버스", "setup_plans": "첫 계획", "setup_confirm": "확인"}
@@ -48,12 +48,13 @@ def step(view: Step) -> Callable[[HttpRequest], HttpResponse]:
 @step
 def account(request: HttpRequest, choices: Choices) -> HttpResponse:
     enlist_starter()
-    paper = not choices.mode.broker.has_api
+    paper = choices.mode.broker.fills_at_once
     initial = {"mode": choices.mode.value, "cash": choices.cash if paper else Choices().cash}
+    initial |= {"name": choices.name, "kind": choices.kind.value}
     form = AccountForm(request.POST or None, request.FILES or None, initial=initial)
     if _applied(request, form, choices):
-        return redirect("setup_universe")
-    modes = [(broker.mode, broker.about, broker.has_keys()) for broker in map(broker_for, FIRST_MODES)]
+        return redirect("setup_confirm" if form.cleaned_data["mode"].broker.by_hand else "setup_universe")
+    modes = [(broker.mode, broker.about, broker.has_keys()) for broker in map(broker_for, OFFERED)]
     return _page(request, "account", choices, form=form, modes=modes, uploaded=paper and choices.held)
 
 
@@ -94,6 +95,11 @@ def confirm(request: HttpRequest, choices: Choices) -> HttpResponse:
         del request.session[SESSION_KEY]
         if looks := LOOKS.get(request.POST.get("looks", "")):
             BriefingPreferences(times=looks[0]).save()
+        if choices.mode.broker.by_hand:
+            messages.success(
+                request, "계좌를 열었습니다. 증권사에서 내려받은 잔고나 거래 내역 파일을 올려 주세요."
+            )
+            return redirect("imports")
         if card:
             messages.success(request, "계좌를 열었습니다. 이 안건을 승인하면 보유 종목이 장부에 들어옵니다.")
             return redirect("card", card.number)

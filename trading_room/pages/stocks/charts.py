@@ -14,7 +14,7 @@ from installation import clock, wording
 from ledger.book import EntryKind
 from ledger.models import BookEntry
 from ledger.portfolio import Portfolio
-from ledger.records import load_book, load_plans
+from ledger.records import apart_accounts, load_book, load_plans
 from ledger.terms import Plan
 from market.indicators import Chart
 from market.money import USD
@@ -99,7 +99,7 @@ def _markers(ticker: str, times: Sequence[Any], starts: list[datetime]) -> list[
     """One marker a candle and side. A trade outside any candle goes on the one before it."""
     trades = BookEntry.objects.filter(
         ticker=ticker, kind__in=(EntryKind.BUY, EntryKind.SELL), at__gte=starts[0]
-    )
+    ).exclude(account__in=apart_accounts())
     shares: Counter[tuple[int, str]] = Counter()
     for at, kind, quantity in trades.values_list("at", "kind", "quantity"):
         shares[bisect_right(starts, at) - 1, kind.upper()] += quantity  # a reversal cancels its trade

@@ -23,9 +23,10 @@ from market.venues import venue_of
 from market.view import MarketView
 from trading_room.pages.cards.proposing import raise_card
 from trading_room.pages.cards.showing import show
-from trading_room.pages.holdings import holdings
+from trading_room.pages.holdings import by_account, holdings
 from trading_room.pages.manager import theses
 from trading_room.pages.replies import action, done
+from trading_room.pages.scope import Scope
 from trading_room.pages.stocks import dossier
 from trading_room.pages.stocks.forms import AnchorForm, PhilosophyForm, PlanForm
 
@@ -47,6 +48,7 @@ def stock(request: HttpRequest, ticker: str) -> HttpResponse:
 
     venue = venue_of(ticker)
     (line,) = holdings(portfolio, view, [ticker])
+    counted = Scope(request).counted
     plan_form = PlanForm(sent("plan"), initial=asdict(plan))
     plan_form.fit(venue, line.rate or portfolio.rate)
     philosophy_form = PhilosophyForm(sent("philosophy"), initial={"text": prompts[0].text if prompts else ""})
@@ -72,6 +74,7 @@ def stock(request: HttpRequest, ticker: str) -> HttpResponse:
     overrides = AnchorOverride.objects.filter(ticker=ticker).order_by("-pk")[:HISTORY_SHOWN]
     context = {
         "line": line,
+        "accounts": by_account(portfolio, line, counted) if len(counted) > 1 else None,
         "company": company,
         "in_universe": ticker in portfolio.universe,
         "stored": PlanRow.objects.filter(ticker=ticker).first(),
