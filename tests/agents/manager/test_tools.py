@@ -15,7 +15,7 @@ from agents.manager.tools import FILING_PAGE, tools
 from approvals import intake
 from approvals.intake import Author, Status
 from approvals.preferences import CardPreferences
-from installation import clock, secrets
+from installation import clock, secrets, tasks
 from market.models import DailyBar, Filing
 from market.view import MarketView
 from tests.agents.manager.office import news, terms
@@ -166,6 +166,7 @@ def test_an_assistants_cards_are_signed_and_count_towards_the_daily_limit(scene)
     )
     assert (first.failed, second.failed, len(intake.cards())) == (False, True, 2)
     assert terms() == before
+    assert tasks.SHOW_CARDS.is_waiting()  # for the server's open pages
     assert scene.approve(card)[0].done
     assert "1주 보유" in session.call("portfolio", {}).text
 
