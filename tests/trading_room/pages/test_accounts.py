@@ -12,6 +12,7 @@ from ledger.book import EntryKind
 from ledger.postings import Posting
 from ledger.terms import AccountKind, Mode
 from tests.approvals.test_accounts import post, two_accounts
+from tests.fakes.kis import live_kis, market_hours  # noqa: F401
 from tests.scene import HYNIX, SAMSUNG
 from trading_room.upkeep.verify import verify
 
@@ -59,6 +60,18 @@ def test_the_move_to_real_money_asks_first(scene, owner_client):
     assert Mode.PAPER.label not in owner_client.get("/frame/").text
     assert "이미 있습니다" in owner_client.post(NEW, given).text
     assert "키가 없습니다" in owner_client.post(NEW, given | {"name": "한투", "mode": "kis_live"}).text
+
+
+def test_a_kis_account_added_after_practice_starts_from_its_balance(scene, owner_client, live_kis):  # noqa: F811
+    live_kis.add(SAMSUNG, "삼성전자", 70_000, held=21)
+    owner_client.post(
+        NEW, {"mode": "kis_live", "name": "한투", "kind": "general", "cash": "5", "ends_practice": "on"}
+    )
+    approve_last(scene)
+    own = scene.book.of(2)
+    assert (own.cash, own.position(SAMSUNG).quantity, scene.book.cash) == (20_000_000, 21, 20_000_000)
+    add_account("토스")
+    assert "KIS 실전 외 1개" in owner_client.get("/frame/").text and verify() == []
 
 
 def test_an_account_is_renamed_and_closed(accounts, owner_client):
