@@ -22,7 +22,7 @@ from trading_room.lab.models import Run, Sweep
 from trading_room.replay import panel, sweep, walks
 
 # These show a file, whatever the history.
-OF_A_FILE = {"backup_file", "import_universe", "import_holdings", "import_history"}
+OF_A_FILE = {"import_columns", "backup_file", "import_universe", "import_holdings", "import_history"}
 TYPED = {
     "chat": ["q=매수", "q=없는말"],
     "chat_log": ["count=150"],
