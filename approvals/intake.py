@@ -9,7 +9,7 @@ from django.db.models import Q
 from approvals.chat.describe import HELP, headline
 from approvals.chat.messages import fault, note, report, say
 from approvals.chat.waiting import BRIEFING_KEY, BriefingPreferences, routine_reports
-from approvals.core import raising, standing, stops, triggers, upkeep
+from approvals.core import conditions, raising, standing, stops, triggers, upkeep
 from approvals.core.cards import (
     APPROVED,
     LIVE,
@@ -38,6 +38,8 @@ from ledger.sizing import Intent, Leg, Purse, size
 from ledger.terms import Side
 from market.feed import current_feed
 from market.quotes import Quotes
+
+UNWATCHED = conditions.Said.UNWATCHED
 
 __all__ = [
     "APPROVED",

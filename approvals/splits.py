@@ -3,6 +3,7 @@
 A distribution or a rights issue suspends nothing.
 """
 
+from collections.abc import Iterable
 from contextlib import suppress
 from fractions import Fraction
 
@@ -32,12 +33,15 @@ from market.sources.splits import detection, rescaling
 CATCH_UP_SECONDS = 10
 
 
-def check(quotes: Quotes) -> None:
-    """Call it with fresh quotes before anything acts on them, and outside any transaction."""
+def check(quotes: Quotes, also: Iterable[str] = ()) -> None:
+    """Call it with fresh quotes before anything acts on them, and outside any transaction.
+
+    `also` names what is not held, but may be bought on these quotes.
+    """
     if clock.is_simulated():
         return
     # After downtime the last close is missing, and a split would look like a crash.
-    daily.catch_up([ticker for ticker in load_book().positions if ticker in quotes], CATCH_UP_SECONDS)
+    daily.catch_up([ticker for ticker in {*load_book().positions, *also} if ticker in quotes], CATCH_UP_SECONDS)
     detection.inspect_quotes(quotes)
     attend()
 

@@ -1,7 +1,7 @@
 import subprocess
 import sys
 
-WITH_TARGETS = ("replay.race", "scan", "serving", "pages")
+WITH_TARGETS = ("replay.race", "scan", "serving", "standing", "pages")
 
 codes = [
     subprocess.run([sys.executable, "-m", f"benchmarks.{name}"], check=False).returncode

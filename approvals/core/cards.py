@@ -241,7 +241,8 @@ class Card(Struct, frozen=True):
         )
 
     def watch_of(self, leg: int) -> Watch | None:
-        return self.watches[leg - len(self.legs)] if self.watches and leg >= len(self.legs) else None
+        place = leg - len(self.preview.legs)
+        return self.watches[place] if 0 <= place < len(self.watches) else None
 
     @property
     def legs(self) -> tuple[Leg, ...]:

@@ -7,7 +7,7 @@ from enum import StrEnum
 from msgspec import Struct
 
 from installation.problems import Code
-from installation.wording import percent
+from installation.wording import moment, percent
 from ledger.portfolio import Reservation
 from ledger.sizing import Intent
 from ledger.terms import BUY, Side
@@ -125,6 +125,13 @@ class Watch(Struct, frozen=True):
     @property
     def bound(self) -> str:
         return f"{self.worst}보다 {'비싸게는 사지' if self.side is BUY else '싸게는 팔지'} 않음"
+
+    @property
+    def terms(self) -> str:
+        """Its worst price and how long it stands."""
+        unapproved = "승인 뒤 첫 장이 끝날 때까지" if self.trigger is Trigger.LIMIT else f"승인부터 {self.days}일"
+        term = f"{moment(self.until)}까지" if self.until else unapproved
+        return f"{self.bound} · {term}" + (" · 매수가 체결된 뒤부터" if self.phase is Phase.PENDING else "")
 
     def words(self, name: str) -> str:
         what = f"지정가 {self.side.label}" if self.trigger is Trigger.LIMIT else self.trigger.label

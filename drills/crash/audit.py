@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from django.db.models import Q, Sum
 
-from approvals.core.cards import EXECUTING, Kind, Status
+from approvals.core.cards import WATCHING, Kind, Status
 from approvals.core.events import Action
 from approvals.execution.broker import matching
 from approvals.models import Decision, Message, OrderRow, Proposal
@@ -64,12 +64,17 @@ def _orders(kis: FakeKis) -> Iterator[str]:
             yield f"order {row.pk} filled {row.filled}, and {booked.get(row.pk, 0)} were booked"
 
 
+def _ended_untriggered(row: Proposal) -> bool:
+    """A standing order that the owner withdrew, or whose shares were sold, has no order to report."""
+    return bool(row.card.watches) and not OrderRow.objects.filter(number=row.number).exclude(sent_at=None).exists()
+
+
 def _approvals(acknowledged: Counter[int]) -> Iterator[str]:
     approved = Counter(Decision.objects.filter(action=Action.APPROVED).values_list("proposal", flat=True))
     for row in Proposal.objects.filter(number__in=approved):
-        if row.status in EXECUTING:
+        if row.status in WATCHING:
             yield f"card {row.number} is still {row.status}"
-        elif not row.messages.filter(REPORTS).exists():
+        elif not (row.messages.filter(REPORTS).exists() or _ended_untriggered(row)):
             yield f"card {row.number} was approved and ended {row.status} without a report"
     for number, times in acknowledged.items():
         if approved[number] + Message.objects.filter(text__startswith=f"{number}번: ").count() < times:

@@ -59,6 +59,7 @@ def run(kills: int, seed: int, services: dict[str, Any]) -> dict[str, Any]:
             "restarts": dict(drill.restarts),
             "orders_left_by_kills": dict(drill.left),
             "approvals": Decision.objects.filter(action="approved").count(),
+            "triggered": Decision.objects.filter(action="triggered").count(),
             "orders_at_broker": len(kis.orders) + len(kis.us.orders),
             "us_orders_at_broker": len(kis.us.orders),
             "order_outcomes": dict(Counter(OrderRow.objects.values_list("state", flat=True))),

@@ -20,6 +20,7 @@ from django.conf import settings
 from django.db import DatabaseError, connections
 from django.db.backends.signals import connection_created
 
+from agents.scan import stops
 from approvals import door, room
 from installation import jobs, state
 from trading_room.apps import wake_worker
@@ -125,6 +126,8 @@ class Life:
                     for _ in range(2):
                         door.press(number, revision, uuid.uuid4().hex, "web")
                 self._say(number)
+        with suppress(DatabaseError), runner.own_connection():
+            stops.check_open_venues()
         self._quiet.waiting = True
         beat = False
         while True:

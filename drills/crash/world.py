@@ -9,6 +9,7 @@ from time_machine import Traveller
 
 from approvals import door, intake
 from approvals.core.cards import UNDECIDED, Author, Draft, Kind, Status
+from approvals.core.conditions import Condition, Trigger
 from approvals.core.orders import State
 from approvals.execution.broker import settling
 from approvals.execution.opening import open_account
@@ -22,6 +23,7 @@ from ledger.terms import Mode, Plan, Side
 from market import ticks
 from market.calendar import load_calendar
 from market.kis.preferences import KisPreferences
+from market.feed import current_feed
 from market.models import Instrument, Level
 from market.venues import KRX, US
 from tests.fakes.kis import TOO_FAST, FakeKis
@@ -38,6 +40,7 @@ MISHAPS = (
 )
 US_PATHS = {"order-cash": "us/order", "inquire-daily-ccld": "us/inquire-ccnl"}
 TURNS_A_MARKET = 10
+MOST_STANDING = 2
 DOWNTIME_SECONDS = (50, 200)
 
 
@@ -78,6 +81,8 @@ class World:
         settle_unknown(self.kis)
         if not self._tradable_now():
             self._propose()
+        if len(self._standing_here()) < MOST_STANDING:
+            self._stand()
         if self.chance.random() < 0.3:
             path, how = self.chance.choice(MISHAPS)
             self.kis.fail(US_PATHS.get(path, f"us/{path}") if self.venue is US else path, how)
@@ -103,14 +108,33 @@ class World:
     def decline_everything(self) -> None:
         for card in self.tradable():
             door.reject(card.number, "", "web")
+        for number in {card.number for card, _ in intake.standing_orders()}:
+            door.withdraw(number, "web")
 
     def tradable(self) -> list[intake.Card]:
         """Never a correction card: the book has to come out right without one."""
-        cards = [card for card in intake.cards(statuses=UNDECIDED) if card.legs]
+        cards = [card for card in intake.cards(statuses=UNDECIDED) if card.legs or card.preview.watches]
         return sorted(cards, key=lambda card: card.status is Status.VOID)
 
     def _tradable_now(self) -> list[intake.Card]:
         return [card for card in self.tradable() if self.venue.among(card.draft.tickers)]
+
+    def _standing_here(self) -> list[str]:
+        return self.venue.among(watch.ticker for _, watch in intake.standing_orders())
+
+    def _stand(self) -> None:
+        """An approved order a hair from the price, so that the market soon reaches it."""
+        ticker = self.chance.choice(sorted(US_PRICES if self.venue is US else PRICES))
+        held = (self.kis.held | self.kis.us.held).get(ticker, 0)
+        trigger = self.chance.choice([Trigger.STOP, Trigger.TAKE_PROFIT]) if held else Trigger.BUY_BELOW
+        intent = Intent(ticker, Side.SELL if held else Side.BUY, By.SHARES, Decimal(min(held, 3) or 3))
+        if quote := current_feed().quotes([ticker]).get(ticker):
+            level = quote.own.part(10_001 if trigger is Trigger.TAKE_PROFIT else 9_999, 10_000)
+            with suppress(Problem):
+                draft = Draft(Kind.STANDING, Author.OWNER, "훈련", conditions=(Condition(intent, trigger, level),))
+                number = intake.submit(draft).number
+                with door.deciding([number]) as desk:
+                    door.approve(desk, {number: 1}, "web")
 
     def _propose(self) -> None:
         intents = []

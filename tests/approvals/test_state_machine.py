@@ -9,10 +9,11 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
 from msgspec.structs import replace
 
-from approvals.core import approving, declining, raising, release, stops, upkeep
+from approvals.core import approving, declining, raising, release, stops, triggers, upkeep
 from approvals.core.cards import Author, Draft, Kind
+from approvals.core.conditions import Condition, Trigger
 from approvals.core.desk import Desk
-from approvals.core.events import Action, CardEvent, EntryEvent
+from approvals.core.events import Action, CardEvent, EntryEvent, OrderEvent
 from approvals.core.orders import SENT, State
 from approvals.preferences import CardPreferences
 from installation import clock
@@ -25,6 +26,7 @@ from ledger.terms import Mode, Plan, Side
 from market import ticks
 from market.calendar import Calendar
 from market.conditions import Conditions
+from market.money import Money
 from market.quotes import Quote
 
 CASH = 5_000_000
@@ -55,17 +57,45 @@ class Room(RuleBasedStateMachine):
             rules=CardPreferences(paper_waits_for_open=waits),
         )
         self.approved, self.cash, self.shares = {}, CASH, dict.fromkeys(PRICES, 0)
+        self.sent, self.fired, self.standing = {}, {}, {}
         self.refresh()
         self.raise_card([Intent(ticker, Side.BUY, By.WEIGHT, Decimal(20)) for ticker in list(PRICES)[:3]])
 
-    def refresh(self):
-        quotes = {ticker: Quote(ticker, price, self.now, self.now) for ticker, price in self.prices.items()}
+    def refresh(self, halted=False):
+        quotes = {ticker: Quote(ticker, price, self.now, self.now, halted=halted) for ticker, price in self.prices.items()}
         self.desk.move_to(Conditions(self.now, CALENDAR, quotes), dict(self.prices))
 
     @rule(legs=st.lists(intents, min_size=1, max_size=2))
     def raise_card(self, legs):
         with suppress(Problem):
             raising.submit(self.desk, Draft(Kind.TRADE, Author.MANAGER, "", intents=tuple(legs)))
+
+    @rule(
+        ticker=tickers,
+        trigger=st.sampled_from(Trigger),
+        shares=st.integers(1, 30),
+        days=st.sampled_from([1, 30]),
+        buys=st.booleans(),
+    )
+    def stand(self, ticker, trigger, shares, days, buys):
+        """Approved at once, so that many stand. With `buys`, a limit is a buy and a stop comes with its buy."""
+        side = Side.BUY if trigger is Trigger.BUY_BELOW or (buys and trigger is Trigger.LIMIT) else Side.SELL
+        level = Money(self.prices[ticker] * (101 if trigger is Trigger.TAKE_PROFIT else 99) // 100)
+        intent, guards = Intent(ticker, side, By.SHARES, Decimal(shares)), buys and trigger is Trigger.STOP
+        condition = Condition(intent, trigger, level, Decimal(2), days=days, guards_buy=guards)
+        bought = (replace(intent, side=Side.BUY),) * guards
+        with suppress(Problem):
+            draft = Draft(Kind.STANDING, Author.OWNER, "", intents=bought, conditions=(condition,))
+            approving.approve(self.desk, {raising.submit(self.desk, draft).number: 1}, "web")
+
+    @rule(pct=st.sampled_from([-8, -2, -2, 2, 2]), halted=st.sampled_from([False, False, False, True]))
+    def move_market(self, pct, halted):
+        self.now += timedelta(minutes=1)
+        self.prices = {t: ticks.round_down(price * (100 + pct) // 100) for t, price in self.prices.items()}
+        self.refresh(halted)
+        fired = triggers.check(self.desk)
+        assert not (fired and halted)
+        self.refresh()
 
     @rule(kind=st.sampled_from([EntryKind.DEPOSIT, EntryKind.WITHDRAWAL]), amount=st.integers(1, CASH))
     def raise_cash_card(self, kind, amount):
@@ -90,6 +120,7 @@ class Room(RuleBasedStateMachine):
         self.prices[ticker] = ticks.round_down(self.prices[ticker] * (100 + pct) // 100)
         self.refresh()
         upkeep.tidy(self.desk)
+        triggers.check(self.desk)
         stops.check(self.desk)
 
     @rule(minutes=st.sampled_from([1, 31, 7 * 60, 16 * 60 + 5, 72 * 60]))
@@ -127,6 +158,10 @@ class Room(RuleBasedStateMachine):
             if isinstance(event, CardEvent) and event.action is Action.APPROVED:
                 assert event.at < event.card.expires_at
                 self.approved[event.card.number, event.card.revision] = event.card
+            elif isinstance(event, CardEvent) and event.action is Action.TRIGGERED:
+                self.note_trigger(event)
+            elif isinstance(event, OrderEvent):
+                self.check_standing_order(event.order)
             elif isinstance(event, EntryEvent):
                 self.account_for(event)
         book = self.desk.book
@@ -137,6 +172,32 @@ class Room(RuleBasedStateMachine):
         assert sum(card.is_stop for card in self.desk.open_cards()) <= 1
         asked = {(leg.ticker, leg.side) for card in self.desk.open_cards() for leg in card.legs}
         assert len(asked) == len(dict(asked))  # one side of a stock at a time
+        for card in self.desk.cards.values():
+            for watch in card.standing:
+                key = card.number, card.revision, watch.leg
+                assert watch.shares <= self.standing.setdefault(key, watch.shares)
+                self.standing[key] = watch.shares
+                assert watch.side is Side.BUY or watch.phase == "pending" or watch.shares <= self.shares[watch.ticker]
+
+    def note_trigger(self, event):
+        card = event.card
+        new = [each for each in card.watches if each.fired and (card.number, card.revision, each.leg) not in self.fired]
+        (watch,) = new  # so none fires twice
+        approved = self.approved[card.number, card.revision].watch_of(watch.leg)
+        assert watch.level == approved.level or (approved.trail_pct and watch.level > approved.level)
+        price, level = watch.fired.price.units, watch.level.units
+        assert price >= level if watch.side is Side.SELL and not watch.trigger.is_stop else price <= level
+        assert not self.desk.standing.paused
+        self.fired[card.number, card.revision, watch.leg] = level
+
+    def check_standing_order(self, order):
+        approved = self.approved[order.number, order.revision].watch_of(order.leg)
+        if approved and order.sent_at:
+            assert self.sent.setdefault(order.key, order.sent_at) == order.sent_at <= approved.until
+            assert order.quantity <= approved.shares
+            level = self.fired[order.key]
+            worse_by = order.price - level if order.side is Side.BUY else level - order.price
+            assert worse_by <= (0 if approved.trigger is Trigger.LIMIT else level * 0.03)
 
     def account_for(self, event):
         entry, order = event.entry, event.order
@@ -144,10 +205,12 @@ class Room(RuleBasedStateMachine):
             (posting,) = self.approved[event.number, 1].draft.postings
             self.cash += posting.amount if posting.kind is EntryKind.DEPOSIT else -posting.amount
             return
-        leg = self.approved[order.number, order.revision].legs[order.leg]
+        card = self.approved[order.number, order.revision]
+        watch = card.watch_of(order.leg)
+        leg = watch or card.legs[order.leg]
         assert (leg.ticker, leg.side is Side.BUY) == (entry.ticker, entry.quantity > 0)
-        assert order.filled <= leg.quantity
-        assert abs(entry.price - leg.price) <= leg.price * 0.03 + ticks.tick_size(entry.price)
+        assert order.filled <= (watch.shares if watch else leg.quantity)
+        assert watch or abs(entry.price - leg.price) <= leg.price * 0.03 + ticks.tick_size(entry.price)
         self.cash -= entry.quantity * entry.price + entry.fee + entry.tax
         self.shares[entry.ticker] += entry.quantity
         if entry.quantity > 0 and self.desk.standing.mode is Mode.PAPER:

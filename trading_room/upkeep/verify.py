@@ -3,7 +3,11 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
+from approvals.core.conditions import Watch
 from approvals.core.events import Action
+from approvals.core.orders import Order
 from approvals.entries import booked_ratio
 from approvals.models import Decision, OrderRow
 from installation.problems import Problem
@@ -119,9 +123,15 @@ def _fill_faults(entries: list[BookEntry], approvals: dict[int, Decision]) -> It
     for row in entries:
         if row.order is not None:
             fills[row.order].append(row)
+    triggers = defaultdict(list)
+    for step in Decision.objects.filter(action=Action.TRIGGERED).order_by("pk"):
+        triggers[step.proposal_id, step.revision].append(step)
     for order in OrderRow.objects.order_by("pk"):
-        if not _is_covered(order, approvals.get(order.approval_id)):
+        approval = approvals.get(order.approval_id)
+        if not (approval and _is_covered(order, approval)):
             yield f"{order.number}번 안건의 {order.ticker} 주문이 승인된 내용과 다릅니다."
+        elif (watch := approval.card.watch_of(order.leg)) and not _is_triggered(order.order, watch, triggers[order.number, order.revision]):
+            yield f"{order.number}번 안건의 {order.ticker} 주문이 예약의 조건, 가격 한도나 기한과 다릅니다."
         if not _is_booked_exactly(order, fills.pop(order.pk, [])):
             yield f"{order.number}번 안건의 {order.ticker} 체결이 장부와 다릅니다."
     for rows in fills.values():
@@ -131,12 +141,27 @@ def _fill_faults(entries: list[BookEntry], approvals: dict[int, Decision]) -> It
 def _is_covered(order: OrderRow, approval: Decision | None) -> bool:
     if approval is None or (approval.proposal_id, approval.revision) != (order.number, order.revision):
         return False
+    card = approval.card
+    sizes = [(leg, leg.quantity) for leg in card.legs] + [(watch, watch.shares) for watch in card.watches]
     return any(
         (index, leg.ticker, leg.side.value, leg.account)
         == (order.leg, order.ticker, order.side, order.account)
-        and order.quantity <= leg.quantity
-        for index, leg in enumerate(approval.card.legs)
+        and order.quantity <= most
+        for index, (leg, most) in enumerate(sizes)
     )
+
+
+def _is_triggered(order: Order, approved: Watch, steps: list[Decision]) -> bool:
+    """A recorded trade reached its trigger, and it left after that, inside its term and its worst price."""
+    found = ((step, step.card.watch_of(order.leg)) for step in steps)
+    step, watch = next(((step, watch) for step, watch in found if watch and watch.fired), (None, None))
+    if not (step and watch and watch.fired and approved.until):
+        return False
+    if approved.trail_pct:  # only a trailing stop moves, and only upwards
+        approved = replace(approved, level=max(approved.level, watch.level))
+    if not (approved.is_reached(watch.fired.price) and step.at < approved.until):
+        return False
+    return not order.sent_at or (step.at <= order.sent_at <= approved.until and not approved.is_past_worst(order.own_price))
 
 
 def _is_booked_exactly(order: OrderRow, fills: list[BookEntry]) -> bool:

@@ -10,6 +10,7 @@ from typing import Any
 from django.http import HttpRequest, JsonResponse
 
 from agents.preferences import RulePreferences
+from approvals import intake
 from installation import clock, wording
 from ledger.book import EntryKind
 from ledger.models import BookEntry
@@ -38,7 +39,12 @@ def _levels(ticker: str) -> list[dict[str, Any]]:
         ("평균", portfolio.book.position(ticker).own_average, "muted"),
         ("손절", portfolio.own_stop(ticker), "down"),
         ("목표", plan.own_target, "up"),
-    )
+        *(
+            (f"{card.number}번 {watch.trigger.label}", watch.level, "accent")
+            for card, watch in intake.standing_orders()
+            if watch.ticker == ticker
+        ),
+            )
     return [
         {"name": name, "value": float(price.amount), "tone": tone}
         for name, price, tone in levels
