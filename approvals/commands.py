@@ -83,6 +83,7 @@ _GRAMMAR = [
         ("fill", rf"{_ONE_CARD}(?:나머지는?\s*)?(?P<none>미체결|체결\s*안\s*됨){_END}"),
         ("pause", rf"(?:{_PAUSE}|/(?:pause|stop){_BOT})\.*{_END}"),
         ("status", rf"(?:/?현황|/status{_BOT}){_END}"),
+        ("standing", rf"(?:/?예약(?:\s*(?:목록|주문|현황))?|/standing{_BOT}){_END}"),
         ("cards", rf"(?:/?안건(?:\s*목록)?|결재함|/cards{_BOT}){_END}"),
         ("help", rf"(?:/?도움말|/help{_BOT}){_END}"),
     )

@@ -22,7 +22,7 @@ from approvals.core.cards import (
     Kind,
     Status,
 )
-from approvals.core.conditions import DAYS, MOST_DAYS, Condition, Trigger, Watch
+from approvals.core.conditions import DAYS, MOST_DAYS, Condition, Trigger, Watch, stop_for
 from approvals.core.events import Action
 from approvals.door import settle_revision
 from approvals.execution.lock import locked_desk
@@ -82,6 +82,7 @@ __all__ = [
     "screen",
     "settle_revision",
     "standing_orders",
+    "stop_for",
     "submit",
     "submit_own_trade",
     "withdraw_opposite",

@@ -36,7 +36,7 @@ class Why(Code):
     BREACH = "breach", "{cause}"
     ORDER_UNDER_WAY = "order_under_way", "{name}: 진행 중인 주문이 끝난 뒤에 적을 수 있습니다."
     TOO_LARGE = "too_large", "금액이나 수량이 너무 큽니다. 숫자를 확인해 주세요."
-    CASH_RESERVED = "cash_reserved", "진행 중인 주문에 묶인 현금은 뺄 수 없습니다."
+    CASH_RESERVED = "cash_reserved", "진행 중인 주문이나 예약에 묶인 현금은 뺄 수 없습니다."
     NO_CHANGE = "no_change", "지금과 달라지는 것이 없습니다."
     NOTHING_TO_SELL = "nothing_to_sell", "팔 수량이 1주도 되지 않습니다."
     NOTHING_TO_BUY = "nothing_to_buy", "목표 비중과 현금 하한 {floor} 안에서는 1주도 살 수 없습니다."

@@ -7,7 +7,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from approvals import commands, door, own_trades, todos
-from approvals.chat import describe, messages
+from approvals.chat import describe, messages, standing
 from approvals.commands import Command
 from approvals.core.events import Action
 from approvals.execution.lock import locked_desk
@@ -86,6 +86,8 @@ def _obey(line: Line, command: Command) -> None:
             todos.hear(desk, command, line.channel)
         elif command.action in DECLINES:
             door.decline(desk, command.numbers, DECLINES[command.action], command.reason, line.channel)
+        elif command.action == "standing":
+            messages.note(standing.listed(desk), link="/cards/standing/")
         elif command.action == "status":
             messages.note(describe.status(desk))
         else:

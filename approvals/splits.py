@@ -41,7 +41,9 @@ def check(quotes: Quotes, also: Iterable[str] = ()) -> None:
     if clock.is_simulated():
         return
     # After downtime the last close is missing, and a split would look like a crash.
-    daily.catch_up([ticker for ticker in {*load_book().positions, *also} if ticker in quotes], CATCH_UP_SECONDS)
+    daily.catch_up(
+        [ticker for ticker in {*load_book().positions, *also} if ticker in quotes], CATCH_UP_SECONDS
+    )
     detection.inspect_quotes(quotes)
     attend()
 

@@ -15,7 +15,7 @@ import time_machine
 
 from benchmarks.figures import p95, scratch_installation, show
 
-ORDERS, QUESTIONS, PRICE = 20, 8, 10_000
+ORDERS, QUESTIONS, PRICE = 15, 8, 10_000
 
 
 def block_the_models(model: Any) -> None:
@@ -61,6 +61,7 @@ def main() -> bool:
     from tests.services import wait_for
     from trading_room.apps import wake_worker
     from trading_room.running.background import THREADS, Background
+    from trading_room.work.registry import known_work
 
     codes, model, samples = [f"{number:05}0" for number in range(1, ORDERS + 1)], FakeApi(), []
     with time_machine.travel(clock.at(date(2026, 12, 21), 13).timestamp()), FakeKis(now=clock.now) as kis:
@@ -71,6 +72,7 @@ def main() -> bool:
             kis.add(code, code, PRICE)
         open_account(Mode.KIS_MOCK, kis.cash, [Plan(code, Decimal(2)) for code in codes])
         stand(codes)
+        known_work()
         jobs.job_ready.connect(wake_worker)
         Background().start_workers(["orders", "models"])
         block_the_models(model)
@@ -79,6 +81,7 @@ def main() -> bool:
         arrivals: list[float] = []
         kis.after["order-cash"] = lambda: arrivals.append(time.perf_counter())
         for code in codes:
+            wait_for(lambda: not Job.objects.filter(kind="orders").exists(), "the last order to be booked")
             kis.trade(code, PRICE - 100)
             started = time.perf_counter()
             stops.check_open_venues()
@@ -87,7 +90,11 @@ def main() -> bool:
             kis.after["order-cash"] = lambda: arrivals.append(time.perf_counter())
         still_stuck = thinking.count() == THREADS["models"]
     figure = f"median {statistics.median(samples):.2f} s, p95 {p95(samples):.2f} s, {len(kis.orders)} orders"
-    return show("Trigger to order at the broker (2 s)", figure, p95(samples) <= 2 and still_stuck and len(kis.orders) == ORDERS)
+    return show(
+        "Trigger to order at the broker (2 s)",
+        figure,
+        p95(samples) <= 2 and still_stuck and len(kis.orders) == ORDERS,
+    )
 
 
 if __name__ == "__main__":

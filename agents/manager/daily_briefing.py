@@ -172,6 +172,10 @@ def _coming(portfolio: Portfolio, view: MarketView, since: datetime) -> list[str
         name, is_ahead = listing.names([each.ticker])[each.ticker], each.ex_day >= today
         what = "배당락" if is_ahead else "배당 입금 예상"
         events.append((each.ex_day if is_ahead else each.due, f"{name} {what} (세후 {each.net})"))
+    ending = {card.number: (card, watch.until) for card, watch in intake.standing_orders()}
+    for card, until in ending.values():
+        headline = intake.headline(card, listing.names(card.preview.anchors_seen))
+        events.append((clock.day_of(until or view.at), f"{card.number}번 예약 끝남 ({headline})"))
     return [f"{day.month}월 {day.day}일 {what}" for day, what in sorted(events) if day <= today + AHEAD]
 
 

@@ -9,13 +9,13 @@ from typing import NamedTuple
 
 from django.db import transaction
 
-from agents.manager import reporting, requests
+from agents.manager import price_alerts, reporting, requests, standing_orders
 from agents.manager.models import Memo
 from agents.manager.theses import drafting
 from agents.manager.tools import period_lines
 from agents.scout.companies.listed import everything_listed
 from approvals import intake
-from approvals.intake import RULES_LABEL
+from approvals.intake import RULES_LABEL, Draft
 from installation import clock
 from installation.problems import Problem
 from installation.wording import signed_won
@@ -37,6 +37,7 @@ SPAN = r"오늘|이번\s*주|지난\s*주|이번\s*달|지난\s*달|올해|작�
 class Done(NamedTuple):
     text: str
     link: str = ""
+    draft: Draft | None = None  # raised once the errand's transaction is over, since it needs fresh quotes
 
 
 @dataclass(frozen=True)
@@ -129,6 +130,25 @@ def _accept_thesis(words: str) -> Done:
     return shown._replace(text=f"초안을 채택했습니다.\n{shown.text}")
 
 
+def _stand(words: str) -> Done:
+    return Done(
+        "안건으로 올립니다. 승인하기 전에는 아무것도 걸리지 않습니다.", draft=standing_orders.draft_of(words)
+    )
+
+
+def _protect(_: str) -> Done:
+    return Done("보유 종목의 손절을 안건 하나로 올립니다.", draft=intake.protection())
+
+
+def _alert(words: str) -> Done:
+    said = standing_orders.parts_of(words, standing_orders.ALERT)
+    ticker = standing_orders.company(said["company"])
+    rising = True if said.keys() & {"up", "over"} else False if said.keys() & {"down", "under"} else None
+    return Done(
+        price_alerts.add(ticker, standing_orders.price_of(said["price"], ticker), rising), "/cards/standing/"
+    )
+
+
 def _performance(words: str) -> Done:
     span = "".join(found[0].split()) if (found := re.search(SPAN, words)) else "전체"
     if not (period := load_period(*_days(span, clock.today()))):
@@ -171,6 +191,18 @@ ERRANDS = [
         r"메모\s*:\s*(?P<subject>.+)",
         r"메모|기억|적어",
         _keep_memo,
+    ),
+    Errand("standing", "현대로템 25만원까지 내려오면 3주 사줘", "", standing_orders.AT_A_PRICE, "", _stand),
+    Errand("trailing", "현대로템 고점에서 8% 떨어지면 전부 팔아줘", "", standing_orders.TRAILING, "", _stand),
+    Errand("limit", "현대로템 25만원에 3주 사줘", "", standing_orders.AT_A_LIMIT, "", _stand),
+    Errand("alert", "현대로템 30만원 넘으면 알려줘", "", standing_orders.ALERT, "", _alert),
+    Errand(
+        "protect",
+        "손절 전부 걸어줘",
+        "raise one card that gives every holding with a stop price a standing stop",
+        standing_orders.PROTECT,
+        r"손절",
+        _protect,
     ),
     Errand(
         "review",
@@ -277,9 +309,17 @@ def run_chosen(name: str, words: str, speaker: str, key: str) -> None:
             )
 
 
-@transaction.atomic
 def run(errand: Errand, subject: str, speaker: str, key: str) -> None:
     """Done once for each `key`, however often its job runs."""
+    if draft := _run_once(errand, subject, speaker, key):
+        try:
+            intake.submit(draft)
+        except Problem as problem:
+            intake.note(f"안건을 올리지 못했습니다. {problem}")
+
+
+@transaction.atomic
+def _run_once(errand: Errand, subject: str, speaker: str, key: str) -> Draft | None:
     try:
         with transaction.atomic():
             done = errand.run(subject)
@@ -287,3 +327,5 @@ def run(errand: Errand, subject: str, speaker: str, key: str) -> None:
         done = Done(str(problem))
     if not intake.say(speaker, done.text, model=RULES_LABEL, key=key, link=done.link):
         transaction.set_rollback(True)
+        return None
+    return done.draft

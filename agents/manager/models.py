@@ -19,6 +19,7 @@ __all__ = [
     "Memo",
     "MoveAlert",
     "Pick",
+    "PriceAlert",
     "ResearchReport",
     "Review",
     "ThesisCheck",
@@ -37,6 +38,14 @@ class MoveAlert(models.Model):
         constraints = [
             models.UniqueConstraint(fields=["day", "ticker", "at_close", "rising"], name="one_move_alert")
         ]
+
+
+class PriceAlert(models.Model):
+    """Deleted once it has rung."""
+
+    ticker = models.CharField(max_length=12)
+    units = models.BigIntegerField()  # of `Money`, in the share's own currency
+    rising = models.BooleanField()
 
 
 class Memo(models.Model):

@@ -1,6 +1,6 @@
 """From what the manager wants to drafts. Handing one in is all it can do about the book."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from typing import Literal
 
@@ -9,12 +9,27 @@ from pydantic import Field
 
 from agents.llm.gateway import Answer
 from approvals import intake
-from approvals.intake import Card, Draft, Evidence, Kind
+from approvals.intake import Author, Card, Condition, Draft, Evidence, Kind, Trigger
 from installation.problems import Problem
 from ledger.portfolio import Portfolio
 from ledger.sizing import By, Intent
 from ledger.terms import Plan, Principles, Side, Strategy
 from market import listing
+from market.money import USD, Money
+from market.venues import venue_of
+
+
+class When(Answer):
+    trigger: Literal["buy_below", "take_profit", "stop", "trailing", "limit"] = Field(
+        description="limit is an ordinary trade at this price or better, for one session. The others stand."
+    )
+    price: float | None = Field(
+        ge=0, le=1e10, description="In won, or dollars for a US share. Null for trailing."
+    )
+    below_pct: float | None = Field(
+        ge=0, le=100, description="For trailing: percent under the high. Else null."
+    )
+    days: int | None = Field(ge=1, le=intake.MOST_DAYS, description="Null unless the owner said how long.")
 
 
 class Move(Answer):
@@ -25,6 +40,10 @@ class Move(Answer):
         )
     )
     amount: float = Field(ge=0, le=1e13)
+    when: When | None = Field(None, description="Null to trade now. Not with target_weight.")
+    stop_pct: float | None = Field(
+        None, ge=1, le=50, description="A buy's own stop, in percent under its price, if asked for."
+    )
 
 
 class Proposal(Answer):
@@ -82,16 +101,25 @@ def trade_draft(blank: Draft, proposal: Proposal, parent: Card | None = None) ->
     moves = [(listing.find(move.company).code, move) for move in proposal.moves]
     portfolio = intake.portfolio(ticker for ticker, _ in moves)
     anchors = {ticker: as_weight(move.amount) for ticker, move in moves if move.action == "target_weight"}
-    intents = towards(anchors, portfolio) + tuple(
-        _intent(ticker, move, portfolio) for ticker, move in moves if move.action != "target_weight"
-    )
+    if any(move.when and move.action == "target_weight" for _, move in moves):
+        raise Problem("목표 비중에는 가격 조건을 걸 수 없습니다. 수량이나 금액으로 말씀해 주세요.")
+    sized = [
+        (_intent(ticker, move, portfolio), move) for ticker, move in moves if move.action != "target_weight"
+    ]
+    intents = towards(anchors, portfolio) + tuple(intent for intent, move in sized if not move.when)
+    conditions = [_condition(intent, move.when) for intent, move in sized if move.when]
+    conditions += [
+        intake.stop_for(ticker, as_weight(move.stop_pct)) for ticker, move in moves if move.stop_pct
+    ]
     planned = {plan.ticker: plan for plan in parent.draft.plans} if parent else {}
     plans = tuple(
         planned.get(each.ticker) or long_term_plan(each.ticker, proposal.reason, proposal.disproof)
-        for each in intents
+        for each in (*intents, *(condition.intent for condition in conditions))
         if each.side is Side.BUY and (each.ticker in planned or each.ticker not in portfolio.plans)
     )
     kind = Kind.INCLUSION if plans and anchors else Kind.REBALANCE if anchors else Kind.TRADE
+    if conditions and not (intents or anchors):
+        kind = Kind.STANDING
     if parent and parent.draft.kind is Kind.INCLUSION and planned.keys() & {each.ticker for each in plans}:
         kind, anchors = Kind.INCLUSION, parent.draft.anchors | anchors  # with the room it had made
     return replace(
@@ -102,7 +130,27 @@ def trade_draft(blank: Draft, proposal: Proposal, parent: Card | None = None) ->
         intents=intents,
         anchors=anchors,
         plans=plans,
+        conditions=tuple(conditions),
     )
+
+
+def standing_draft(author: Author, reason: str, conditions: Sequence[Condition], disproof: str = "") -> Draft:
+    """A stock with no plan gets one, since splits are looked for only in what has a plan."""
+    tickers = list(dict.fromkeys(each.intent.ticker for each in conditions))
+    portfolio = intake.portfolio()
+    plans = tuple(
+        long_term_plan(ticker, "", "")
+        for ticker in tickers
+        if ticker not in portfolio.plans and ticker in portfolio.universe
+    )
+    return Draft(Kind.STANDING, author, reason, disproof, plans=plans, conditions=tuple(conditions))
+
+
+def _condition(intent: Intent, when: When) -> Condition:
+    trigger, price = Trigger(when.trigger), Decimal(str(when.price or 0))
+    own = Money.dollars(price) if venue_of(intent.ticker).currency is USD else Money(int(price))
+    below_pct = None if when.below_pct is None else as_weight(when.below_pct)
+    return Condition(intent, trigger, own or None, below_pct, days=when.days or intake.DAYS)
 
 
 def _intent(ticker: str, move: Move, portfolio: Portfolio) -> Intent:

@@ -33,7 +33,9 @@ def check_open_venues() -> None:
     if trading := [venue for venue in VENUES if venue.calendar(home).is_open(now)]:
         for venue in trading:
             check(venue)
-    elif intake.standing_orders() or any(card.is_stop for card in intake.cards(statuses=[intake.Status.OPEN])):
+    elif intake.standing_orders() or any(
+        card.is_stop for card in intake.cards(statuses=[intake.Status.OPEN])
+    ):
         # A term may end, and a stop card that was raised without a sound rings in the morning.
         intake.check_stops({}, among=())
     for venue in set(VENUES) - set(trading):
@@ -96,7 +98,9 @@ def lapse() -> Lapse | None:
     now, home = clock.now(), load_calendar()
     late: dict[str, datetime] = {}
     for venue in VENUES:
-        if venue.calendar(home).is_open(now) and (guarded := {*venue.among(_guarded()), *_standing_since(venue)}):
+        if venue.calendar(home).is_open(now) and (
+            guarded := {*venue.among(_guarded()), *_standing_since(venue)}
+        ):
             opened = venue.calendar(home).latest_session(now).opens
             for ticker, at in _last_checked(venue, guarded).items():
                 if now - (since := max(at, opened)) >= UNCHECKED_AFTER:

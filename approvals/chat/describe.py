@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+from approvals.chat import standing
 from approvals.core.cards import UNDECIDED, Card
 from approvals.core.desk import Desk
 from approvals.core.orders import Order
@@ -18,7 +19,7 @@ HELP = (
     "결정은 코드가 읽습니다.\n"
     "· 3번 승인 / 3번, 4번 승인\n· 3번 반려 (이유)\n· 3번 수정: (바라는 점)\n· 3번 철회 / 3번 되살리기\n"
     "· 3번 체결 / 3번 체결 5주 190,000원 / 3번 미체결\n· 현대로템 5주 19만원에 샀어\n"
-    "· 현황 / 안건 / 거래 중지"
+    "· 현황 / 안건 / 예약 / 거래 중지"
 )
 
 
@@ -30,7 +31,7 @@ def headline(card: Card, names: Names) -> str:
     if card.draft.principles:
         return "투자 원칙 변경"
     parts = (
-        [leg_line(card, leg, names) for leg in preview.legs]
+        [leg_line(card, leg, names) for leg in preview.legs] + standing.headings(card, names)
         or [entry_line(entry, names) + where(card, entry.account) for entry in preview.entries]
         or [
             f"{names.get(each.ticker, each.ticker)} 목표 비중 {percent(each.before)} → {percent(each.after)}"

@@ -168,12 +168,13 @@ def _short_buy(desk: Desk, portfolio: Portfolio, legs: Sequence[Leg]) -> Leg | N
 def _accept(desk: Desk, card: Card, legs: Mapping[int, Leg], channel: str, batch: str) -> Outcome:
     watches = standing.armed(desk, card)
     if watches and not card.legs:
+        said = Said.APPROVED(number=card.number)
         card = desk.change_card(
-            card, Action.APPROVED, channel=channel, status=Status.STANDING, note="", watches=watches
+            card, Action.APPROVED, "", channel, said, status=Status.STANDING, note="", watches=watches
         )
         if card.preview.anchors or card.draft.plans or card.draft.principles:
             release.apply_terms(desk, card)
-        return Outcome(card.number, True, Said.APPROVED(number=card.number))
+        return Outcome(card.number, True, said)
     if not card.legs:
         card = desk.change_card(card, Action.APPROVED, channel=channel, note="")
         release.apply_terms(desk, card, status=Status.APPLIED)

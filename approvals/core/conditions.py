@@ -9,8 +9,8 @@ from msgspec import Struct
 from installation.problems import Code
 from installation.wording import moment, percent
 from ledger.portfolio import Reservation
-from ledger.sizing import Intent
-from ledger.terms import BUY, Side
+from ledger.sizing import By, Intent
+from ledger.terms import BUY, SELL, Side
 from market.money import KRW, NO_DOLLARS, Money
 from market.venues import venue_of
 
@@ -47,6 +47,12 @@ class Condition(Struct, frozen=True):
     slack_pct: Decimal = SLACK_PCT  # from the trigger to the worst price
     days: int = DAYS
     guards_buy: bool = False  # a stop for the shares that the same card buys
+
+
+def stop_for(ticker: str, below_pct: Decimal, days: int = DAYS) -> Condition:
+    """The stop that a buy carries."""
+    everything = Intent(ticker, SELL, By.RATIO, Decimal(1))
+    return Condition(everything, Trigger.STOP, None, below_pct, days=days, guards_buy=True)
 
 
 class Phase(StrEnum):
@@ -129,7 +135,9 @@ class Watch(Struct, frozen=True):
     @property
     def terms(self) -> str:
         """Its worst price and how long it stands."""
-        unapproved = "승인 뒤 첫 장이 끝날 때까지" if self.trigger is Trigger.LIMIT else f"승인부터 {self.days}일"
+        unapproved = (
+            "승인 뒤 첫 장이 끝날 때까지" if self.trigger is Trigger.LIMIT else f"승인부터 {self.days}일"
+        )
         term = f"{moment(self.until)}까지" if self.until else unapproved
         return f"{self.bound} · {term}" + (" · 매수가 체결된 뒤부터" if self.phase is Phase.PENDING else "")
 
@@ -175,8 +183,9 @@ class Said(Code):
     # Standing
     APPROVED = (
         "standing_approved",
-        "승인했습니다. 가격에 닿으면 다시 묻지 않고 주문합니다. 거두려면 '{number}번 철회'.",
+        "승인했습니다. 가격에 닿을 때까지 지켜봅니다. 거두려면 '{number}번 철회'라고 보내세요.",
     )
+    GUARDING = "guarding", "{what}: 매수가 끝나 손절을 걸었습니다."
     TRIGGERED = "triggered", "{what}: {price}에 닿았습니다."
     SHRUNK = "shrunk", "{what}: {cause} 수량을 줄였습니다."
     PAUSED = "standing_paused", "거래 중지 중이라 예약을 멈췄습니다. 재개하면 다시 지켜봅니다."

@@ -11,6 +11,7 @@ from approvals.core.conditions import Phase, Said, Seen, Watch, below
 from approvals.core.desk import Desk
 from approvals.core.events import Action
 from approvals.core.orders import ANSWER_GRACE, Order
+from approvals.reasons import Why
 from installation.clock import KST
 from installation.problems import codes_of
 from ledger.pricing import own_paper_price
@@ -21,6 +22,9 @@ from market.quotes import Quote
 LEAP = 1.03  # a larger step from the last price is believed only once a later trade bears it out
 NEW_SCALE = 1.35  # more than a day's limit allows upwards: it may be a split that nobody has noticed
 DRIFT = 1.005  # a smaller step is not worth storing
+BORNE_OUT_AFTER = timedelta(
+    seconds=30
+)  # KIS dates a quote by its fetch, so a sooner one may be the same trade
 OLD_TRADE = timedelta(minutes=10)
 
 
@@ -108,7 +112,7 @@ def _believe(watch: Watch, seen: Seen) -> tuple[Watch, Money | None]:
     last, doubted, price = watch.last.price, watch.doubted, seen.price
     if _is_near(last, price, LEAP):
         return replace(watch, last=seen, doubted=None), price
-    if doubted and seen.at <= doubted.at:  # the same trade, quoted again
+    if doubted and seen.at < doubted.at + BORNE_OUT_AFTER:
         return watch, None
     if doubted and _is_near(doubted.price, price, LEAP):
         return replace(watch, last=seen, doubted=None), price
@@ -129,6 +133,9 @@ def _reached(desk: Desk, card: Card, watch: Watch, quote: Quote) -> bool:
         shares = min(shares, portfolio.sellable(watch.ticker, watch.account)) or shares
     elif raising.open_sale(desk, watch.ticker) or portfolio.on_order(watch.ticker, SELL):
         _hold(desk, card, watch, Said.BEING_SOLD())
+        return False
+    elif watch.ticker not in desk.universe:
+        _hold(desk, card, watch, Why.OUTSIDE_UNIVERSE(name=desk.name(watch.ticker)))
         return False
     if block := standing.block_of(desk, card, watch, shares, portfolio):
         _hold(desk, card, watch, block.reason)

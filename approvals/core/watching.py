@@ -139,7 +139,7 @@ def _follow_buy(desk: Desk, card: Card, watch: Watch, leg: int) -> None:
     if bought < watch.shares:
         _shrink(desk, card.number, replace(watch, phase=Phase.ARMED), bought, Said.NOT_BOUGHT())
     else:
-        store(desk, card.number, [replace(watch, phase=Phase.ARMED)])
+        store(desk, card.number, [replace(watch, phase=Phase.ARMED)], [Said.GUARDING(what=what(desk, watch))])
 
 
 def _shrink(desk: Desk, number: int, watch: Watch, shares: int, why: str) -> None:

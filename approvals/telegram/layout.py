@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from html import escape
 
 from approvals import entries
-from approvals.chat import describe
+from approvals.chat import describe, standing
 from approvals.core.cards import Card, Status
 from approvals.core.orders import ASKED, Order
 from approvals.models import Message
@@ -60,6 +60,7 @@ def card_text(card: Card) -> tuple[str, str]:
         + ("" if each.cap is None else f" (한도 {percent(each.cap, 2)})")
         for each in preview.exposures
     ]
+    lines += standing.as_asked(card, names)
     lines += [
         f"{names[each.ticker]} 목표 비중 {percent(each.before)} → {percent(each.after)}"
         for each in preview.anchors
@@ -94,6 +95,7 @@ def card_foot(card: Card, revision: int, armed: str = "") -> tuple[str, Buttons]
         Status.OPEN: {"approve": "승인", "reject": "반려"},
         Status.VOID: {"approve": "다시 계산", "reject": "반려"},
         Status.WAITING: {"withdraw": "승인 철회"},
+        Status.STANDING: {"withdraw": "예약 철회"},
     }.get(card.status, {"revive": "되살리기"} if card.is_revivable(clock.now()) else {})
     buttons = [
         (f"한 번 더 누르면 {label}" if action == armed else label, f"{action}:{card.number}:{revision}")

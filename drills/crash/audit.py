@@ -66,7 +66,10 @@ def _orders(kis: FakeKis) -> Iterator[str]:
 
 def _ended_untriggered(row: Proposal) -> bool:
     """A standing order that the owner withdrew, or whose shares were sold, has no order to report."""
-    return bool(row.card.watches) and not OrderRow.objects.filter(number=row.number).exclude(sent_at=None).exists()
+    return (
+        bool(row.card.watches)
+        and not OrderRow.objects.filter(number=row.number).exclude(sent_at=None).exists()
+    )
 
 
 def _approvals(acknowledged: Counter[int]) -> Iterator[str]:

@@ -22,8 +22,8 @@ from ledger.sizing import By, Intent
 from ledger.terms import Mode, Plan, Side
 from market import ticks
 from market.calendar import load_calendar
-from market.kis.preferences import KisPreferences
 from market.feed import current_feed
+from market.kis.preferences import KisPreferences
 from market.models import Instrument, Level
 from market.venues import KRX, US
 from tests.fakes.kis import TOO_FAST, FakeKis
@@ -131,7 +131,9 @@ class World:
         if quote := current_feed().quotes([ticker]).get(ticker):
             level = quote.own.part(10_001 if trigger is Trigger.TAKE_PROFIT else 9_999, 10_000)
             with suppress(Problem):
-                draft = Draft(Kind.STANDING, Author.OWNER, "훈련", conditions=(Condition(intent, trigger, level),))
+                draft = Draft(
+                    Kind.STANDING, Author.OWNER, "훈련", conditions=(Condition(intent, trigger, level),)
+                )
                 number = intake.submit(draft).number
                 with door.deciding([number]) as desk:
                     door.approve(desk, {number: 1}, "web")

@@ -62,7 +62,10 @@ class Room(RuleBasedStateMachine):
         self.raise_card([Intent(ticker, Side.BUY, By.WEIGHT, Decimal(20)) for ticker in list(PRICES)[:3]])
 
     def refresh(self, halted=False):
-        quotes = {ticker: Quote(ticker, price, self.now, self.now, halted=halted) for ticker, price in self.prices.items()}
+        quotes = {
+            ticker: Quote(ticker, price, self.now, self.now, halted=halted)
+            for ticker, price in self.prices.items()
+        }
         self.desk.move_to(Conditions(self.now, CALENDAR, quotes), dict(self.prices))
 
     @rule(legs=st.lists(intents, min_size=1, max_size=2))
@@ -177,11 +180,19 @@ class Room(RuleBasedStateMachine):
                 key = card.number, card.revision, watch.leg
                 assert watch.shares <= self.standing.setdefault(key, watch.shares)
                 self.standing[key] = watch.shares
-                assert watch.side is Side.BUY or watch.phase == "pending" or watch.shares <= self.shares[watch.ticker]
+                assert (
+                    watch.side is Side.BUY
+                    or watch.phase == "pending"
+                    or watch.shares <= self.shares[watch.ticker]
+                )
 
     def note_trigger(self, event):
         card = event.card
-        new = [each for each in card.watches if each.fired and (card.number, card.revision, each.leg) not in self.fired]
+        new = [
+            each
+            for each in card.watches
+            if each.fired and (card.number, card.revision, each.leg) not in self.fired
+        ]
         (watch,) = new  # so none fires twice
         approved = self.approved[card.number, card.revision].watch_of(watch.leg)
         assert watch.level == approved.level or (approved.trail_pct and watch.level > approved.level)

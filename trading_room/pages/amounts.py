@@ -10,7 +10,8 @@ from django import forms
 from installation.amounts import FIGURE, read_won
 from installation.problems import Problem
 from market.files.holdings import MOST_WON
-from market.money import Money
+from market.money import USD, Money
+from market.venues import venue_of
 
 MOST_DOLLARS = 10**9
 DOLLAR_MARK = re.compile(r"^(?:US)?\$|^USD|(?:\$|USD|달러|불)$", re.IGNORECASE)
@@ -76,6 +77,13 @@ class MoneyField(WonField):
         if DOLLAR_MARK.search(_plain(value)):
             return DollarField("", self.places, required=self.required).clean(value)
         return super().clean(value)
+
+
+def own_price(text: str, ticker: str) -> Money:
+    """A price in the share's own currency, which a bare figure is taken to be."""
+    if venue_of(ticker).currency is USD:
+        return DollarField("").clean(text)
+    return Money(WonField("", least=1).clean(text))
 
 
 def names_its_currency(value: Any) -> bool:

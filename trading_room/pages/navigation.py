@@ -10,7 +10,13 @@ SECTIONS = [
     (
         "결재함",
         "inbox",
-        {"inbox": "결재함", "card_history": "지난 안건", "propose": "직접 제안", "blocks": "차단 기록"},
+        {
+            "inbox": "결재함",
+            "standing": "예약",
+            "card_history": "지난 안건",
+            "propose": "직접 제안",
+            "blocks": "차단 기록",
+        },
     ),
     ("종목", "stocks", {"stocks": "내 종목", "universe": "유니버스"}),
     ("스카우트", "scout", {"scout": "신호", "scout_channels": "채널"}),

@@ -130,7 +130,9 @@ def _fill_faults(entries: list[BookEntry], approvals: dict[int, Decision]) -> It
         approval = approvals.get(order.approval_id)
         if not (approval and _is_covered(order, approval)):
             yield f"{order.number}번 안건의 {order.ticker} 주문이 승인된 내용과 다릅니다."
-        elif (watch := approval.card.watch_of(order.leg)) and not _is_triggered(order.order, watch, triggers[order.number, order.revision]):
+        elif (watch := approval.card.watch_of(order.leg)) and not _is_triggered(
+            order.order, watch, triggers[order.number, order.revision]
+        ):
             yield f"{order.number}번 안건의 {order.ticker} 주문이 예약의 조건, 가격 한도나 기한과 다릅니다."
         if not _is_booked_exactly(order, fills.pop(order.pk, [])):
             yield f"{order.number}번 안건의 {order.ticker} 체결이 장부와 다릅니다."
@@ -161,7 +163,9 @@ def _is_triggered(order: Order, approved: Watch, steps: list[Decision]) -> bool:
         approved = replace(approved, level=max(approved.level, watch.level))
     if not (approved.is_reached(watch.fired.price) and step.at < approved.until):
         return False
-    return not order.sent_at or (step.at <= order.sent_at <= approved.until and not approved.is_past_worst(order.own_price))
+    return not order.sent_at or (
+        step.at <= order.sent_at <= approved.until and not approved.is_past_worst(order.own_price)
+    )
 
 
 def _is_booked_exactly(order: OrderRow, fills: list[BookEntry]) -> bool:

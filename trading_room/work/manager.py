@@ -1,4 +1,4 @@
-from agents.manager import alerts, conversation, daily_briefing, earnings, reporting
+from agents.manager import alerts, conversation, daily_briefing, earnings, price_alerts, reporting
 from agents.manager.discovery import run as discovery
 from agents.manager.review import run as review
 from agents.manager.theses import drafting, watching
@@ -37,6 +37,7 @@ def write_report(ticker: str) -> None:
 
 def alert_on_moves() -> None:
     alerts.attend()
+    price_alerts.attend()
 
 
 def brief() -> None:

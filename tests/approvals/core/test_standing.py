@@ -149,6 +149,14 @@ def test_a_flawed_quote_holds_it_and_rings_once(flaw, code):
     assert len(fills(bench)) == 1
 
 
+def test_two_checks_in_the_same_moment_do_not_bear_each_other_out():
+    bench = at_100k()
+    stand(bench, Trigger.STOP, 97_000)
+    trade(bench, 96_000)
+    bench.wait(seconds=2)
+    assert not triggers.check(bench.desk)
+
+
 def test_nothing_fires_outside_the_session():
     bench = at_100k()
     stand(bench, Trigger.STOP, 98_000)

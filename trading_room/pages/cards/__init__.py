@@ -1,7 +1,7 @@
 from django.urls import path, register_converter
 from django.urls.converters import IntConverter
 
-from trading_room.pages.cards import deciding, proposing, reading
+from trading_room.pages.cards import deciding, proposing, reading, standing
 
 
 class CardNumber(IntConverter):
@@ -16,6 +16,9 @@ urlpatterns = [
     path("cards/new/", proposing.propose, name="propose"),
     path("cards/own/", proposing.record, name="own_trade"),
     path("cards/<card:number>/fill/", deciding.fill, name="card_fill"),
+    path("cards/standing/", standing.standing, name="standing"),
+    path("cards/standing/protect/", standing.protect, name="protect"),
+    path("cards/standing/alerts/<card:pk>/drop/", standing.drop_alert, name="drop_price_alert"),
     path("cards/<card:number>/", reading.card, name="card"),
     path("cards/<card:number>/press/", deciding.press, name="card_press"),
     path("cards/<card:number>/decline/", deciding.decline, name="card_decline"),

@@ -7,16 +7,19 @@ from django import forms
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
+from agents.manager.proposing import standing_draft
 from approvals import intake, own_trades
 from approvals.commands import read_price
 from approvals.core.cards import Author, Draft, Kind
+from approvals.core.conditions import DAYS, Condition, Trigger, stop_for
 from installation.problems import Problem
 from ledger.records import load_accounts
 from ledger.sizing import By, Intent
 from ledger.terms import Side
 from market.money import Money, exact_shares
 from market.venues import venue_of
-from trading_room.pages.fields import CompanyField, paragraph
+from trading_room.pages.amounts import own_price
+from trading_room.pages.fields import CompanyField, paragraph, percentage
 
 UNITS = {By.SHARES: "주", By.WEIGHT: "비중이 이 %가 될 때까지", By.RATIO: "보유 수량의 % (매도)"}
 
@@ -54,6 +57,20 @@ class TradeForm(forms.Form):
     )
     reason = paragraph("이유", rows=2)
     disproof = paragraph("틀릴 조건", rows=2)
+    limit = forms.CharField(
+        label="지정가",
+        max_length=30,
+        required=False,
+        help_text="적으면 이 가격이나 더 좋은 가격에만, 한 장 동안 거래합니다.",
+    )
+    stop_pct = percentage(
+        "함께 걸 손절(%)",
+        1,
+        50,
+        required=False,
+        help_text=f"매수에 적으면, 기준가에서 이만큼 내릴 때 산 주식을 팝니다({DAYS}일 동안).",
+    )
+    field_order = ("company", "side", "amount", "by", "limit", "stop_pct")
 
     def clean(self) -> None:
         if self.errors:
@@ -65,13 +82,24 @@ class TradeForm(forms.Form):
             self.add_error("amount", "100%를 넘을 수 없습니다.")
         elif by is By.RATIO and self.cleaned_data["side"] is Side.BUY:
             self.add_error("by", "보유 수량의 비율은 매도에만 쓸 수 있습니다.")
+        given = self.cleaned_data
+        if given["stop_pct"] and given["side"] is Side.SELL:
+            self.add_error("stop_pct", "손절은 매수에만 함께 걸 수 있습니다.")
+        try:
+            given["limit"] = given["limit"] and own_price(given["limit"], given["company"].code)
+        except forms.ValidationError as error:
+            self.add_error("limit", error)
 
     def draft(self) -> Draft:
         given = self.cleaned_data
         amount: Decimal = given["amount"] / 100 if given["by"] is By.RATIO else given["amount"]
         intent = Intent(given["company"].code, given["side"], given["by"], amount, given.get("account"))
         reason = given["reason"] or "직접 낸 제안입니다."
-        return Draft(Kind.TRADE, Author.OWNER, reason, given["disproof"], intents=(intent,))
+        stop = (stop_for(intent.ticker, given["stop_pct"]),) if given["stop_pct"] else ()
+        if given["limit"]:
+            conditions = (Condition(intent, Trigger.LIMIT, given["limit"]), *stop)
+            return standing_draft(Author.OWNER, reason, conditions, given["disproof"])
+        return Draft(Kind.TRADE, Author.OWNER, reason, given["disproof"], intents=(intent,), conditions=stop)
 
 
 def propose(request: HttpRequest) -> HttpResponse:

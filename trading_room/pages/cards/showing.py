@@ -13,15 +13,16 @@ from approvals.chat import describe, todos
 from approvals.core.cards import (
     APPROVED,
     EXECUTED,
-    EXECUTING,
     LIVE,
     RULES_LABEL,
     UNDECIDED,
+    WATCHING,
     AnchorChange,
     Card,
     Kind,
     Status,
 )
+from approvals.core.conditions import Watch
 from approvals.core.orders import ANSWERABLE, Order, State, filled_short
 from approvals.entries import Question, net_changes, questions
 from approvals.models import OrderRow
@@ -39,7 +40,8 @@ MOST_ANCHORS_LISTED = 5
 TONES = {
     Status.OPEN: "accent",
     **dict.fromkeys(APPROVED | {Status.VOID}, "warn"),
-    **dict.fromkeys((Status.FILLED, Status.APPLIED), "ok"),
+    **dict.fromkeys((Status.FILLED, Status.APPLIED, Status.STANDING), "ok"),
+    Status.ENDED: "",
     **dict.fromkeys((Status.UNKNOWN, Status.REFUSED), "danger"),
 }
 
@@ -121,7 +123,18 @@ class ShownCard:
 
     @property
     def executing(self) -> bool:
-        return self.status in EXECUTING
+        return self.status in WATCHING
+
+    @property
+    def watches(self) -> list[tuple[str, Watch]]:
+        card = self.card
+        return [
+            (
+                " · ".join(filter(None, [self.names[each.ticker], card.preview.accounts.get(each.account)])),
+                each,
+            )
+            for each in card.watches or card.preview.watches
+        ]
 
     @property
     def todos(self) -> list[ShownTodo]:
@@ -283,4 +296,12 @@ def _recent_closes(
 
 def stops_first(cards: Iterable[Card]) -> list[Card]:
     """Then what can be approved as it is, newest first."""
-    return sorted(cards, key=lambda card: (not card.is_stop, card.status is not Status.OPEN, -card.number))
+    return sorted(
+        cards,
+        key=lambda card: (
+            not card.is_stop,
+            card.status is not Status.OPEN,
+            card.status is Status.STANDING,
+            -card.number,
+        ),
+    )

@@ -44,7 +44,7 @@ def _levels(ticker: str) -> list[dict[str, Any]]:
             for card, watch in intake.standing_orders()
             if watch.ticker == ticker
         ),
-            )
+    )
     return [
         {"name": name, "value": float(price.amount), "tone": tone}
         for name, price, tone in levels
