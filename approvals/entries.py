@@ -21,7 +21,7 @@ from ledger.models import AnchorOverride, BookEntry, PlanRow
 from ledger.postings import Basis, Posting, is_import, reversal_of
 from ledger.terms import ZERO
 from market import listing
-from market.money import NO_DOLLARS, Money, beside
+from market.money import NO_DOLLARS, Money, beside, unsigned
 from market.venues import US
 
 BY_HAND = "장부 화면에서 직접 적었습니다."
@@ -117,7 +117,7 @@ def questions(card: Card) -> list[Question]:
         choices = []
         for word, kind in _kinds_for(posting).items():
             if posting.quantity:
-                quantity = abs(posting.quantity) * (1 if kind is EntryKind.WRITE_OFF else -1)
+                quantity = unsigned(posting.quantity) * (1 if kind is EntryKind.WRITE_OFF else -1)
                 chosen = replace(posting, kind=kind, quantity=quantity)
                 choices.append(Choice(word, f"{word} {posting.ticker}", chosen))
                 continue

@@ -108,6 +108,11 @@ SHARE = 1_000_000  # millionths
 _MILLIONTH = Decimal(1) / SHARE
 
 
+def unsigned(quantity: Quantity) -> Quantity:
+    """`abs`, which loses the type of a union."""
+    return -quantity if quantity < 0 else quantity
+
+
 def exact_shares(quantity: Quantity) -> Quantity:
     """Cut to six places, and an int if that leaves it whole."""
     if isinstance(quantity, int):

@@ -15,7 +15,7 @@ from ledger.performance.valuing import TRADES
 from ledger.records import apart_accounts
 from market.dossier import loading, text
 from market.dossier.values import Dossier
-from market.money import Quantity
+from market.money import Quantity, unsigned
 from market.view import MarketView
 
 MOST_EVENTS = 5
@@ -89,7 +89,7 @@ def history(ticker: str, view: MarketView) -> History:
         trades=tuple(
             Event(
                 day_of(row.at),
-                f"{_shares(abs(row.entry.quantity))} {row.entry.kind.label}, 1주 {row.entry.own_price}",
+                f"{_shares(unsigned(row.entry.quantity))} {row.entry.kind.label}, 1주 {row.entry.own_price}",
             )
             for row in trades[:MOST_EVENTS]
         ),

@@ -5,6 +5,7 @@ import re
 import runpy
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 from django.conf import settings
 
@@ -60,10 +61,12 @@ def _load(path: Path, source: bytes) -> Rule:
         _, *taken = inspect.signature(chart).parameters.values()
         if any(type(each.default) not in (int, float) for each in taken):
             raise ValueError("signals의 bars 뒤 인자에는 모두 숫자 기본값이 있어야 합니다")
-        limits, label = found.get("LIMITS", {}), str(found.get("LABEL", path.stem))[:30]
+        label = str(found.get("LABEL", path.stem))[:30]
+        limits: dict[str, Any] = {
+            name: [*map(float, ends[:2])] for name, ends in found.get("LIMITS", {}).items()
+        }
         parameters = tuple(
-            Parameter(each.name, each.name, each.default, *map(float, limits.get(each.name, ())[:2]))
-            for each in taken
+            Parameter(each.name, each.name, each.default, *limits.get(each.name, ())) for each in taken
         )
         said = f"내 규칙 ‘{label}’".replace("{", "{{").replace("}", "}}")
         reasons = (f"{said}에서 매수 신호가 나왔습니다.", f"{said}에서 매도 신호가 나왔습니다.")

@@ -35,7 +35,8 @@ def scan() -> None:
     # For each ticker, the last day scanned and the rule it was scanned by.
     stored = state.get(MARKS, {})
     marks = {t: mark for t, mark in stored.items() if t in plans and mark[1:] == _terms(plans[t])}
-    view, signals = MarketView(clock.now()), []
+    view = MarketView(clock.now())
+    signals: list[Signal] = []
     closed = {ticker: venue_of(ticker).last_closed(view.at, view.calendar) for ticker in plans}
     rows = view.daily_rows().filter(ticker__in=[t for t, plan in plans.items() if not plan.suspended])
     due = [

@@ -10,7 +10,7 @@ from approvals.reasons import Why
 from installation.wording import percent, shares, signed_percent, signed_won, span, won
 from ledger.book import Entry, EntryKind, Position
 from ledger.sizing import Leg
-from market.money import Money, beside
+from market.money import Money, beside, unsigned
 from market.view import MarketView
 
 Names = Mapping[str, str]
@@ -104,7 +104,7 @@ def fill_price(order: Order) -> str:
 
 def fill_report(entry: Entry, order: Order, names: Names) -> str:
     lines = [
-        f"{names.get(entry.ticker, entry.ticker)} {shares(abs(entry.quantity))} {order.side.label} 체결 · "
+        f"{names.get(entry.ticker, entry.ticker)} {shares(unsigned(entry.quantity))} {order.side.label} 체결 · "
         + beside(entry.own_price, entry.price),
         cash_and_costs(entry),
     ]

@@ -122,8 +122,9 @@ def _reopen(desk: Desk, card: Card, why: str, channel: str) -> str:
         desk.today.silenced_stops -= tickers
     if card.is_stop and shared:
         joined = Why.STOP_REPLACES(number=shared.number)
-        changes = {"status": Status.REPLACED, "note": joined, "successor": shared.number}
-        desk.change_card(card, Action.REVIVED, "", channel, **changes)
+        desk.change_card(
+            card, Action.REVIVED, "", channel, status=Status.REPLACED, note=joined, successor=shared.number
+        )
         stops.revise(desk, shared, sorted(tickers.union(leg.ticker for leg in shared.legs)), why)
         return joined
     card = desk.change_card(card, Action.REVIVED, "", channel, status=Status.OPEN, note="", successor=None)

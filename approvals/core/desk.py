@@ -168,7 +168,7 @@ class Desk:
         standing = self.standing
         if account == standing.account or not (account in self.accounts or self.has_several_accounts):
             return standing
-        mode = self.accounts[account].mode if account in self.accounts else Mode.TRACKED
+        mode = self.accounts[account].mode if account and account in self.accounts else Mode.TRACKED
         return Standing(mode, mode, standing.live_enabled, standing.paused, account=account or 0)
 
     def broker_of(self, account: int | None) -> Capabilities:

@@ -18,7 +18,7 @@ from ledger.book import EntryKind
 from ledger.pricing import moved_beyond
 from ledger.reasons import Unbookable
 from ledger.terms import BUY
-from market.money import USD, Money
+from market.money import USD, Money, unsigned
 
 PLAUSIBLE_PCT = Decimal(10)  # from the limit. Further off is more often a slipped digit, or the total.
 
@@ -135,5 +135,5 @@ def _check(desk: Desk, order: Order, price: Money, is_sure: bool) -> None:
     if any(each.kind is EntryKind.SPLIT and each.at > (order.sent_at or since) for each in entries):
         raise Problem(Heard.SPLIT_SINCE())
     kind = EntryKind.BUY if order.side is BUY else EntryKind.SELL
-    if not is_sure and sum(abs(each.quantity) for each in entries if each.kind is kind) > order.filled:
+    if not is_sure and sum(unsigned(each.quantity) for each in entries if each.kind is kind) > order.filled:
         raise Problem(Heard.PERHAPS_BOOKED(side=order.side.label))

@@ -152,7 +152,7 @@ def close_account(account: int) -> None:
         if any(order.account == account for order in desk.active_orders()):
             raise Problem(Refused.ORDERS_OUT(name=terms.label))
         for card in list(desk.cards.values()):
-            touched = {each.account for each in (*card.legs, *card.preview.entries)}
+            touched = {leg.account for leg in card.legs} | {entry.account for entry in card.preview.entries}
             if card.status in UNDECIDED and account in touched:
                 desk.change_card(card, Action.EXPIRED, status=Status.EXPIRED, note=Refused.CLOSED())
         _close(desk, terms)

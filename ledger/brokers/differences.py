@@ -17,7 +17,7 @@ from ledger.costs import Costs
 from ledger.portfolio import Portfolio
 from ledger.postings import Basis, Posting
 from ledger.terms import Side
-from market.money import CENT, DOLLAR, NO_DOLLARS, USD, Money
+from market.money import CENT, DOLLAR, NO_DOLLARS, USD, Money, unsigned
 from market.venues import US
 
 ROUNDING_WON = 10
@@ -107,7 +107,7 @@ def looks_like_split(position: Position, holding: Holding | None) -> bool:
     """The count changed a lot, and what the shares cost did not."""
     if not (holding and position.quantity):
         return False
-    recounted = abs(holding.quantity - position.quantity) * 20 >= position.quantity
+    recounted = unsigned(holding.quantity - position.quantity) * 20 >= position.quantity
     theirs, ours = (
         (holding.usd_cost.units, position.usd_cost.units)
         if holding.usd_cost

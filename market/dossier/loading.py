@@ -6,6 +6,7 @@ from collections.abc import Collection, Sequence
 from datetime import date, datetime, timedelta
 from itertools import pairwise
 from statistics import median
+from typing import Any
 
 from django.db.models import Max, TextField, Value
 from django.db.models.functions import Coalesce, Substr
@@ -139,7 +140,8 @@ def statement_facts(row: Statement, at: datetime | None = None) -> list[Fact]:
     end = month_end(int(row.period[:4]), int(row.period[4:]))
     start, seen = financials.months_to(end, 3), row.seen_at
     facts = []
-    for until, *values in [*row.earlier, [None, row.revenue, row.operating_profit, row.net_profit]]:
+    versions: list[list[Any]] = [*row.earlier, [None, row.revenue, row.operating_profit, row.net_profit]]
+    for until, *values in versions:
         if at is None or seen <= at:
             facts += [
                 Fact(

@@ -28,7 +28,7 @@ from market.feed import current_feed
 from market.files.companies import Directory
 from market.files.statement.model import Statement
 from market.files.universe import Member
-from market.money import KRW, NO_DOLLARS, USD, Money, exact_shares, rate_between
+from market.money import KRW, NO_DOLLARS, USD, Money, exact_shares, rate_between, unsigned
 from market.names import key
 from market.sources.collect import levels
 from market.venues import venue_of
@@ -198,7 +198,7 @@ def _to_match(blank: Posting, held: Position, stated: Position, price: int) -> l
     if (
         held.quantity
         and _costs_the_same(held, stated)
-        and abs(stated.quantity - held.quantity) * 20 > held.quantity
+        and unsigned(stated.quantity - held.quantity) * 20 > held.quantity
     ):
         return booking.split_postings(blank, held.quantity, stated.quantity)
     more = exact_shares(stated.quantity - held.quantity)

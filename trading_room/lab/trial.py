@@ -37,9 +37,13 @@ def attempt(plan: Plan, rule: Rule, values: Values) -> dict[str, Any]:
     if not (bars := stored_daily(MarketView(clock.now()), [ticker], clock.today() - REACH)):
         raise Problem("이 종목의 최근 일봉이 없어 돌려 보지 못했습니다. 계획에 넣으면 일봉을 모읍니다.")
     tried = replace(plan.timed_by(rule.name, values), anchor=plan.anchor or WATCHLIST_ANCHOR, suspended=False)
-    terms = {"cards": CardPreferences.load(), "trading": TradingPreferences.load()}
     setup = Setup(
-        {ticker: tried}, CASH, records.load_principles(), etfs=frozenset(listing.etfs(bars)), **terms
+        {ticker: tried},
+        CASH,
+        records.load_principles(),
+        etfs=frozenset(listing.etfs(bars)),
+        cards=CardPreferences.load(),
+        trading=TradingPreferences.load(),
     )
     outcome, run = result.run(DailyReplay(bars, setup)), bars[ticker]
     closes = [[run.date_of(index).isoformat(), close] for index, close in enumerate(run.close.tolist())]

@@ -100,7 +100,8 @@ def _open(request: HttpRequest, given: dict[str, Any]) -> HttpResponse:
         return redirect(f"{reverse('imports')}?account={account}")
     found = Choices(mode=given["mode"])
     balance = found.read_broker()
-    account = opening.add_account(**given | {"cash": found.cash})
+    given["cash"] = found.cash
+    account = opening.add_account(**given)
     try:
         card = found.bring_in(balance, account)
     except Problem as problem:

@@ -102,11 +102,11 @@ class Accounts:
         each_account = {
             name: np.repeat([each[name] for each in settings], self.stocks) for name in settings[0]
         }
-        paying, tickers = panel.dividend.any(axis=1), list(panel.bars)
+        paying, tickers = set(np.flatnonzero(panel.dividend.any(axis=1))), list(panel.bars)
         for day in days:
-            owed = self.shares * panel.dividend[day][self.column] if paying[day] else None
+            owed = self.shares * panel.dividend[day][self.column] if day in paying else np.empty(0)
             self._fill(day)
-            for account in () if owed is None else np.flatnonzero(owed):
+            for account in np.flatnonzero(owed):
                 self.cash[account] += after_withholding(tickers[self.column[account]], int(owed[account]))
             self.invested[day] = invested = self.shares * panel.close[day][self.column]
             self.equity[day] = equity = self.cash + invested

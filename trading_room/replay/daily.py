@@ -130,7 +130,8 @@ class DailyReplay(Room):
             self.owner.attend(self, now, indexes.__contains__)
 
     def _signals(self, session: Session, indexes: Mapping[str, int]) -> list[Signal]:
-        portfolio, found = self.desk.portfolio(), []
+        portfolio = self.desk.portfolio()
+        found: list[Signal] = []
         for ticker, index in indexes.items():
             if ticker not in self._rules:
                 continue

@@ -88,8 +88,8 @@ def by_rules(dossier: Dossier) -> Analysis:
     def claims(source: str, *lines: str) -> list[Claim]:
         return [Claim(text=line[:700], sources=[source]) for line in lines if line]
 
-    signs = [*((good, *claims(results, line)) for good, line in _signs_in_results(dossier))]
-    signs += [(good, *claims(figures, line)) for good, line in _signs_in_price(dossier)]
+    signs = [(good, claim) for good, line in _signs_in_results(dossier) for claim in claims(results, line)]
+    signs += [(good, claim) for good, line in _signs_in_price(dossier) for claim in claims(figures, line)]
     case_for, case_against = ([claim for good, claim in signs if good is side][:6] for side in (True, False))
     leading = [
         f"{title}: {case[0].text}"

@@ -141,7 +141,11 @@ def plan_rule(request: HttpRequest, ticker: str) -> HttpResponse:
     if ticker not in records.load_plans() and not Instrument.objects.filter(code=ticker).exists():
         raise Http404
     plan = trial.plan_of(ticker)
-    context = offered(request, plan.rule) | {"plan": plan, "name": listing.names([ticker])[ticker]}
+    context: dict[str, Any] = {
+        **offered(request, plan.rule),
+        "plan": plan,
+        "name": listing.names([ticker])[ticker],
+    }
     rule = context["rule"]
     shown = (plan.parameters if rule.name == plan.rule else {}) | given(rule, request.GET)
     context["fields"] = [(each, shown.get(each.name, each.default)) for each in rule.parameters]

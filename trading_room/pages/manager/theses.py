@@ -107,7 +107,8 @@ def save_check(request: HttpRequest, ticker: str, number: int | None = None) -> 
     if not (form := CheckForm(ticker, request.POST)).is_valid():
         name, errors = next(iter(form.errors.items()))
         raise Problem(f"{form[name].label}: {errors[0]}")
-    watching.save(Check(ticker, **form.cleaned_data | {"quarters": form.cleaned_data["quarters"] or 1}), row)
+    form.cleaned_data["quarters"] = form.cleaned_data["quarters"] or 1
+    watching.save(Check(ticker, **form.cleaned_data), row)
     return done("점검 조건을 저장했습니다.")
 
 
