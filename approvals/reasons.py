@@ -65,16 +65,16 @@ class Why(Code):
     )
     FILLS_BEFORE_THE_OPEN = (
         "fills_before_the_open",
-        "{venue} 장은 한국 시간 {at}에 열립니다. 그 전에 승인하면 마지막 가격으로 체결합니다.",
+        "{venue} 장은 한국 시간 {at}에 열립니다. 닫혀 있을 때 승인하면 마지막 가격으로 체결합니다.",
     )
     WAITS_FOR_THE_OPEN = (
         "waits_for_the_open",
-        "{venue} 장이 닫혀 있을 때 승인하면, 다음 개장({at})에 가격을 다시 확인하고 주문합니다.",
+        "{venue} 장이 닫혀 있을 때 승인하면, 다음 개장(한국 시간 {at})에 가격을 다시 확인하고 주문합니다.",
     )
     ETF_WITHHOLDING = (
         "etf_withholding",
-        "{name}: 국내 주식형이 아닌 ETF(해외·채권·원자재·레버리지 등)라면 차익에서 최대 15.4%를 원천징수합니다. "
-        "이 안건의 금액에는 넣지 않았습니다.",
+        "{name}: 국내 주식형 ETF라면 판 차익에 세금이 없습니다. 해외·채권·원자재·레버리지 ETF 등은 "
+        "차익의 최대 15.4%를 원천징수하며, 이 안건의 금액에는 넣지 않았습니다.",
     )
     PAST_DAILY_CAP = (
         "past_daily_cap",

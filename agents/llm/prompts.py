@@ -8,11 +8,13 @@ from typing import Any
 from django.template import Context, Engine, Library
 
 from installation import wording
+from market.money import beside
 
 FOLDER = Path(__file__).parent.parent / "prompts"
 
 register = Library()
 register.filter("won", wording.won)
+register.filter("beside", beside)
 
 
 @register.filter

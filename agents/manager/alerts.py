@@ -16,6 +16,7 @@ from ledger.portfolio import Portfolio
 from market import listing
 from market.money import NO_DOLLARS, Money
 from market.quotes import Quote
+from market.sources.models import Dividend
 from market.venues import venue_of
 from market.view import MarketView
 
@@ -41,16 +42,11 @@ def attend() -> None:
     moves = []
     for ticker, quote in view.quotes(set(held_or_targeted(portfolio)) - suspended).items():
         reading = _reading(quote, view)
-        if reading and quote.base_price:
+        if reading and (base := _base(quote, reading.day, view)):
             limit = preferences.close_alert_pct if reading.at_close else preferences.intraday_alert_pct
-            if abs(reading.price - quote.base_price) * 100 > limit * quote.base_price:
-                moves.append(
-                    (
-                        ticker,
-                        reading._replace(dollars=quote.dollars),
-                        (reading.price - quote.base_price) * 100 / quote.base_price,
-                    )
-                )
+            if abs(reading.price - base) * 100 > limit * base:
+                change = (reading.price - base) * 100 / base
+                moves.append((ticker, reading._replace(dollars=quote.dollars), change))
     if moves:
         _speak(preferences.name, sorted(moves, key=lambda move: -abs(move[2])), portfolio)
 
@@ -91,3 +87,13 @@ def _reading(quote: Quote, view: MarketView) -> Reading | None:
         if settled and quote.fetched_at <= session.closes + FRESH
         else None
     )
+
+
+def _base(quote: Quote, day: date, view: MarketView) -> int | None:
+    """What the move is measured from. A distribution that left the price that day is no fall."""
+    paid = Dividend.objects.filter(ticker=quote.ticker, ex_day=day).first()
+    last = paid and view.daily_rows().filter(ticker=quote.ticker, day__lt=day).order_by("day").last()
+    if not (paid and last and quote.base_price):
+        return quote.base_price
+    without = (last.own_prices[-1] - float(paid.per_share)) * float(quote.rate or 1)
+    return min(quote.base_price, round(without))  # KRX has taken it off an ETF's base price already

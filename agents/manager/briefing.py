@@ -40,7 +40,7 @@ def briefing(
         "account": account,
         "portfolio": portfolio,
         "equity_note": view.old_price_note(portfolio.book.positions),
-        "cash_pct": percent(portfolio.share_of_equity(portfolio.book.cash)),
+        "cash_pct": percent(portfolio.share_of_equity(portfolio.cash)),
         "targets_pct": percent(sum(portfolio.anchors.values())),
         "usd_krw": rate.value if rate else None,
         "composition": portfolio_dossier.load(portfolio, view, month).text,

@@ -47,7 +47,7 @@ def write(
         "account": records.load_account(),
         "portfolio": portfolio,
         "equity_note": view.old_price_note(portfolio.book.positions),
-        "cash_pct": percent(portfolio.share_of_equity(portfolio.book.cash)),
+        "cash_pct": percent(portfolio.share_of_equity(portfolio.cash)),
         "usd_krw": rate.value if rate else None,
         "words": words,
         "parent": parent,

@@ -249,7 +249,7 @@ class _Reader:
         watched = listing.names(ticker for ticker in portfolio.plans if ticker not in held)
         lines = [
             f"{self.view.at.astimezone(clock.KST):%Y-%m-%d %H:%M} KST. Equity {won(portfolio.equity)}. "
-            f"Cash {won(portfolio.book.cash)} ({percent(portfolio.share_of_equity(portfolio.book.cash))}), "
+            f"Cash {won(portfolio.cash)} ({percent(portfolio.share_of_equity(portfolio.cash))}), "
             f"{won(portfolio.free_cash)} free of open orders. Realised profit {won(portfolio.book.realised)}.",
             f"Principles: cash at least {percent(principles.cash_floor_pct)}, no target weight above "
             f"{percent(principles.max_weight_pct)}. {principles.text}",

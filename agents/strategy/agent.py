@@ -26,19 +26,18 @@ def advise(situation: Situation, rulings: Sequence[Ruling] = (), revising: Rulin
     active = [ticker for ticker, plan in portfolio.plans.items() if plan.anchor or portfolio.held(ticker)]
     names = listing.names([*active, *(candidate.ticker for candidate in situation.candidates)])
     convictions = delivery.convictions(view.at, names)
+    prices = view.dated_prices([each.ticker for each in situation.candidates])
     prompt = gateway.render(
         "strategy.txt",
         at=f"{view.at:%Y-%m-%d %H:%M}",
         principles=portfolio.principles,
         equity=portfolio.equity,
-        cash_pct=portfolio.share_of_equity(portfolio.book.cash),
+        cash_pct=portfolio.share_of_equity(portfolio.cash),
         anchor_total=sum(portfolio.anchors.values()),
         spare=max(0, 100 - portfolio.principles.cash_floor_pct - sum(portfolio.anchors.values())),
         markets={symbol: _trend(symbol, view) for symbol in MARKETS},
         rows=[_row(ticker, names[ticker], situation) for ticker in active],
-        candidates=[
-            (each, names[each.ticker], portfolio.prices.get(each.ticker)) for each in situation.candidates
-        ],
+        candidates=[(each, names[each.ticker], prices.get(each.ticker)) for each in situation.candidates],
         composition=portfolio_dossier.load(portfolio, view).text,
         dossiers=[
             text.compact(loading.load(each.ticker, view), quarters=2, stories=2)

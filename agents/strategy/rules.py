@@ -57,7 +57,7 @@ def _budget(
     floor = portfolio.principles.cash_floor_pct
     return StrategyBudget(
         market_sentiment="neutral",
-        portfolio_health="good" if portfolio.share_of_equity(portfolio.book.cash) >= floor else "warning",
+        portfolio_health="good" if portfolio.share_of_equity(portfolio.cash) >= floor else "warning",
         cash_target=float(floor),
         limits=[],
         rotation_approve=bool(promote),

@@ -11,6 +11,7 @@ from approvals.core.conditions import Watch
 from approvals.core.desk import Desk
 from approvals.core.orders import State
 from approvals.reasons import Why
+from installation.clock import KST
 from installation.problems import Problem, codes_of
 from installation.wording import moment, percent, won
 from ledger import themes
@@ -110,7 +111,8 @@ def _notices(desk: Desk, legs: Sequence[Leg], purse: Purse, rule_timed: bool) ->
         broker = desk.broker_of(leg.account)
         waits = desk.paper_waits(leg.ticker, rule_timed) if broker.fills_at_once else broker.has_api
         if (waits or broker.fills_at_once) and not market.is_trading(leg.ticker):
-            opens = moment(market.next_open(leg.ticker))
+            # No date: the card can outlive that opening.
+            opens = f"{market.next_open(leg.ticker).astimezone(KST):%H:%M}"
             why = Why.WAITS_FOR_THE_OPEN if waits else Why.FILLS_BEFORE_THE_OPEN
             found.append(why(venue=venue_of(leg.ticker).label, at=opens))
         break

@@ -18,6 +18,14 @@ function timeLabel(time, intraday) {
   return day.replaceAll("-", ".") + (intraday ? ` ${clock.slice(0, 5)}` : "");
 }
 
+const legendEntry = (textContent) => Object.assign(document.createElement("span"), { textContent });
+
+function reaching(scale, levels) {
+  if (!scale?.priceRange) return scale;
+  const prices = [...Object.values(scale.priceRange), ...levels.map(({ value }) => value)];
+  return { ...scale, priceRange: { minValue: Math.min(...prices), maxValue: Math.max(...prices) } };
+}
+
 class TradingChart extends HTMLElement {
   static observedAttributes = ["spec", "src"];
   series = [];
@@ -95,6 +103,9 @@ class TradingChart extends HTMLElement {
     for (const { name, value, tone = "muted" } of main ? levels : []) {
       main.createPriceLine({ price: value, title: name, color: this.colour(tone), lineStyle: 2 });
     }
+    // A far level would flatten five-minute candles, so there the legend names it instead.
+    this.levels = main && intraday ? levels.map(({ name, value }) => `${name} ${format(value)}`) : [];
+    if (!intraday && levels.length) main?.applyOptions({ autoscaleInfoProvider: (own) => reaching(own(), levels) });
     if (main && markers.length) library.createSeriesMarkers(main, markers.map((each) => this.marker(each)));
 
     this.frame(times.length, spec.visible, before);
@@ -168,7 +179,7 @@ class TradingChart extends HTMLElement {
       entry.append(key, caption(pointed?.get(series) ?? last));
       return entry;
     });
-    if (entries.length) this.legend.replaceChildren(...entries);
+    if (entries.length) this.legend.replaceChildren(...entries, ...this.levels.map(legendEntry));
   }
 }
 

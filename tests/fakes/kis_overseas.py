@@ -50,6 +50,7 @@ class Share:
     price: Decimal
     exchange: str = "NASD"
     depth: int | None = None  # shares on offer to us; None is any number
+    base: Decimal | None = None  # the last close
 
 
 @dataclass
@@ -113,7 +114,7 @@ class Overseas:
     # What a test drives
 
     def add(self, code, name, price, *, held=0, cost=None, **details):
-        self.stocks[code] = Share(name, Decimal(price), **details)
+        self.stocks[code] = Share(name, Decimal(price), **{"base": Decimal(price)} | details)
         if held:
             self.shares[code], self.average[code] = held, Decimal(cost or price)
 
@@ -300,4 +301,10 @@ class Overseas:
         stock = self.stocks.get(fields["SYMB"])
         if not stock or QUOTED_AS[stock.exchange] != fields["EXCD"]:
             return {"output": dict.fromkeys(("last", "base", "tvol"), "")}
-        return {"output": {"last": f"{stock.price:.4f}", "base": f"{stock.price:.4f}", "tvol": "900"}}
+        return {
+            "output": {
+                "last": f"{stock.price:.4f}",
+                "base": f"{stock.base or stock.price:.4f}",
+                "tvol": "900",
+            }
+        }

@@ -1,7 +1,9 @@
 import json
+from collections import Counter
 from datetime import date
 from decimal import Decimal
 from io import StringIO
+from types import SimpleNamespace
 
 import pytest
 from django.core.management import CommandError, call_command
@@ -78,6 +80,18 @@ def test_holdings_are_quoted_every_minute_in_session_and_seldom_at_night(sources
             market_data.quote_holdings()
             fetched.add(StoredQuote.objects.get().fetched_at)
         assert len(fetched) == expected
+
+
+@pytest.mark.parametrize(("hour", "held", "watched"), [(2, 12, 4), (12, 2, 1)])
+def test_us_shares_are_quoted_by_new_yorks_hours(db, go, monkeypatch, hour, held, watched):
+    asked = []
+    tickers = SimpleNamespace(owned=["NVDA"], watched=["TSM"], everything=["NVDA", "TSM", "AMD"])
+    monkeypatch.setattr(market_data, "followed", lambda: tickers)
+    monkeypatch.setattr(market_data, "_quote", asked.extend)
+    for minute in range(60):
+        go(hour, minute)
+        market_data.quote_holdings()
+    assert Counter(asked) == {"NVDA": held, "TSM": watched}
 
 
 def test_an_outage_shows_on_every_page_with_its_cause_and_age_until_it_ends(sources, go, owner_client):

@@ -107,8 +107,14 @@ def _balance() -> dict[str, Any] | None:
         return None
     book = corrections.own_book(load_book())
     names = listing.names({*book.positions, *seen.balance.holdings})
+    differing = corrections.difference(load_book(), seen.balance).shares
     rows = [
-        {"name": name, "book": book.position(ticker).quantity, "broker": seen.shares(ticker)}
+        {
+            "name": name,
+            "book": book.position(ticker).quantity,
+            "broker": seen.shares(ticker),
+            "differs": ticker in differing,
+        }
         for ticker, name in sorted(names.items(), key=lambda each: each[1])
     ]
     return {

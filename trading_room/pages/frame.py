@@ -15,6 +15,7 @@ from installation import clock
 from ledger.models import Account
 from ledger.records import load_account
 from market.calendar import load_calendar
+from market.venues import US
 from trading_room.demo import controls
 from trading_room.pages import navigation
 
@@ -69,7 +70,10 @@ class Frame:
 
     @property
     def market_state(self) -> str:
-        session = load_calendar().session(self.now.date())
+        calendar = load_calendar()
+        if US.calendar(calendar).is_open(self.now):
+            return f"{US.label} 장중"
+        session = calendar.session(self.now.date())
         if session is None:
             return "휴장"
         return "개장 전" if self.now < session.opens else "장중" if self.now < session.closes else "장 마감"

@@ -64,7 +64,7 @@ def review(
     counts = ", ".join(
         f"{verdict} {count}" for verdict, count in Counter(each.verdict for each in views).items()
     )
-    cash = percent(portfolio.share_of_equity(portfolio.book.cash))
+    cash = percent(portfolio.share_of_equity(portfolio.cash))
     unwritten = [
         name for ticker, name in names.items() if not portfolio.plans.get(ticker, Plan(ticker)).thesis
     ]

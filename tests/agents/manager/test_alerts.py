@@ -6,10 +6,13 @@ import pytest
 from agents.manager import alerts
 from approvals.models import Message
 from installation import clock
+from ledger import plans
 from ledger.models import PlanRow
+from ledger.terms import Plan
 from market import store
 from market.models import DailyBar
 from market.quotes import Quote
+from market.sources.models import Dividend
 from tests.agents.manager.office import news
 from tests.scene import EPIS, HYNIX, MONDAY, SAMSUNG
 from trading_room.work.registry import known_work
@@ -83,3 +86,39 @@ def test_a_us_session_is_one_day_across_korean_midnight():
     assert "NVDA 장중" in spoken({"NVDA": 105_000}, (23, 0))[0]
     assert spoken({"NVDA": 106_000}, (1, 0), tuesday) == []
     assert "NVDA 종가" in spoken({"NVDA": 106_000}, (5, 0), tuesday)[0]
+
+
+def closed_on_friday(ticker, won, **more):
+    prices = dict.fromkeys(("open", "high", "low", "close"), won)
+    DailyBar.objects.create(ticker=ticker, day=MONDAY - timedelta(days=3), volume=9, **prices, **more)
+
+
+def spoken_of_qqq(dollars, hour, rate=1_400):
+    """In Monday's New York session, after a close of $100 at 1,300 won."""
+    plans.watch(Plan("QQQ"))
+    PlanRow.objects.filter(ticker="QQQ").update(anchor=5)
+    now = clock.at(MONDAY + timedelta(days=hour < 12), hour)
+    quote = Quote("QQQ", dollars * rate, now, now, 100 * rate, usd_price=dollars, usd_krw=Decimal(rate))
+    store.save_quotes([quote])
+    return spoken(at=(hour, 0), day=now.date())
+
+
+def test_a_us_move_is_in_dollars_and_speaks_once_across_korean_midnight():
+    closed_on_friday("QQQ", 130_000, usd_close=100)
+    assert spoken_of_qqq(100, 23) == []
+    assert "장중 -5.00% · $95.00" in spoken_of_qqq(95, 23)[0]
+    assert spoken_of_qqq(94, 2) == []
+
+
+def test_a_distribution_is_no_fall():
+    closed_on_friday("QQQ", 130_000, usd_close=100)
+    Dividend.objects.create(ticker="QQQ", ex_day=MONDAY, per_share=5)
+    assert spoken_of_qqq(95, 23) == []
+    assert "장중 -5.26%" in spoken_of_qqq(90, 2)[0]
+
+
+@pytest.mark.parametrize(("close", "price"), [(100_000, 95_000), (105_000, 100_000)])
+def test_a_distribution_comes_off_a_korean_base_price_once(close, price):
+    closed_on_friday(SAMSUNG, close)
+    Dividend.objects.create(ticker=SAMSUNG, ex_day=MONDAY, per_share=5_000)
+    assert spoken({SAMSUNG: price}) == []

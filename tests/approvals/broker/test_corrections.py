@@ -160,3 +160,5 @@ def test_shares_written_off_are_not_brought_back_while_the_broker_lists_them(des
     owner_client.post("/book/new/write-off/", {"ticker": SAMSUNG})
     desk.order(card := desk.newest)
     assert look_twice(desk).number == card.number and desk.held == {}
+    page = owner_client.get("/settings/broker/").text
+    assert "맞았습니다" in page and ">상각<" in page and ">다름<" not in page

@@ -152,6 +152,11 @@ def test_a_half_day_ends_at_three_in_seoul(time, memo):
     assert bench.entries[-1].memo == memo
 
 
+def test_the_notice_of_the_open_is_still_true_the_next_day():
+    [notice] = NewYork(Mode.KIS_MOCK, shares=5, at=clock.at(MONDAY, 10)).sell("NVDA", 1).preview.warnings
+    assert "22:30" in notice and "9일" not in notice
+
+
 def test_the_sale_of_a_korean_etf_tells_of_withholding():
     bench = Bench(held={SAMSUNG: 10})
     bench.price(SAMSUNG, 70_000, is_etf=True)

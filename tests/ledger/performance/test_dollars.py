@@ -32,11 +32,12 @@ def buy(history, shares, price, rate, spare=0):
     history.post("buy", "NVDA", quantity=shares, usd_amount=Money.dollars(shares * price), rate=Decimal(rate))
 
 
-def test_a_close_counts_on_the_next_korean_day_and_profit_splits(history):
+@pytest.mark.parametrize(("index", "typed"), [("SP500", "S&P 500"), ("NASDAQ100", "나스닥 100")])
+def test_a_close_counts_on_the_next_korean_day_and_profit_splits(history, index, typed):
     save_market({DAYS[0]: 110, DAYS[1]: 999}, {DAYS[0]: 1_300, DAYS[1]: 1_400})
-    save_levels("SP500", [5_000, 5_500], [date(2026, 3, 5), DAYS[0]])
+    save_levels(index, [5_000, 5_500], [date(2026, 3, 5), DAYS[0]])
     save_levels("USDKRW", [1_300], [date(2026, 3, 6)])
-    PerformancePreferences(benchmark="S&P 500").save()
+    PerformancePreferences(benchmark=typed).save()
     buy(history.go(0, 23), 10, 100, 1_300, spare=100)
     history.go(1)
     valuations.refresh(clock.now())

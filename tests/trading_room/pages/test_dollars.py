@@ -1,22 +1,30 @@
 from datetime import timedelta
 from decimal import Decimal
+from types import SimpleNamespace
 
 import pytest
 from django.urls import reverse
+from msgspec.structs import replace
 
 from agents.manager import briefing
+from agents.strategy import agent
+from agents.strategy.situation import Candidate, Memory, Situation
 from approvals import intake, room
 from approvals.core.cards import Status
 from approvals.models import Message
 from approvals.telegram import chart, layout
 from installation import clock
 from ledger import plans, records
+from ledger.models import PlanRow
 from ledger.terms import Plan, Strategy
+from market import store
 from market.feed import current_feed
 from market.files.holdings import read_holdings
 from market.models import USD_KRW, DailyBar, Instrument, Level
 from market.money import Money
+from market.quotes import Quote
 from market.view import MarketView
+from tests.scene import MONDAY
 from trading_room.demo import abroad, controls
 from trading_room.imports.directory import load_directory
 from trading_room.upkeep.verify import verify
@@ -78,6 +86,49 @@ def test_the_plan_and_chart_are_in_dollars(nvidia, owner_client):
     assert (spec["unit"], spec["candles"][-1][4]) == ("dollar", 110)
     assert [each["value"] for each in spec["levels"]] == [100, 90, 150.5]
     assert chart.picture("NVDA").startswith(b"\x89PNG")
+
+
+def test_a_dollar_target_follows_the_rate_in_won_only(nvidia):
+    PlanRow.objects.filter(ticker="NVDA").update(usd_target=Money.dollars(120))
+    portfolio = records.load_portfolio(MarketView(clock.now()))
+    assert portfolio.plans["NVDA"].own_target == Money.dollars(120)
+    assert [replace(portfolio, rate=Decimal(rate)).target_price("NVDA") for rate in (1_300, 1_400)] == [
+        156_000,
+        168_000,
+    ]
+
+
+def test_the_header_tells_when_new_york_is_open(nvidia, scene, owner_client):
+    assert "미국 장중" not in owner_client.get("/cards/").text
+    scene.wait(hours=16)
+    assert "02:00 · 미국 장중" in owner_client.get("/cards/").text
+
+
+def test_a_declined_stop_is_silent_until_new_york_opens_again(nvidia, scene):
+    def asked_at(day, hour):
+        clock.simulate(now := clock.at(MONDAY + timedelta(days=day), hour))
+        quote = Quote("NVDA", 112_000, now, now, usd_price=Decimal(80), usd_krw=Decimal(1_400))
+        store.save_quotes([quote])
+        intake.check_stops({"NVDA": quote})
+        return intake.cards(statuses=[Status.OPEN])
+
+    PlanRow.objects.filter(ticker="NVDA").update(stop_loss_pct=10)
+    [card] = asked_at(0, 23)
+    scene.type(f"{card.number}번 반려")
+    assert [len(asked_at(1, hour)) for hour in (2, 10, 22, 23)] == [0, 0, 0, 1]
+
+
+def test_the_strategy_agent_is_told_dollar_prices_and_all_the_cash(nvidia, owner_client, monkeypatch):
+    def ask(_, prompt, *__, **___):
+        raise LookupError(prompt)
+
+    approve(write(owner_client, "exchange", direction="buy", dollars="5,000", amount="700만"))
+    monkeypatch.setattr(agent.gateway, "ask", ask)
+    candidate = Candidate("NVDA", SimpleNamespace(amount=1, reasoning=""))
+    portfolio = records.load_portfolio(MarketView(clock.now()))
+    with pytest.raises(LookupError) as asked:
+        agent.advise(Situation(clock.now(), portfolio, [candidate], Memory()))
+    assert "costs $110.00 (154,000원)" in str(asked.value) and "cash 92.9%" in str(asked.value)
 
 
 def test_the_book_takes_dollars_and_its_holdings_file_reads_back(nvidia, owner_client):
