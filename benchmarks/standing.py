@@ -1,6 +1,7 @@
 """From a quote that crosses a standing order's trigger to that order at the broker, with every model worker stuck.
 
-The product's own stop check and workers run in this process, against the fake KIS over HTTP.
+The product's own stop check and workers run in this process, against the fake KIS over HTTP, with its rate limit lifted.
+A sample starts as the check asks for its quotes, so the wait for the minute's check is not in it.
 """
 
 import os
@@ -78,16 +79,18 @@ def main() -> bool:
         block_the_models(model)
         thinking = Job.objects.filter(kind="converse", state=Job.State.RUNNING)
         wait_for(lambda: thinking.count() == THREADS["models"], "every model worker to be stuck")
+        started = time.perf_counter()
+        stops.check_open_venues()
+        show("The first check after a start, with no trigger", f"{time.perf_counter() - started:.2f} s")
         arrivals: list[float] = []
-        kis.after["order-cash"] = lambda: arrivals.append(time.perf_counter())
         for code in codes:
+            kis.after["order-cash"] = lambda: arrivals.append(time.perf_counter())
             wait_for(lambda: not Job.objects.filter(kind="orders").exists(), "the last order to be booked")
             kis.trade(code, PRICE - 100)
             started = time.perf_counter()
             stops.check_open_venues()
             wait_for(lambda: len(arrivals) > len(samples), "the order")
             samples.append(arrivals[-1] - started)
-            kis.after["order-cash"] = lambda: arrivals.append(time.perf_counter())
         still_stuck = thinking.count() == THREADS["models"]
     figure = f"median {statistics.median(samples):.2f} s, p95 {p95(samples):.2f} s, {len(kis.orders)} orders"
     return show(
