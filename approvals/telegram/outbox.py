@@ -174,7 +174,7 @@ def _letter(row: Outgoing, proposal: Proposal | None) -> Letter:
     if proposal is None or row.revision is None:
         return Letter(row)
     if row.leg is not None:
-        order = OrderRow.objects.get(number=row.number, revision=row.revision, leg=row.leg).order
+        order = OrderRow.objects.get(number=proposal.number, revision=row.revision, leg=row.leg).order
         foot, buttons = layout.todo_foot(order)
         # A lapsed one keeps its buttons, and is followed only while a late answer is likely.
         return Letter(row, foot, tuple(buttons), bool(buttons) and clock.now() < order.send_by + FOLLOWED_FOR)

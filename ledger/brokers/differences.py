@@ -89,7 +89,7 @@ def dollars_repaid(owed: Money, won: int, dollars: Money | None, rate: Decimal |
 def settled_by(postings: Sequence[Posting]) -> Difference:
     shares: dict[str, int] = {}
     for posting in postings:
-        shares[posting.ticker] = shares.get(posting.ticker, 0) + posting.shares
+        shares[posting.ticker] = shares.get(posting.ticker, 0) + int(posting.shares)  # KIS has whole ones
     cash, dollars = sum(each.cash for each in postings), sum((each.usd_cash for each in postings), NO_DOLLARS)
     return Difference({t: gap for t, gap in shares.items() if gap}, cash, dollars)
 

@@ -20,7 +20,7 @@ from ledger.book import Entry, EntryKind
 from ledger.postings import FROM_BALANCE, PAID_WITHIN, Basis, Posting, after_split
 from market.calendar import DAY, Calendar
 from market.files.statement.model import EXCHANGES, TRADES, Event, Kind, Statement
-from market.money import KRW, USD, Currency, Money, Quantity, exact_shares, rate_between
+from market.money import KRW, USD, Currency, Money, Quantity, exact_shares, rate_between, unsigned
 from market.venues import venue_of
 
 # The memos of what a file brings. A later file is compared with the book by them.
@@ -235,8 +235,8 @@ def _less_fills(posting: Posting, entries: list[Entry]) -> Posting | None:
     left = posting.quantity
     for index, entry in enumerate(entries):
         if left and _is_near(posting, entry, DAY):
-            covered = min(left, abs(entry.quantity))
-            entries[index] = replace(entry, quantity=abs(entry.quantity) - covered)
+            covered = min(left, unsigned(entry.quantity))
+            entries[index] = replace(entry, quantity=unsigned(entry.quantity) - covered)
             left -= covered
     if left == posting.quantity or not left:
         return posting if left else None
@@ -480,7 +480,7 @@ def _moved(posting: Posting) -> dict[Currency, int]:
 
 def _price(posting: Posting) -> int:
     amount = posting.amount or posting.usd_amount.in_won(posting.rate)
-    return round(amount / abs(posting.quantity))
+    return round(amount / unsigned(posting.quantity))
 
 
 def _paying_row(waiting: deque[Posting], at: datetime, currency: Currency, ticker: str) -> int | None:

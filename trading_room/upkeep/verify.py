@@ -157,14 +157,14 @@ def _is_triggered(order: Order, approved: Watch, steps: list[Decision]) -> bool:
     """A recorded trade reached its trigger, and it left after that, inside its term and its worst price."""
     found = ((step, step.card.watch_of(order.leg)) for step in steps)
     step, watch = next(((step, watch) for step, watch in found if watch and watch.fired), (None, None))
-    if not (step and watch and watch.fired and approved.until):
+    if not (step and watch and watch.fired and (until := approved.until)):
         return False
     if approved.trail_pct:  # only a trailing stop moves, and only upwards
         approved = replace(approved, level=max(approved.level, watch.level))
-    if not (approved.is_reached(watch.fired.price) and step.at < approved.until):
+    if not (approved.is_reached(watch.fired.price) and step.at < until):
         return False
     return not order.sent_at or (
-        step.at <= order.sent_at <= approved.until and not approved.is_past_worst(order.own_price)
+        step.at <= order.sent_at <= until and not approved.is_past_worst(order.own_price)
     )
 
 

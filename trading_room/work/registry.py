@@ -48,12 +48,16 @@ def service(name: str) -> Callable[[Service], Service]:
 
 def _registering(kind: str, queue: Queue, minutes: int, demo: bool) -> Callable[[Function], Function]:
     def register(run: Function) -> Function:
-        if kind in _work or queue not in QUEUES:
-            raise ValueError(f"{kind} is registered twice, or on an unknown queue")
-        _work[kind] = Work(kind, run, queue, minutes, demo)
+        _add(Work(kind, run, queue, minutes, demo))
         return run
 
     return register
+
+
+def _add(work: Work) -> None:
+    # Two threads may load the schedule at once, so the very same row may come twice.
+    if work.queue not in QUEUES or _work.setdefault(work.kind, work) is not work:
+        raise ValueError(f"{work.kind} is registered twice, or on an unknown queue")
 
 
 @cache
@@ -61,7 +65,7 @@ def _load() -> None:
     from trading_room.work import schedule
 
     for work in schedule.WORK:
-        _registering(work.kind, work.queue, work.minutes, work.demo)(work.run)
+        _add(work)
     _services.update(schedule.SERVICES)
 
 
