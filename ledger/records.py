@@ -9,10 +9,12 @@ from django.db.models import F, Max, Min, Q, Sum
 from msgspec.structs import replace
 
 from installation.clock import day_of
+from installation.problems import Problem
 from ledger.book import NO_POSITION, NO_PROFIT, Book, Entry, Position
 from ledger.models import Account, BookEntry, PlanRow, PrinciplesVersion, UniverseMember
 from ledger.portfolio import Portfolio
 from ledger.terms import FIRST_ACCOUNT, AccountTerms, Plan, Principles, Strategy
+from ledger.themes import themes_in
 from market.calendar import LONGEST_CLOSURE
 from market.models import Level, StoredQuote
 from market.money import NO_DOLLARS
@@ -121,6 +123,14 @@ def _running(strategy: Strategy, ticker: str) -> Strategy:
 def load_universe() -> dict[str, str]:
     """Each ticker that may be bought, with its theme."""
     return dict(UniverseMember.objects.values_list("ticker", "theme"))
+
+
+def check_theme(theme: str) -> None:
+    """A misspelt theme would cap nothing, so it is refused."""
+    known = {each for label in themes_from(load_universe()).values() for each in themes_in(label)}
+    known.update(dict(load_principles().theme_caps))
+    if theme not in known:
+        raise Problem(f"‘{theme}’ 테마는 없습니다. 있는 테마: {', '.join(sorted(known)[:30]) or '없음'}")
 
 
 def themes_from(universe: Mapping[str, str]) -> dict[str, str]:

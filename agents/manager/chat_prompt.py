@@ -18,7 +18,7 @@ from ledger.portfolio import Portfolio
 from market.view import MarketView
 
 # In UTF-8, which follows the count of tokens in Korean and English alike far better than characters do.
-MOST_BYTES = 11_500
+MOST_BYTES = 11_000
 HEADING_BYTES = 90
 MESSAGES, RULINGS, MEMOS, LONGEST_LINE = 8, 3, 30, 400
 

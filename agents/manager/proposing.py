@@ -11,6 +11,7 @@ from agents.llm.gateway import Answer
 from approvals import intake
 from approvals.intake import Author, Card, Condition, Draft, Evidence, Kind, Trigger
 from installation.problems import Problem
+from ledger import records
 from ledger.portfolio import Portfolio
 from ledger.sizing import By, Intent
 from ledger.terms import Plan, Principles, Side, Strategy
@@ -52,6 +53,11 @@ class Proposal(Answer):
     disproof: str = Field(max_length=600, description="What would show this to be wrong.")
 
 
+class ThemeCap(Answer):
+    theme: str = Field(min_length=1, max_length=100, description="Its name, exactly as given.")
+    cap_pct: float | None = Field(ge=0, le=100, description="Percent of equity, or null to lift its cap.")
+
+
 class PrincipleChange(Answer):
     cash_floor_pct: float | None = Field(ge=0, le=100, description="New least cash, or null to keep it.")
     max_weight_pct: float | None = Field(ge=1, le=100, description="New largest weight, or null to keep it.")
@@ -59,8 +65,22 @@ class PrincipleChange(Answer):
         max_length=500, description="A sentence to add to the written principles, or empty."
     )
     reason: str = Field(min_length=1, max_length=600)
+    theme_caps: list[ThemeCap] = Field(
+        [],
+        max_length=10,
+        description="Themes whose cap changes. Code buys no theme past its cap, and enforces no added_text.",
+    )
 
     def applied_to(self, principles: Principles) -> Principles:
+        """Raises Problem."""
+        caps = dict(principles.theme_caps)
+        for each in self.theme_caps:
+            records.check_theme(each.theme)
+            if each.cap_pct is None:
+                caps.pop(each.theme, None)
+            else:
+                caps[each.theme] = as_weight(each.cap_pct)
+        principles = replace(principles, theme_caps=tuple(sorted(caps.items())))
         numbers = {"cash_floor_pct": self.cash_floor_pct, "max_weight_pct": self.max_weight_pct}
         floor, cap = (
             getattr(principles, name) if new is None else as_weight(new) for name, new in numbers.items()

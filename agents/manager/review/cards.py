@@ -34,7 +34,11 @@ def raise_principles(review: Review, change: proposing.PrincipleChange, portfoli
     if any(card.draft.kind is Kind.PRINCIPLES for card in waiting):
         review.notes.append("원칙 변경 안건이 이미 기다리고 있어 새 제안은 올리지 않았습니다.")
         return
-    principles = change.applied_to(portfolio.principles)
+    try:
+        principles = change.applied_to(portfolio.principles)
+    except Problem as problem:
+        review.notes.append(f"원칙 변경 제안은 올리지 않았습니다. {problem}")
+        return
     _submit(
         review,
         Draft(

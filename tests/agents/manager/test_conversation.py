@@ -10,6 +10,7 @@ from approvals.intake import Author, Kind, Status
 from approvals.models import Message
 from installation import jobs
 from ledger import records
+from ledger.models import UniverseMember
 from ledger.terms import Side
 from market.models import Instrument
 from tests.agents.manager.office import terms
@@ -121,6 +122,23 @@ def test_a_principle_asked_for_is_a_card(scene, model):
     assert (wanted.cash_floor_pct, wanted.max_weight_pct) == (20, 30)
     assert wanted.text.endswith("점검한다.\n빚내지 않는다.")
     assert records.load_principles().cash_floor_pct == Decimal(15)
+
+
+def test_a_theme_cap_is_set_and_lifted_by_a_card_and_an_unknown_theme_is_refused(scene, model):
+    UniverseMember.objects.filter(ticker=SAMSUNG).update(theme="메모리")
+    kept = {"cash_floor_pct": None, "max_weight_pct": None, "added_text": "", "reason": "쏠림"}
+    for theme, cap, in_force in (
+        ("반도체", 45, {"반도체": 45}),
+        ("반도채", 10, {"반도체": 45}),
+        ("메모리", 20, {"메모리": 20, "반도체": 45}),
+        ("반도체", None, {"메모리": 20}),
+    ):
+        model.answers(answer(principles=kept | {"theme_caps": [{"theme": theme, "cap_pct": cap}]}))
+        chat(scene, "쏠리지 않게 해 줘")
+        for card in intake.cards(statuses=[Status.OPEN]):
+            scene.approve(card)
+        assert dict(records.load_principles().theme_caps) == in_force
+    assert sum("‘반도채’ 테마는 없습니다" in line for line in scene.said) == 1
 
 
 def test_a_job_run_twice_answers_once(scene, model):

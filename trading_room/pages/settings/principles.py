@@ -8,10 +8,10 @@ from django.shortcuts import render
 from msgspec.structs import asdict
 
 from approvals.core.cards import Author, Draft, Kind
+from installation.problems import Problem
 from ledger.models import PrinciplesVersion
-from ledger.records import load_principles, load_universe, themes_from
+from ledger.records import check_theme, load_principles
 from ledger.terms import Principles
-from ledger.themes import themes_in
 from trading_room.pages.cards.proposing import raise_card
 from trading_room.pages.fields import paragraph, percentage
 
@@ -31,16 +31,14 @@ class PrinciplesForm(forms.Form):
     reason = forms.CharField(label="바꾸는 이유", max_length=300, required=False)
 
     def clean_theme_caps(self) -> tuple[tuple[str, Decimal], ...]:
-        """A misspelt theme would cap nothing, so it is refused."""
-        known = {theme for label in themes_from(load_universe()).values() for theme in themes_in(label)}
-        known.update(dict(load_principles().theme_caps))
         caps = {}
         for line in filter(None, map(str.strip, re.split("[\n,]", self.cleaned_data["theme_caps"]))):
             if not (found := CAP.fullmatch(line[:200])) or Decimal(found[2]) > 100:
                 raise forms.ValidationError(f"‘{line[:40]}’: 테마 이름과 0~100의 숫자를 적어 주세요.")
-            if found[1] not in known:
-                listed = ", ".join(sorted(known)[:30])
-                raise forms.ValidationError(f"‘{found[1]}’ 테마는 없습니다. 있는 테마: {listed}")
+            try:
+                check_theme(found[1])
+            except Problem as problem:
+                raise forms.ValidationError(str(problem)) from None
             caps[found[1]] = Decimal(found[2])
         return tuple(sorted(caps.items()))
 
