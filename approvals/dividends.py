@@ -13,7 +13,6 @@ from approvals.models import Proposal
 from installation import clock, wording
 from installation.problems import Problem
 from ledger import dividends, records
-from ledger.book import EntryKind
 from ledger.dividends import LOOK_BACK, Earned
 from ledger.performance.scales import standing_entries
 from ledger.postings import FROM_BALANCE, PAID_WITHIN, Posting
@@ -75,11 +74,8 @@ def _in_dollars(earned: Earned) -> bool:
 
 def _posting(desk: Desk, earned: Earned) -> Posting:
     at = clock.at(earned.due, 9)
-    posting = Posting(EntryKind.DIVIDEND, earned.ticker, at=at, memo=earned.memo, account=earned.account)
-    posting = replace(posting, missing_at=desk.book.version)
-    if _in_dollars(earned):
-        return replace(posting, usd_amount=earned.net, usd_tax=earned.tax, rate=desk.rate_on(at) or desk.rate)
-    return replace(posting, amount=earned.net.units, tax=earned.tax.units)
+    rate = (desk.rate_on(at) or desk.rate) if _in_dollars(earned) else None
+    return replace(earned.posting, at=at, missing_at=desk.book.version, rate=rate)
 
 
 def _draft(desk: Desk, due: list[Earned]) -> Draft:

@@ -124,7 +124,9 @@ def questions(card: Card) -> list[Question]:
             for ticker in (
                 (US.among(payers) if posting.usd_cash else payers) if kind is EntryKind.DIVIDEND else [""]
             ):
-                chosen = replace(posting, kind=kind, ticker=ticker, memo="잔고 대조")
+                chosen = replace(
+                    posting, kind=kind, ticker=ticker, memo="잔고 대조", tax=0, usd_tax=NO_DOLLARS
+                )
                 words = f"{_nth(index)} {word} {ticker}".strip()
                 label = f"{word} · {names[ticker]}" if ticker else word
                 is_present = kind is posting.kind and ticker in ("", posting.ticker)

@@ -93,6 +93,9 @@ def _answer(desk: Desk, orders: list[Order], command: Command, channel: str) -> 
         todos.settle(desk, number, channel)
         if desk.standing.mode.broker.has_api:  # a buy there may have been waiting for this sale
             tasks.ORDERS.enqueue()
+        for account in sorted({each.account for each in orders if each.rate and each.side is BUY}):
+            if (dollars := desk.book.of(account).dollars).units < 0:
+                lines.append(todos.Heard.DOLLARS_OWED(dollars=-dollars))
     if larger:
         lines.append(_ask_about_excess(desk, *larger))
     return _reply(Outcome(number, done, "\n".join(lines)))

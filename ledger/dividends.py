@@ -6,12 +6,13 @@ from datetime import date, datetime, timedelta
 from decimal import Decimal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from installation import clock
 from ledger import records
 from ledger.book import Entry, EntryKind
 from ledger.performance.scales import book_scales, standing_entries
-from ledger.postings import PAID_WITHIN
+from ledger.postings import PAID_WITHIN, Posting
 from ledger.terms import AccountKind, AccountTerms
 from market import listing
 from market.calendar import DAY, Calendar, load_calendar
@@ -41,6 +42,14 @@ class Earned(Struct, frozen=True):
     def memo(self) -> str:
         """It tells this dividend from the account's others of the same share."""
         return f"{self.ex_day} 배당락"
+
+    @property
+    def posting(self) -> Posting:
+        """Undated."""
+        posting = Posting(EntryKind.DIVIDEND, self.ticker, memo=self.memo, account=self.account)
+        if self.net.currency is USD:
+            return replace(posting, usd_amount=self.net, usd_tax=self.tax)
+        return replace(posting, amount=self.net.units, tax=self.tax.units)
 
 
 def taxed(per_share: Decimal, shares: Quantity, currency: Currency, kind: AccountKind) -> tuple[Money, Money]:
@@ -98,6 +107,13 @@ def unbooked(now: datetime) -> list[Earned]:
 def upcoming(now: datetime) -> list[Earned]:
     """Those still to be paid. One whose ex-date has not come is on the shares held now."""
     return [each for each in unbooked(now) if each.due > clock.day_of(now)]
+
+
+def awaited(account: int, now: datetime) -> list[Posting]:
+    """Those that could have reached the account by now, the one nearest its usual day first."""
+    today = clock.day_of(now)
+    earned = [each for each in unbooked(now) if each.account == account and each.ex_day <= today]
+    return [each.posting for each in sorted(earned, key=lambda each: abs(each.due - today))]
 
 
 def _earned(

@@ -1,5 +1,6 @@
 """The only code that writes the book, anchors and principles. Only `approvals.execution` may import it."""
 
+from collections.abc import Iterable
 from datetime import datetime
 from decimal import Decimal
 
@@ -21,6 +22,14 @@ def append(
     """`version` is the key, so a writer working from an outdated book fails instead of adding to it."""
     BookEntry.objects.create(
         **asdict(entry), version=version, proposal=proposal, order=order, order_filled=order_filled
+    )
+
+
+def append_all(entries: Iterable[tuple[Entry, int, int]]) -> None:
+    """Entries that are no fills, each with its version and card. A history has thousands."""
+    BookEntry.objects.bulk_create(
+        [BookEntry(**asdict(entry), version=version, proposal=card) for entry, version, card in entries],
+        batch_size=1_000,
     )
 
 

@@ -50,6 +50,10 @@ class Heard(Code):
         "split_since",
         "그 뒤에 분할·병합이 적혔습니다. 지금 기준의 수량과 가격으로 직접 한 거래에 적어 주세요.",
     )
+    DOLLARS_OWED = (
+        "dollars_owed",
+        "장부의 달러가 {dollars} 모자랍니다. 증권사에서 환전되면 장부의 '환전'에 적거나 거래내역 파일을 올려 주세요.",
+    )
     NO_CASH = "fill_no_cash", "{cause} 함께 낸 매도의 체결이나 빠진 입금부터 적어 주세요."
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from datetime import timedelta
+from itertools import groupby
 
 from django.utils import timezone
 from msgspec.structs import asdict
@@ -26,23 +27,34 @@ STOP_BLOCK_EVERY = timedelta(minutes=30)
 def save(events: Iterable[Event], names: Names) -> None:
     """Call inside the account lock."""
     topics = set()
-    for event in events:
-        match event:
-            case CardEvent():
-                _save_card(event)
-                topics |= {"cards", "plans"} if event.action is Action.APPLIED else {"cards"}
-            case OrderEvent(order):
-                _save_order(order)
-                topics.add("cards")
-            case EntryEvent(entry, version, number, order):
-                fill = (OrderRow.of(order).values_list("pk", flat=True).get(), order.filled) if order else ()
-                writers.append(entry, version, number, *fill)
-                topics.add("book")
-            case BlockEvent():
-                _save_block(event)
-        announce(event, names)
+    for are_postings, run in groupby(events, lambda event: isinstance(event, EntryEvent) and not event.order):
+        if are_postings:
+            writers.append_all((e.entry, e.version, e.number) for e in run if isinstance(e, EntryEvent))
+            topics.add("book")
+            continue
+        for event in run:
+            topics |= _save_one(event)
+            announce(event, names)
     if topics:
         changes.announce(*sorted(topics))
+
+
+def _save_one(event: Event) -> set[str]:
+    """Gives the topics that it changed."""
+    match event:
+        case CardEvent():
+            _save_card(event)
+            return {"cards", "plans"} if event.action is Action.APPLIED else {"cards"}
+        case OrderEvent(order):
+            _save_order(order)
+            return {"cards"}
+        case EntryEvent(entry, version, number, order) if order:
+            row = OrderRow.of(order).values_list("pk", flat=True).get()
+            writers.append(entry, version, number, row, order.filled)
+            return {"book"}
+        case BlockEvent():
+            _save_block(event)
+    return set()
 
 
 def _save_block(event: BlockEvent) -> None:

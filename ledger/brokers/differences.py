@@ -13,6 +13,7 @@ from installation import clock
 from installation.wording import moment
 from ledger.book import Book, EntryKind, Position
 from ledger.brokers.reading import Balance, BrokerOrder, Holding
+from ledger.brokers.receipts import dividends_in
 from ledger.costs import Costs
 from ledger.portfolio import Portfolio
 from ledger.postings import Basis, Posting
@@ -130,6 +131,7 @@ class Explanation:
     etf_gains: Mapping[str, int] = field(default_factory=dict)  # on our own recent sales
     unsettled_turnover: int = 0  # of our own fills whose fee difference is not booked yet
     dollar_allowance: Money = NO_DOLLARS  # for the fees of our own recent US fills
+    dividends: Sequence[Posting] = ()  # earned and not yet booked, the likeliest first
 
     def postings(self, difference: Difference, tolerance_pct: Decimal, allowance: int) -> list[Posting]:
         """Trades where the broker's order list or the cash shows them; otherwise plain transfers.
@@ -161,10 +163,12 @@ class Explanation:
         dollars = dollars - settled_by(exchanges).dollars if dollars else NO_DOLLARS
         transfers = [self._transfer(ticker, gap, listed.get(ticker, 0)) for ticker, gap in rest.items()]
         new = [each for each in trades if each not in self.earlier]
+        paid = self._dividends(cash, dollars, new, tolerance_pct, allowance, kept)
+        cash, dollars = cash - settled_by(paid).cash, dollars - settled_by(paid).dollars
         money = self._money(cash, new, tolerance_pct, allowance)
         before, after = (money, []) if cash > 0 else ([], money)
         (before if dollars.units > 0 else after).extend(self._dollars(dollars, new))
-        return self._in_order([*kept, *before, *transfers, *trades, *exchanges, *after])
+        return self._in_order([*kept, *paid, *before, *transfers, *trades, *exchanges, *after])
 
     def trades(self, difference: Difference) -> list[Posting]:
         """The outside fills that add up to each stock's gap. Bought and sold again, they add up to none."""
@@ -243,6 +247,29 @@ class Explanation:
             cash = _odd_won(cash + worth, int(worth * PLAUSIBLE_SPREAD)) - worth
         exchange = Posting(EntryKind.EXCHANGE, amount=abs(cash), usd_amount=dollars, memo=EXCHANGE_MEMO)
         return [replace(exchange, at=self.seen_at, basis=Basis.INFERRED)]
+
+    def _dividends(
+        self,
+        cash: int,
+        dollars: Money,
+        trades: list[Posting],
+        tolerance_pct: Decimal,
+        allowance: int,
+        kept: list[Posting],
+    ) -> list[Posting]:
+        """The owner can still say that one was something else."""
+        named = {(each.ticker, each.memo) for each in kept}
+        expected = [each for each in self.dividends if (each.ticker, each.memo) not in named]
+        allowance += fee_allowance(sum(each.amount for each in trades), tolerance_pct)
+        abroad = dollar_fee_allowance(sum((each.usd_amount for each in trades), NO_DOLLARS))
+        found = dividends_in(Money(cash), Money(allowance), expected, self.etfs)
+        found += dividends_in(dollars, self.dollar_allowance + abroad, expected)
+        return [
+            replace(
+                each, at=self.seen_at, basis=Basis.UNEXPLAINED, rate=self._rate if each.usd_amount else None
+            )
+            for each in found
+        ]
 
     def _dollars(self, dollars: Money, trades: list[Posting]) -> list[Posting]:
         """The dollars that `trades`, which are new on this card, leave unexplained."""

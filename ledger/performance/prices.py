@@ -51,6 +51,8 @@ class Prices:
                 if dollars:
                     self.close_rates[ticker, day] = close / dollars
         self.quotes = {ticker: quote for ticker, quote in view.quotes(tickers).items() if not quote.halted}
+        unheard = set(tickers) - self.known_to.keys() - self.quotes.keys() - {""}
+        self.unpriced = unheard - view.dated_prices(unheard).keys() if unheard else unheard
         packs = BarDay.objects.filter(ticker__in=tickers, day__in=[date.min, *intraday])
         self.packs = {
             (ticker, day): pack for ticker, day, pack in packs.values_list("ticker", "day", "packed")

@@ -127,6 +127,7 @@ class Walk:
             )
         if not entry.quantity:
             return
+        worth = self.account.shares.get(ticker, 0) * self.marks.get(ticker, 0)
         if entry.kind in TRADES or ticker not in self.marks:
             self.marks[ticker] = self._price_of(entry)
         if entry.kind in TRADES:
@@ -135,10 +136,12 @@ class Walk:
         self.account.shares[ticker] = self.held[ticker] * self.scales.shares(ticker, entry.at)
         if not self.held[ticker]:
             del self.held[ticker], self.account.shares[ticker]
+        elif ticker in self.prices.unpriced:  # it counts at its cost, as on every other page
+            self.marks[ticker] = (worth + entry.cost) / self.account.shares[ticker]
 
     def _set_rate(self, rate: float | None) -> None:
         if rate and (before := self.marks.get(USD_KRW, rate)) != rate:
-            for ticker in filter(_is_abroad, self.marks):
+            for ticker in filter(_is_abroad, self.marks.keys() - self.prices.unpriced):
                 self.marks[ticker] *= rate / before
         if rate:
             self.marks[USD_KRW] = rate

@@ -42,6 +42,7 @@ def home(request: HttpRequest) -> HttpResponse:
     context = {
         "scope": scope,
         "accounts": _accounts(scope, whole) if scope.names_accounts else None,
+        "owing": scope.owing(whole.book),
         "spans": SPANS,
         "span": span,
         **(_course(period) if period else {}),

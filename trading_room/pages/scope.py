@@ -8,6 +8,7 @@ from installation import clock
 from ledger.book import Book
 from ledger.models import Account, BookEntry
 from ledger.terms import AccountTerms, Mode
+from market.money import Money
 from market.view import MarketView
 
 
@@ -50,6 +51,11 @@ class Scope:
         if self.id:
             return BookEntry.objects.filter(account=self.id)
         return BookEntry.objects.exclude(account__in=[each.id for each in self.closed if each.is_apart])
+
+    def owing(self, whole: Book) -> list[tuple[AccountTerms, Money]]:
+        """The dollars that tracked accounts have spent, and whose exchange only the owner can record."""
+        tracked = [each for each in self.in_use if each.mode.broker.by_hand and self.id in (None, each.id)]
+        return [(each, -own) for each in tracked if (own := whole.of(each.id).dollars).units < 0]
 
     def book(self, whole: Book) -> Book:
         return replace(whole.of(self.id), undone=whole.undone) if self.id else whole

@@ -18,11 +18,13 @@ from approvals.core.events import Action
 from approvals.models import Proposal
 from installation.problems import Problem
 from installation.wording import won
+from ledger import dividends
 from ledger.book import Book, EntryKind
 from ledger.brokers import differences
 from ledger.brokers.differences import Difference, Explanation
 from ledger.brokers.preferences import ReconciliationPreferences
 from ledger.brokers.reading import Balance, BrokerOrder
+from ledger.brokers.receipts import dividends_in
 from ledger.brokers.registry import connected_id
 from ledger.brokers.snapshot import Snapshot
 from ledger.models import BookEntry
@@ -85,6 +87,13 @@ def difference(book: Book, balance: Balance) -> Difference:
     rows = BookEntry.objects.filter(account=connected_id(), kind=EntryKind.WRITE_OFF).values_list("ticker")
     written_off = {ticker: -shares for ticker, shares in rows.annotate(Sum("quantity"))}
     return differences.between(own_book(book), balance, written_off)
+
+
+def is_dividend(desk: Desk, gap: Difference) -> bool:
+    """A small one would otherwise pass for a fee difference."""
+    gains = [each for each in (Money(gap.cash), gap.dollars) if each.units > 0]
+    awaited = dividends.awaited(connected_id(), desk.now) if gains else []
+    return any(dividends_in(each, Money(0, each.currency), awaited) for each in gains)
 
 
 def is_correction(card: Card) -> bool:
@@ -164,7 +173,9 @@ def explanation(
     seen_at, agreed_at = (seen.first_seen_at, seen.agreed_at) if seen else (None, None)
     recent = _own_entries().filter(at__gte=desk.now - RECENT)
     sales = list(recent.filter(kind=EntryKind.SELL, order__isnull=False, usd_cash=0))
+    awaited = dividends.awaited(connected_id(), desk.now)
     tickers = {*(fill.ticker for fill in outside), *(sale.ticker for sale in sales)}
+    tickers |= {each.ticker for each in awaited}
     etfs = set(Instrument.objects.filter(code__in=tickers, is_etf=True).values_list("code", flat=True))
     taxed = recent.filter(kind=EntryKind.TAX).aggregate(last=Max("version", default=0))["last"]
     gains: dict[str, int] = {}
@@ -186,6 +197,7 @@ def explanation(
         gains,
         fees.unsettled_turnover,
         fees.dollar_allowance,
+        awaited,
     )
 
 
@@ -256,6 +268,10 @@ def _draft(desk: Desk, balance: Balance, gap: Difference, postings: list[Posting
     gone = [each.ticker for each in postings if each.kind is EntryKind.WRITE_OFF]
     lines = ["장부와 증권사 잔고가 다릅니다. 승인하면 장부만 고치고, 주문은 나가지 않습니다."]
     lines += _figures(desk, balance, gap)
+    if paid := [
+        each.ticker for each in postings if each.kind is EntryKind.DIVIDEND and each.memo != "잔고 대조"
+    ]:
+        lines.append(f"늘어난 현금이 {desk.listed(dict.fromkeys(paid))}의 배당금과 맞습니다.")
     if any(posting.basis is Basis.UNEXPLAINED and (posting.cash or posting.usd_cash) for posting in postings):
         lines.append("입출금은 수익률에 들어가지 않고, 배당·이자·수수료·세금은 들어갑니다.")
     return Draft(

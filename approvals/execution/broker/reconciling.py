@@ -160,7 +160,7 @@ def _routine_entries(
 
     None if the difference is more than that.
     """
-    if gap.shares:
+    if gap.shares or corrections.is_dividend(desk, gap):
         return None
     account, rate = connected_id(), balance.usd_krw or desk.rate or desk.book.rate
     owed, change = -desk.book.of(account).dollars, None if balance.dollars is None else gap.dollars

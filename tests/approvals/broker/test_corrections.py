@@ -6,12 +6,14 @@ from approvals import door, intake
 from approvals.core.cards import Author, Draft, Kind, Status
 from approvals.telegram.layout import card_text
 from installation import clock
+from ledger import dividends
 from ledger.book import EntryKind, Position
 from ledger.models import BookEntry
 from ledger.performance.period import load_period
 from ledger.postings import Posting
 from ledger.records import load_plans
 from market.models import Instrument
+from market.sources.models import Dividend
 from tests.approvals.broker.test_reconciliation import entries, look_twice
 from tests.fakes.kis import BAD_FIELD
 from tests.scene import EPIS, HYNIX, SAMSUNG
@@ -50,6 +52,34 @@ def test_a_deposit_is_dated_before_the_purchase_it_funded_and_without_its_fee_ro
     desk.order(card)
     assert BookEntry.objects.filter(kind="deposit").latest("version").at == bought.at
     assert load_period().return_pct == pytest.approx((3_500_000 - bought.costs) / 41_470_000 * 100)
+
+
+@pytest.mark.parametrize("beside", ["nothing", "a trade", "a deposit", "our own fill"])
+def test_cash_that_equals_an_earned_dividend_is_that_dividend(desk, beside):
+    desk.order(desk.buy(HYNIX, 50))
+    desk.wait(days=1)
+    per_share = 3 if beside == "our own fill" else 361  # small enough to pass for a fee difference
+    Dividend.objects.create(ticker=HYNIX, ex_day=clock.today(), per_share=per_share)
+    net, tax = (130, 20) if per_share == 3 else (15_280, 2_770)
+    desk.kis.cash += net + 500_000 * (beside == "a deposit")
+    if beside == "a trade":
+        desk.kis.outside(EPIS, "buy", 1_000)
+    card = look_twice(desk)
+    (paid,) = [each for each in card.preview.entries if each.kind is EntryKind.DIVIDEND]
+    assert (paid.ticker, paid.cash, paid.tax) == (HYNIX, net, tax)
+    desk.order(card)
+    assert desk.agrees() and dividends.unbooked(clock.now()) == []
+
+
+def test_a_dividend_that_the_owner_calls_a_deposit_loses_its_tax(desk):
+    desk.order(desk.buy(HYNIX, 50))
+    desk.wait(days=1)
+    Dividend.objects.create(ticker=HYNIX, ex_day=clock.today(), per_share=361)
+    desk.kis.cash += 15_280
+    assert door.request_revision(look_twice(desk).number, "입금", "web").done
+    assert [(each.kind, each.cash, each.tax) for each in desk.newest.preview.entries] == [
+        ("deposit", 15_280, 0)
+    ]
 
 
 def test_cash_keeps_its_date_and_the_owners_choice_when_more_happens(desk):

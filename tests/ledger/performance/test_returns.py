@@ -10,10 +10,12 @@ from ledger.performance.models import Valuation
 from ledger.performance.period import load_period
 from ledger.performance.preferences import PerformancePreferences
 from ledger.performance.profits import profits_of
+from ledger.records import load_portfolio
 from market import bars, store
 from market.quotes import Quote
 from market.sources.collect.daily import _Collection
 from market.sources.yahoo import Candle
+from market.view import MarketView
 from tests.history import DAYS, STOCK, save_closes, save_levels, save_real_market
 
 FRIDAY_BEFORE, SATURDAY = date(2026, 3, 6), date(2026, 3, 14)
@@ -38,6 +40,15 @@ def test_a_gain_on_little_and_a_loss_on_much_is_a_positive_return_beside_a_loss(
     page = owner_client.get("/performance/").text
     for shown in ("+4.50%", "-10,010,000원", "+10.00%", "-5.00%", "부호가 다릅니다"):
         assert shown in page
+
+
+def test_a_holding_with_no_price_counts_at_its_cost_as_in_the_total(history):
+    history.go(0, 10).invest(10, 100)
+    history.go(1, 10).invest(10, 200)
+    history.go(2, 10).trade(-5, 300)
+    valuations.refresh(clock.now())
+    total = load_portfolio(MarketView(clock.now())).equity
+    assert [day.equity for day in load_period().days] == [1_000, 3_000, total] and total == 3_750
 
 
 def test_deposits_and_withdrawals_do_not_move_the_return(history):

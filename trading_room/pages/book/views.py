@@ -48,7 +48,8 @@ def entries(request: HttpRequest) -> HttpResponse:
     names = listing.names(row.ticker for row in page)
     context = {
         "scope": scope,
-        "book": scope.book(load_book()),
+        "book": scope.book(book := load_book()),
+        "owing": scope.owing(book),
         "costs": scope.entries().aggregate(fee=Sum("fee", default=0), tax=Sum("tax", default=0)),
         "page": page,
         "rows": [(row, row.entry, names[row.ticker], scope.accounts.get(row.account)) for row in page],
@@ -67,6 +68,8 @@ def new_entry(request: HttpRequest, kind: str) -> HttpResponse:
     hidden = {"exchange": not form.shows_dollars, "transfer": len(scope.in_use) < 2}
     titles = {key: title for key, title in FORM_TITLES.items() if not hidden.get(key)}
     form.initial["account"] = scope.id
+    if kind == "exchange" and len(owing := scope.owing(load_book())) == 1:
+        form.initial |= {"account": owing[0][0].id, "dollars": owing[0][1].amount}
     context = {
         "scope": scope,
         "title": form.title,
