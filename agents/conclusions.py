@@ -4,6 +4,9 @@ from collections.abc import Iterable
 
 from django.db import models
 
+from ledger.fields import DollarsField, no_dollars
+from market.money import Money
+
 
 class Judgement(models.Model):
     """One sitting of a model or of the rules."""
@@ -54,6 +57,7 @@ class Verdict(models.Model):
     weight = models.FloatField()
     target = models.FloatField(null=True)
     card = models.PositiveIntegerField(null=True)
+    usd_price = DollarsField(default=no_dollars)
 
     class Meta:
         app_label = "manager"
@@ -62,6 +66,10 @@ class Verdict(models.Model):
     def latest_for(cls, tickers: Iterable[str]) -> dict[str, "Verdict"]:
         newest = cls.objects.filter(ticker__in=list(tickers)).values("ticker").annotate(last=models.Max("pk"))
         return {each.ticker: each for each in cls.objects.filter(pk__in=newest.values("last"))}
+
+    @property
+    def own_price(self) -> Money:
+        return self.usd_price or Money(self.price or 0)
 
     @property
     def downgraded(self) -> bool:
@@ -99,10 +107,15 @@ class Pick(models.Model):
     card = models.PositiveIntegerField(null=True)
     refusal = models.TextField(default="")  # why a backed pick has no card
     price_day = models.DateField(null=True)  # the day that `price` closed
+    usd_price = DollarsField(default=no_dollars)
 
     class Meta:
         app_label = "manager"
         ordering = ["rank"]
+
+    @property
+    def own_price(self) -> Money:
+        return self.usd_price or Money(self.price)
 
 
 class EarningsNote(Judgement):

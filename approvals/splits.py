@@ -18,13 +18,14 @@ from approvals.execution.lock import locked_desk
 from approvals.models import Proposal
 from installation import clock
 from installation.problems import Problem
-from installation.wording import won
 from ledger.book import EntryKind
 from ledger.models import BookEntry
 from ledger.postings import Posting, after_split
 from ledger.records import load_book
 from ledger.splits import in_every_account, suspend_only
 from market import listing
+from market.models import DailyBar
+from market.money import Money
 from market.quotes import Quotes
 from market.sources.collect import daily
 from market.sources.models import PriceBreak
@@ -117,10 +118,12 @@ def _explain_adjustment(desk: Desk, found: PriceBreak, etf: bool) -> None:
 
 
 def _difference(found: PriceBreak) -> str:
-    day = found.last_day
-    return (
-        f"기준가 {won(found.base_price)}이 {day.month}월 {day.day}일 종가 {won(found.last_close)}과 다릅니다."
-    )
+    day, base, close = found.last_day, Money(found.base_price), Money(found.last_close)
+    bar = DailyBar.objects.filter(ticker=found.ticker, day=day).exclude(usd_close=None).first()
+    if bar:  # both are at that day's rate
+        base, close = (Money.dollars(f"{each.units / bar.rate:.2f}") for each in (base, close))
+        return f"기준가 {base}가 {day.month}월 {day.day}일 종가 {close}와 다릅니다."
+    return f"기준가 {base}이 {day.month}월 {day.day}일 종가 {close}과 다릅니다."
 
 
 def _card_for(desk: Desk, found: PriceBreak) -> Card | None:

@@ -42,7 +42,7 @@ def attend() -> None:
     moves = []
     for ticker, quote in view.quotes(set(held_or_targeted(portfolio)) - suspended).items():
         reading = _reading(quote, view)
-        if reading and (base := _base(quote, reading.day, view)):
+        if reading and (base := base_of(quote, reading.day, view)):
             limit = preferences.close_alert_pct if reading.at_close else preferences.intraday_alert_pct
             if abs(reading.price - base) * 100 > limit * base:
                 change = (reading.price - base) * 100 / base
@@ -89,7 +89,7 @@ def _reading(quote: Quote, view: MarketView) -> Reading | None:
     )
 
 
-def _base(quote: Quote, day: date, view: MarketView) -> int | None:
+def base_of(quote: Quote, day: date, view: MarketView) -> int | None:
     """What the move is measured from. A distribution that left the price that day is no fall."""
     paid = Dividend.objects.filter(ticker=quote.ticker, ex_day=day).first()
     last = paid and view.daily_rows().filter(ticker=quote.ticker, day__lt=day).order_by("day").last()

@@ -3,9 +3,11 @@
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
+from msgspec.structs import replace
 from pydantic import Field
 
 from agents.llm.gateway import Answer, NoDecision, ask, has_model, render
+from agents.manager.alerts import base_of
 from agents.manager.briefing import held_or_targeted
 from agents.manager.preferences import AGENT, ManagerPreferences
 from approvals import intake
@@ -109,6 +111,7 @@ def _moves(portfolio: Portfolio, view: MarketView, since: datetime) -> list[Move
     moved = {}
     for ticker, price in view.dated_prices(set(held_or_targeted(portfolio)) - suspended).items():
         session, quote = venue_of(ticker).calendar(view.calendar).latest_session(view.at), price.quote
+        quote = quote and replace(quote, base_price=base_of(quote, session.day, view))
         current = quote and quote.at >= session.opens and session.closes > since and not view.is_old(price)
         if quote and current and abs(quote.change_pct or 0) > edge:
             stories = view.news(ticker, MOST_STORIES)

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from agents.manager.research.results import Results
 from installation.wording import percent, short_won, signed_percent
 from market.models import Ratio
+from market.money import NO_DOLLARS, Money
 
 MOMENTUM_DAYS, TREND_DAYS, RECENT_DAYS, DAYS_A_YEAR = 120, 60, 20, 250
 
@@ -30,6 +31,11 @@ class Company:
     def price(self) -> int:
         """The last close, in won."""
         return round(self.closes[-1] * self.rate)
+
+    @property
+    def dollars(self) -> Money:
+        """The last close, if it was in dollars."""
+        return NO_DOLLARS if self.rate == 1 else Money.dollars(f"{self.closes[-1]:.4f}")
 
     @property
     def above_trend_pct(self) -> float:

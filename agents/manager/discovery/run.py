@@ -83,6 +83,7 @@ def examine(
             rank=rank,
             ticker=each.company.ticker,
             price=each.company.price,
+            usd_price=each.company.dollars,
             price_day=each.company.last_day,
             score=each.score,
             factors=each.factors,

@@ -11,6 +11,7 @@ from installation.wording import percent, signed_percent
 from ledger.portfolio import Portfolio
 from ledger.terms import Plan, Strategy
 from market.money import Money, beside
+from market.quotes import Price
 from market.view import MarketView
 
 OVER_LIMIT_POINTS, UNDER_TARGET_POINTS, DEEP_LOSS_PCT, KEPT_ON_TRIM = 1, 2, 10, 2 / 3
@@ -38,6 +39,7 @@ def review(
     `broken` gives a holding's broken check: its key as evidence, and its words.
     """
     views, results = [], results_of(names, view)
+    prices = view.dated_prices(names)
     for ticker in names:
         found = _judge(ticker, portfolio, results.get(ticker))
         cited = [found.source + ticker] if found.source else []
@@ -54,7 +56,7 @@ def review(
                 verdict=found.verdict,
                 reason=found.reason
                 + (" 이미 안건으로 올린 적이 있어 다시 올리지 않습니다." if repeated else ""),
-                changed=_changed(previous.get(ticker), portfolio),
+                changed=_changed(previous.get(ticker), portfolio, prices.get(ticker)),
                 would_change=found.would_change,
                 check_next=NEXT_RESULTS if ticker in results else "투자 논리가 아직 맞는지 직접 확인",
                 target_weight_pct=None if repeated else found.target,
@@ -126,10 +128,13 @@ def _judge(ticker: str, portfolio: Portfolio, results: Results | None) -> Findin
     return Finding("유지", f"{results.headline}. {trend}", worsening, source="Q")
 
 
-def _changed(last: Verdict | None, portfolio: Portfolio) -> str:
+def _changed(last: Verdict | None, portfolio: Portfolio, now: Price | None) -> str:
     if last is None:
         return "첫 점검입니다."
     parts = [f"비중 {percent(last.weight)} → {percent(portfolio.weight(last.ticker))}"]
-    if last.price and (price := portfolio.prices.get(last.ticker)):
+    if last.usd_price and now and now.dollars:
+        change = (now.dollars - last.usd_price).units * 100 / last.usd_price.units
+        parts.insert(0, f"주가 {signed_percent(change, 1)}")
+    elif last.price and (price := portfolio.prices.get(last.ticker)):
         parts.insert(0, f"주가 {signed_percent((price - last.price) * 100 / last.price, 1)}")
     return ", ".join(parts)

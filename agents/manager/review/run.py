@@ -120,6 +120,10 @@ class Sitting:
             review.save()
             return review
         verdicts, review.notes = vetting.vet(answer, self.portfolio, self.names, self.sources, fetched)
+        prices = self.view.dated_prices(self.names)
+        for each in verdicts:
+            if each.ticker in prices:
+                each.usd_price = prices[each.ticker].dollars
         if self.unpriced:
             verdicts = [each for each in verdicts if each.ticker not in self.unpriced]
             left_out = ", ".join(name for ticker, name in self.names.items() if ticker in self.unpriced)

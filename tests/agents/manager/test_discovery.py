@@ -223,3 +223,5 @@ def test_us_shares_are_ranked_in_dollars_among_themselves(market):
     first = both.ranked[3].company
     assert (first.ticker, first.closes[-1], first.price) == ("AAA", 10, 9_803)
     assert both.left_out == {"미국 가격 이력 부족": 1}
+    plans.add_to_universe({"AAA": ""})
+    assert {each.ticker: str(each.own_price) for each in discover().picks.all()}["AAA"] == "$10.00"

@@ -7,9 +7,13 @@ from django.urls import reverse
 from msgspec.structs import replace
 
 from agents.manager import briefing
+from agents.manager.models import Verdict
+from agents.manager.preferences import ManagerPreferences
+from agents.manager.review import rules
+from agents.manager.review.run import Sitting
 from agents.strategy import agent
 from agents.strategy.situation import Candidate, Memory, Situation
-from approvals import intake, room
+from approvals import intake, room, splits
 from approvals.core.cards import Status
 from approvals.models import Message
 from approvals.telegram import chart, layout
@@ -23,6 +27,7 @@ from market.files.holdings import read_holdings
 from market.models import USD_KRW, DailyBar, Instrument, Level
 from market.money import Money
 from market.quotes import Quote
+from market.sources.models import PriceBreak
 from market.view import MarketView
 from tests.scene import MONDAY
 from trading_room.demo import abroad, controls
@@ -96,6 +101,25 @@ def test_a_dollar_target_follows_the_rate_in_won_only(nvidia):
         156_000,
         168_000,
     ]
+
+
+def test_a_verdict_keeps_its_dollar_price_and_the_rate_is_no_change_of_it(nvidia, owner_client):
+    view = MarketView(clock.now())
+    sit = Sitting(records.load_portfolio(view), view, ManagerPreferences.load())
+    sit.judge([], automatic=False)
+    verdict = Verdict.objects.get()
+    for address in ("/reviews/", reverse("thesis_history", args=["NVDA"])):
+        assert "$110.00 (154,000원)" in owner_client.get(address).text
+    verdict.price = 143_000
+    again = rules.review(sit.portfolio, view, sit.names, {"NVDA": verdict}, ())
+    assert again.holdings[0].changed.startswith("주가 0.0%")
+
+
+def test_a_suspected_split_is_worded_in_dollars(nvidia):
+    friday = MONDAY - timedelta(days=3)
+    PriceBreak.objects.create(ticker="NVDA", last_day=friday, last_close=154_000, base_price=77_000)
+    splits.attend()
+    assert "기준가 $55.00가 3월 6일 종가 $110.00와" in intake.cards()[-1].draft.reason
 
 
 def test_the_header_tells_when_new_york_is_open(nvidia, scene, owner_client):
