@@ -9,7 +9,7 @@ from django.db.models import Q
 from approvals.chat.describe import HELP, headline
 from approvals.chat.messages import fault, note, report, say
 from approvals.chat.waiting import BRIEFING_KEY, BriefingPreferences, routine_reports
-from approvals.core import conditions, raising, standing, stops, triggers, upkeep
+from approvals.core import conditions, raising, rebalancing, standing, stops, triggers, upkeep
 from approvals.core.cards import (
     APPROVED,
     LIVE,
@@ -27,12 +27,13 @@ from approvals.core.events import Action
 from approvals.door import settle_revision
 from approvals.execution.lock import locked_desk
 from approvals.loading import load_desk
-from approvals.models import Decision, Message, Proposal
+from approvals.models import Decision, Message, OrderRow, Proposal
 from approvals.own_trades import OwnTrade
 from approvals.own_trades import submit as submit_own_trade
 from approvals.splits import check as check_splits
 from installation import tasks
 from installation.problems import Problem
+from ledger import records
 from ledger.portfolio import Portfolio
 from ledger.sizing import Intent, Leg, Purse, size
 from ledger.terms import Side
@@ -75,12 +76,14 @@ __all__ = [
     "note",
     "portfolio",
     "protection",
+    "rebalance",
     "report",
     "routine_reports",
     "rulings",
     "say",
     "screen",
     "settle_revision",
+    "standing_fills",
     "standing_orders",
     "stop_for",
     "submit",
@@ -100,6 +103,15 @@ def submit(draft: Draft) -> Card:
         except Problem as problem:
             refusal = problem  # raised after the commit, so that a guard's audit row is kept
     raise refusal
+
+
+def rebalance(after_deposit: bool = False) -> Card:
+    """The card that brings the holdings towards their targets, or `Problem` with why there is none."""
+    targeted = {ticker for ticker, plan in records.load_plans().items() if plan.anchor}
+    tickers = targeted.union(records.load_book().positions) if targeted else targeted
+    with locked_desk(tickers, current_feed().quotes(tickers) if tickers else {}) as desk:
+        upkeep.tidy(desk)
+        return rebalancing.submit(desk, after_deposit)
 
 
 def screen(ticker: str, side: Side, rule_timed: bool = True) -> str | None:
@@ -134,6 +146,14 @@ def check_stops(quotes: Quotes, among: Container[str] | None = None) -> None:
 
 def standing_orders() -> list[tuple[Card, Watch]]:
     return [(each, watch) for each in cards(statuses=WATCHING) for watch in each.standing]
+
+
+def standing_fills() -> dict[int, tuple[Card, Watch]]:
+    """By the order's row: each standing leg that has traded, with its card."""
+    triggered = Decision.objects.filter(action=Action.TRIGGERED).values("proposal")
+    found = {row.number: row.card for row in Proposal.objects.filter(number__in=triggered)}
+    rows = OrderRow.objects.filter(number__in=triggered, filled__gt=0).values_list("pk", "number", "leg")
+    return {pk: (found[number], watch) for pk, number, leg in rows if (watch := found[number].watch_of(leg))}
 
 
 def protection(author: Author = Author.OWNER) -> Draft:

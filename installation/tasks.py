@@ -6,6 +6,7 @@ What runs each one, where and how often, is in `trading_room/work/schedule.py`. 
 from installation.jobs import Task, task
 
 SWEEP_CARDS: Task[[]] = Task("sweep_cards")
+INVEST_DEPOSIT: Task[[]] = Task("invest_deposit")
 SWEEP_UPLOADS: Task[[]] = Task("sweep_uploads")
 ABANDONED_CALLS: Task[[]] = Task("abandoned_calls")
 REVIEW: Task[[]] = Task("review")

@@ -19,6 +19,7 @@ from market.venues import venue_of
 
 Rates = Callable[[datetime], Decimal | None]  # won to the dollar at a moment
 PAID_WITHIN = timedelta(days=130)  # of its record date: a year-end dividend arrives in April
+NEW_FOR = timedelta(days=7)
 FROM_BALANCE = "잔고 파일"  # the memo of what sets an account to its broker's balance
 
 
@@ -100,6 +101,16 @@ class Posting(Struct, frozen=True, omit_defaults=True):
 
 def is_import(postings: Sequence[Posting]) -> bool:
     return bool(postings) and postings[0].basis is Basis.IMPORTED
+
+
+def brings_new_cash(postings: Sequence[Posting], now: datetime) -> bool:
+    """A deposit of the last few days. What comes with a history, a balance file or first holdings is not new."""
+    if is_import(postings) or any(each.kind is EntryKind.HOLDING for each in postings):
+        return False
+    return any(
+        each.kind is EntryKind.DEPOSIT and not each.undo and now - (each.at or now) <= NEW_FOR
+        for each in postings
+    )
 
 
 def reversal_of(entry: Entry, version: int, memo: str = "") -> Posting:

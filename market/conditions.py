@@ -39,6 +39,11 @@ class Conditions(Struct, frozen=True, dict=True):
         """Whether the ticker's venue is in continuous trading."""
         return self.now < self.session_of(ticker).auction_starts
 
+    def first_trading(self, ticker: str, since: datetime) -> datetime:
+        """That moment if the ticker's venue is then in continuous trading, and otherwise its next open."""
+        calendar = self.calendar_of(ticker)
+        return since if calendar.is_continuous(since) else calendar.next_session(since).opens.astimezone(KST)
+
     def has_bar_within(self, ticker: str, minutes: int) -> bool:
         """Whether a bar ended in the last `minutes` of trading time. A daily bar lasts through the next session."""
         newest = self.last_bar_end(ticker)

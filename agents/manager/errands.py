@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date, timedelta
+from functools import partial
 from typing import NamedTuple
 
 from django.db import transaction
@@ -15,7 +16,7 @@ from agents.manager.theses import drafting
 from agents.manager.tools import period_lines
 from agents.scout.companies.listed import everything_listed
 from approvals import intake
-from approvals.intake import RULES_LABEL, Draft
+from approvals.intake import RULES_LABEL
 from installation import clock
 from installation.problems import Problem
 from installation.wording import signed_won
@@ -37,7 +38,8 @@ SPAN = r"오늘|이번\s*주|지난\s*주|이번\s*달|지난\s*달|올해|작�
 class Done(NamedTuple):
     text: str
     link: str = ""
-    draft: Draft | None = None  # raised once the errand's transaction is over, since it needs fresh quotes
+    # Raises a card once the errand's transaction is over, since that needs fresh quotes.
+    then: Callable[[], object] | None = None
 
 
 @dataclass(frozen=True)
@@ -131,13 +133,22 @@ def _accept_thesis(words: str) -> Done:
 
 
 def _stand(words: str) -> Done:
-    return Done(
-        "안건으로 올립니다. 승인하기 전에는 아무것도 걸리지 않습니다.", draft=standing_orders.draft_of(words)
-    )
+    raise_card = partial(intake.submit, standing_orders.draft_of(words))
+    return Done("안건으로 올립니다. 승인하기 전에는 아무것도 걸리지 않습니다.", then=raise_card)
 
 
 def _protect(_: str) -> Done:
-    return Done("보유 종목의 손절을 안건 하나로 올립니다.", draft=intake.protection())
+    return Done("보유 종목의 손절을 안건 하나로 올립니다.", then=partial(intake.submit, intake.protection()))
+
+
+def _rebalance(_: str) -> Done:
+    return Done("목표 비중에 맞출 거래를 지금 가격으로 계산합니다.", then=_raise_rebalancing)
+
+
+def _raise_rebalancing() -> None:
+    waiting = {card.number for card in intake.cards(statuses=[intake.Status.OPEN])}
+    if (number := intake.rebalance().number) in waiting:
+        intake.note(f"같은 내용의 {number}번 안건이 이미 승인을 기다립니다.", link=f"/cards/{number}/")
 
 
 def _alert(words: str) -> Done:
@@ -203,6 +214,15 @@ ERRANDS = [
         standing_orders.PROTECT,
         r"손절",
         _protect,
+    ),
+    Errand(
+        "rebalance",
+        "리밸런싱해줘",
+        "raise one card that brings the holdings towards their present target weights, with cash first",
+        rf"(?:지금\s*)?(?:포트폴리오\s*)?(?:(?:리[밸벨]런싱|리[밸벨]런스){DO}"
+        rf"|(?:목표\s*)?비중(?:[을에]|대로)?\s*(?:좀\s*)?맞춰{PLEASE})",
+        r"리[밸벨]런|비중.*맞",
+        _rebalance,
     ),
     Errand(
         "review",
@@ -311,15 +331,15 @@ def run_chosen(name: str, words: str, speaker: str, key: str) -> None:
 
 def run(errand: Errand, subject: str, speaker: str, key: str) -> None:
     """Done once for each `key`, however often its job runs."""
-    if draft := _run_once(errand, subject, speaker, key):
+    if then := _run_once(errand, subject, speaker, key):
         try:
-            intake.submit(draft)
+            then()
         except Problem as problem:
             intake.note(f"안건을 올리지 못했습니다. {problem}")
 
 
 @transaction.atomic
-def _run_once(errand: Errand, subject: str, speaker: str, key: str) -> Draft | None:
+def _run_once(errand: Errand, subject: str, speaker: str, key: str) -> Callable[[], object] | None:
     try:
         with transaction.atomic():
             done = errand.run(subject)
@@ -328,4 +348,4 @@ def _run_once(errand: Errand, subject: str, speaker: str, key: str) -> Draft | N
     if not intake.say(speaker, done.text, model=RULES_LABEL, key=key, link=done.link):
         transaction.set_rollback(True)
         return None
-    return done.draft
+    return done.then

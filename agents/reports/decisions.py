@@ -1,7 +1,7 @@
 """Finding the decisions to score: cards, however often they were asked again, and opinions that raised none."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Mapping
 from datetime import datetime, timedelta
 from itertools import islice
 
@@ -12,7 +12,7 @@ from agents.reports import opinions
 from agents.reports.calls import AGAINST, FOR, Call
 from agents.reports.models import Score
 from approvals import intake
-from approvals.intake import Action, Card, Kind, Status
+from approvals.intake import Action, Card, Kind, Status, Watch
 from installation import clock
 from ledger.book import EntryKind
 from ledger.performance.scales import standing_entries
@@ -27,6 +27,7 @@ from market.store import upsert
 Fate = Score.Fate
 REOPENABLE = timedelta(days=7)  # a remainder or a revised card may still join a decision this old
 CHAINS_AT_ONCE = 500
+STANDING_KEY = "standing "
 FATES = {Status.REJECTED: Fate.REJECTED, Status.REVISING: Fate.REJECTED, Status.EXPIRED: Fate.EXPIRED}
 MARKS = ("benchmark", "excess_7", "gain_7", "excess_30", "gain_30", "working")
 
@@ -37,19 +38,55 @@ def gather() -> None:
     edges = cards.aggregate(newest=Max("at"), open=Min("at", filter=Q(fate=Fate.PENDING)))
     since = edges["newest"] and min(edges["newest"] - REOPENABLE, edges["open"] or edges["newest"])
     recent = intake.cards(since)
+    standing = intake.standing_fills()
     chains, answered = iter(_chains(recent)), {card.draft.parent for card in recent}
     while batch := list(islice(chains, CHAINS_AT_ONCE)):
-        scores = list(_card_scores(batch, answered))
-        marked = Score.objects.in_bulk([score.key for score in scores])
-        for score in scores:
-            if (old := marked.get(score.key)) and old.calls == score.calls:
-                for name in MARKS:
-                    setattr(score, name, getattr(old, name))
-        upsert(scores, "key")
+        _keep(list(_card_scores(batch, answered, standing)))
+    _gather_standing_fills(standing)
     _gather_own_trades(recent)
     newest = Score.objects.filter(fate=Fate.OPINION).aggregate(at=Max("at"))["at"]
     said = opinions.to_score(newest - REOPENABLE if newest else datetime.fromtimestamp(0, clock.KST))
     Score.objects.bulk_create(said, batch_size=200, ignore_conflicts=True)
+
+
+def _keep(scores: list[Score]) -> None:
+    marked = Score.objects.in_bulk([score.key for score in scores])
+    for score in scores:
+        if (old := marked.get(score.key)) and old.calls == score.calls:
+            for name in MARKS:
+                setattr(score, name, getattr(old, name))
+    upsert(scores, "key")
+
+
+def _gather_standing_fills(standing: Mapping[int, tuple[Card, Watch]]) -> None:
+    """A standing leg is a decision of its card's author, dated and priced at its fill. One that never trades is none."""
+    if not standing:
+        return
+    fills = standing_entries().filter(order__in=standing).values("order")
+    gross = Sum("cash") + Sum("fee") + Sum("tax")
+    names, scores = listing.names(watch.ticker for _, watch in standing.values()), []
+    for order, at, shares, won in fills.annotate(
+        first=Min("at"), shares=Sum("quantity"), won=gross
+    ).values_list("order", "first", "shares", "won"):
+        card, watch = standing[order]
+        call = Call(watch.ticker, FOR if shares > 0 else AGAINST, round(abs(won / shares)), abs(won))
+        scores.append(
+            Score(
+                key=f"{STANDING_KEY}{card.number}.{watch.leg}",
+                at=at,
+                agent=card.draft.author.value,
+                model=card.draft.model,
+                title=f"{card.number}번 {names[watch.ticker]} {abs(shares):,.0f}주 {watch.trigger.label}"[
+                    :300
+                ],
+                link=f"/cards/{card.number}/",
+                fate=Fate.APPROVED,
+                calls=[list(call)],
+            )
+        )
+    kept = [score.key for score in scores]
+    Score.objects.filter(key__startswith=STANDING_KEY).exclude(key__in=kept).delete()  # its entry was undone
+    _keep(scores)
 
 
 def _gather_own_trades(cards: list[Card]) -> None:
@@ -126,7 +163,9 @@ def _trades(card: Card) -> set[tuple[str, Side]]:
     return {(intent.ticker, intent.side) for intent in card.draft.intents}
 
 
-def _card_scores(chains: list[list[Card]], answered: set[int | None]) -> Iterator[Score]:
+def _card_scores(
+    chains: list[list[Card]], answered: set[int | None], standing: Collection[int]
+) -> Iterator[Score]:
     numbers = [card.number for chain in chains for card in chain]
     asked = defaultdict(list)
     for card in intake.askings(chain[0].number for chain in chains):
@@ -134,7 +173,7 @@ def _card_scores(chains: list[list[Card]], answered: set[int | None]) -> Iterato
     approvals = intake.rulings([Action.APPROVED], numbers=numbers, count=None)
     approved_at = {ruling.card.number: ruling.at for ruling in reversed(approvals)}
     fills = defaultdict(list)
-    for fill in _fills(numbers):
+    for fill in _fills(numbers, standing):
         fills[fill["proposal"]].append(fill)
     tickers = {ticker for cards in asked.values() for card in cards for ticker in card.draft.tickers}
     names = listing.names(tickers)
@@ -168,9 +207,10 @@ def _card_scores(chains: list[list[Card]], answered: set[int | None]) -> Iterato
         yield score
 
 
-def _fills(numbers: list[int]) -> list[dict]:
-    """Shares, and the cash they moved before costs, by card and ticker."""
-    rows = standing_entries().filter(proposal__in=numbers, order__isnull=False).values("proposal", "ticker")
+def _fills(numbers: list[int], standing: Collection[int]) -> list[dict]:
+    """Shares, and the cash they moved before costs, by card and ticker. Not those of the stop that a buy carried."""
+    fills = standing_entries().filter(proposal__in=numbers, order__isnull=False).exclude(order__in=standing)
+    rows = fills.values("proposal", "ticker")
     return list(map(dict, rows.annotate(shares=Sum("quantity"), gross=Sum("cash") + Sum("fee") + Sum("tax"))))
 
 
@@ -194,6 +234,8 @@ def _calls(card: Card, legs: dict[str, Leg]) -> list[Call]:
 
 
 def _fate(last: Card, approved: bool, answered: bool) -> str:
+    if last.status is Status.STANDING:
+        return Fate.APPROVED
     if last.status in intake.LIVE and (not approved or last.status in intake.APPROVED):
         return Fate.PENDING
     if last.status is Status.REVISING and not (approved or answered):

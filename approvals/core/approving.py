@@ -213,8 +213,13 @@ def _accept(desk: Desk, card: Card, legs: Mapping[int, Leg], channel: str, batch
 
 def _send_by(desk: Desk, card: Card, leg: Leg) -> datetime:
     """A to-do lasts for the session that it can trade in, and so does a buy that waits for one's sale."""
-    start = desk.now if desk.market.is_trading(leg.ticker) else desk.market.next_open(leg.ticker)
     awaited = [each for each in card.legs if each is leg or (leg.side is BUY and each.side is not BUY)]
+    # A buy's time runs from its first session in which those sales can have gone, on whichever venue.
+    market = desk.market
+    start = desk.now if market.is_trading(leg.ticker) else market.next_open(leg.ticker)
+    for sale in awaited:
+        if sale is not leg and not (desk.broker_of(sale.account).by_hand or market.is_trading(sale.ticker)):
+            start = max(start, market.first_trading(leg.ticker, market.next_open(sale.ticker)))
     if any(desk.broker_of(each.account).by_hand for each in awaited):
         return desk.market.calendar_of(leg.ticker).latest_session(start).closes.astimezone(KST) + ANSWER_GRACE
     return start + desk.rules.lapse

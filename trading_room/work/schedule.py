@@ -39,6 +39,7 @@ WORK = [
     _work(tasks.SWEEP_CARDS, cards.sweep_cards, "orders", minutes=1, demo=True),
     _work(tasks.IMPORT_HISTORY, imports.import_history, "data"),
     _work(tasks.SHOW_CARDS, cards.show_cards, "orders"),
+    _work(tasks.INVEST_DEPOSIT, cards.invest_deposit, "market"),
     _work(tasks.SWEEP_UPLOADS, imports.sweep_uploads, "data", minutes=30),
     _work(tasks.REPLAY, lab.replay, "data"),
     _work(tasks.SWEEP, lab.sweep, "data"),

@@ -10,8 +10,9 @@ from agents.models import LogLine, SignalRow
 from agents.reports import marking
 from agents.reports.models import Score
 from agents.reports.scores import Sample, scorecard, summary
+from agents.scan import stops
 from approvals import intake
-from approvals.intake import Author, Draft, Kind, Status
+from approvals.intake import Author, Draft, Kind, Status, stop_for
 from installation import clock
 from ledger.performance.preferences import PerformancePreferences
 from ledger.sizing import By, Intent
@@ -164,3 +165,21 @@ def test_another_benchmark_marks_everything_again(scene):
 def test_the_margin_is_two_standard_errors():
     sample = sum((Sample(1, value > 0, value, value**2) for value in [-3, 3] * 5), Sample())
     assert (sample.mean, sample.hit_pct, sample.margin, sample.is_thin) == (0, 50, pytest.approx(2), True)
+
+
+def test_a_standing_leg_is_scored_from_its_fill_and_apart_from_the_buy_that_carried_it(scene):
+    card = scene.buy(conditions=(stop_for(SAMSUNG, Decimal(2)),), **AGENT)
+    scene.approve(card)
+    marking.refresh(clock.now())
+    assert [(score.fate, score.delay_gain) for score in Score.objects.all()] == [("approved", 0)]
+    scene.prices[SAMSUNG] = 68_500
+    scene.wait(minutes=5)
+    stops.check_open_venues()
+    after(31), after(32)
+    bought, stopped = Score.objects.order_by("at")
+    assert (bought.delay_gain, bought.excess_30) == (0, pytest.approx(-15))
+    assert (stopped.calls, stopped.model, stopped.gain_30) == (
+        [[SAMSUNG, -1, 68_400, 684_000]],
+        "fake/one",
+        54_000,
+    )

@@ -14,6 +14,7 @@ urlpatterns = [
     path("cards/", reading.inbox, name="inbox"),
     path("cards/history/", reading.history, name="card_history"),
     path("cards/new/", proposing.propose, name="propose"),
+    path("cards/rebalance/", proposing.rebalance, name="rebalance"),
     path("cards/own/", proposing.record, name="own_trade"),
     path("cards/<card:number>/fill/", deciding.fill, name="card_fill"),
     path("cards/standing/", standing.standing, name="standing"),

@@ -4,8 +4,10 @@ from decimal import Decimal
 from typing import Any
 
 from django import forms
+from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.views.decorators.http import require_POST
 
 from agents.manager.proposing import standing_draft
 from approvals import intake, own_trades
@@ -164,3 +166,12 @@ def record(request: HttpRequest) -> HttpResponse:
         except Problem as problem:
             form.add_error(None, str(problem))
     return render(request, "cards/own_trade.html", {"form": form})
+
+
+@require_POST
+def rebalance(request: HttpRequest) -> HttpResponse:
+    try:
+        return redirect("card", intake.rebalance().number)
+    except Problem as problem:
+        messages.info(request, f"리밸런싱 안건을 올리지 않았습니다. {problem}")
+        return redirect("home")
