@@ -126,6 +126,9 @@ def decline(desk: Desk, numbers: Collection[int], action: Action, words: str, ch
 
 
 def _decline(desk: Desk, number: int, action: Action, words: str, channel: str) -> Outcome:
+    # A no to a void card is a no to its successor, unless that has been approved since.
+    if (later := desk.cards.get(renewed_as(desk, number))) and later.status in UNDECIDED:
+        number = later.number
     if action is Action.REVISING and (card := desk.cards.get(number)) and entries.is_open_to_choice(card):
         return entries.answer(desk, card, words, channel)
     return _explained(desk, declining.decline(desk, number, action, words, channel))
@@ -221,10 +224,26 @@ def _explained(desk: Desk, outcome: Outcome) -> Outcome:
     if card.is_revivable(desk.now):
         onward = f" 다시 보려면 '{card.number}번 되살리기'라고 보내세요."
     elif card.successor:
-        onward = f" {card.successor}번을 확인해 주세요."
+        onward = f" {_last_successor(desk, card).number}번을 확인해 주세요."
     else:
         onward = f" {Why.PAST_EXPIRY()}" if card.status is Status.EXPIRED and card.legs else ""
     return outcome._replace(text=f"이미 '{card.status.label}' 상태라 아무것도 하지 않았습니다.{onward}")
+
+
+def _last_successor(desk: Desk, card: Card) -> Card:
+    while card.successor and (later := _as_it_stands(desk, card.successor)):
+        card = later
+    return card
+
+
+def renewed_as(desk: Desk, number: int) -> int:
+    """The number that a void card's decision goes by now."""
+    while number not in desk.cards and (card := _as_it_stands(desk, number)) and card.successor:
+        later = _as_it_stands(desk, card.successor)
+        if not (later and later.predecessor == number):
+            break
+        number = later.number
+    return number
 
 
 def _as_it_stands(desk: Desk, number: int) -> Card | None:

@@ -166,6 +166,8 @@ class Message(models.Model):
         REPORT = "report"
         TODO = "todo"
 
+    RENEWAL = "renewal:"  # what such a message's key starts with
+
     role = models.CharField(max_length=6, choices=Role)
     kind = models.CharField(max_length=6, choices=Kind)
     text = models.TextField()
@@ -181,4 +183,9 @@ class Message(models.Model):
 
     @property
     def rings(self) -> bool:
-        return self.kind in (self.Kind.CARD, self.Kind.FAULT, self.Kind.TODO)
+        return self.kind in (self.Kind.CARD, self.Kind.FAULT, self.Kind.TODO) and not self.is_renewal
+
+    @property
+    def is_renewal(self) -> bool:
+        """A successor that takes the place of a card which the owner has been told of."""
+        return (self.key or "").startswith(self.RENEWAL)

@@ -55,6 +55,13 @@ def _card(event: CardEvent, names: Names) -> None:
         kind, text = Message.Kind.NOTE, f"{about} · {card.status.label}\n{card.note}"
     else:
         return
+    key = f"{Message.RENEWAL}{card.number}" if action is Action.RAISED and card.first_asked else None
     messages.post(
-        Message.Role.SYSTEM, kind, text.strip(), proposal_id=card.number, revision=card.revision, at=event.at
+        Message.Role.SYSTEM,
+        kind,
+        text.strip(),
+        key,
+        proposal_id=card.number,
+        revision=card.revision,
+        at=event.at,
     )

@@ -66,7 +66,7 @@ _AUTHOR_LABELS = dict(
 
 class Status(StrEnum):
     OPEN = "open"
-    VOID = "void"  # approving it asks for a successor
+    VOID = "void"  # with no successor yet; approving it asks for one
     REPLACED = "replaced"  # void, and already answered
     EXPIRED = "expired"
     REJECTED = "rejected"
@@ -215,6 +215,15 @@ class Preview(Struct, frozen=True):
     exposures: tuple[Shift, ...] = ()
 
 
+class Asked(Struct, frozen=True):
+    """A card as it was put to the owner."""
+
+    number: int
+    legs: tuple[Leg, ...]
+    anchors: tuple[AnchorChange, ...]
+    watches: tuple[Watch, ...]
+
+
 class Card(Struct, frozen=True):
     number: int
     draft: Draft
@@ -233,6 +242,7 @@ class Card(Struct, frozen=True):
     recovered: tuple[str, ...] = ()  # a stop card's tickers that are back above their stops
     filled_short: dict[str, int] = field(default_factory=dict)  # shares filled, of legs that ended with fewer
     watches: tuple[Watch, ...] = ()  # the preview's, from the approval on, as they now stand
+    first_asked: Asked | None = None  # on a successor that came unasked: what the owner was rung about
 
     @property
     def standing(self) -> Sequence[Watch]:

@@ -1,9 +1,9 @@
-"""Expiring and voiding cards. It runs around every decision, so no timer has to be on time."""
+"""Expiring, voiding and renewing cards. It runs around every decision, so no timer has to be on time."""
 
-from approvals.core import stops, watching
+from approvals.core import renewal, stops, watching
 from approvals.core.cards import UNDECIDED, Card, Status
 from approvals.core.desk import Desk
-from approvals.core.events import Action
+from approvals.core.events import Action, CardEvent, Event
 from approvals.reasons import Why
 from ledger.reasons import Barred
 from ledger.terms import ZERO
@@ -22,14 +22,29 @@ def tidy(desk: Desk) -> None:
             desk.change_card(card, Action.VOIDED, status=Status.VOID, note=cause)
         elif not (desk.standing.paused or _OF_A_PAUSE.isdisjoint(card.note_codes)):
             desk.change_card(card, Action.NOTED, note=Why.STOP_RESUMED() if card.is_stop else Why.RESUMED())
+    outdated = [card for card in desk.cards.values() if _awaits_successor(card)]
+    if outdated and not renewal.is_book_settling(desk):
+        for card in outdated:
+            if card.number in desk.cards:  # or the successor of a sale has withdrawn it
+                renewal.renew(desk, card)
+
+
+def _awaits_successor(card: Card) -> bool:
+    """What code found in the old book is looked for again instead."""
+    return card.status is Status.VOID and Why.BOOK_CHANGED in card.note_codes and not card.is_finding
 
 
 def _what_changed(desk: Desk, card: Card) -> str | None:
     if card.preview.book_version != desk.book.version:
-        return Why.BOOK_CHANGED()
+        twice = card.draft.postings and not card.is_finding and any(map(_books_an_entry, desk.events))
+        return renewal.Renewal.OTHER_ENTRY() if twice else Why.BOOK_CHANGED()
     if card.preview.principles_version != desk.principles.version:
         return Why.PRINCIPLES_CHANGED()
     for ticker, anchor in card.preview.anchors_seen.items():
         if anchor != (desk.plans[ticker].anchor if ticker in desk.plans else ZERO):
             return Why.ANCHOR_CHANGED(name=desk.name(ticker))
     return None
+
+
+def _books_an_entry(event: Event) -> bool:
+    return isinstance(event, CardEvent) and event.action is Action.APPLIED and bool(event.card.draft.postings)

@@ -121,6 +121,13 @@ def _pressed(row: Incoming) -> str:
         match
         and Outgoing.objects.filter(telegram_id=row.telegram_id, number=match[2], revision=match[3]).first()
     )
+    if (
+        match
+        and not shown
+        and (old := Proposal.objects.filter(number=match[2]).first())
+        and old.card.successor
+    ):
+        return f"{old.number}번은 무효라 아무것도 하지 않았습니다. 다시 계산한 {old.card.successor}번을 확인해 주세요."
     if not (match and shown):
         return "쓸 수 없는 버튼입니다. '안건'이라고 보내면 기다리는 안건을 알려 드립니다."
     action, number = match[1], int(match[2])

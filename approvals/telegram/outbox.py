@@ -116,7 +116,7 @@ def _mirror(owner: Pairing) -> None:
 
 
 def _mirror_one(message: Message) -> None:
-    if waiting.waits(message):
+    if (message.is_renewal and _rewrite_predecessor(message)) or waiting.waits(message):
         Outgoing.objects.create(message=message.pk, state=Outgoing.State.SENT)
         return
     _queue([message])
@@ -130,13 +130,34 @@ def _queue_cards_that_waited() -> None:
     unsent = Proposal.objects.filter(~Exists(shown), status=Status.OPEN).order_by("number")
     asks = (proposal.messages.filter(kind=Message.Kind.CARD).order_by("pk").last() for proposal in unsent)
     rows = [row for ask in asks if ask for row in _rows(ask) if not row.chart_of]
-    for row in rows[:-1]:
-        row.rings = False
+    for row in rows:
+        row.rings = row is rows[-1]
     Outgoing.objects.bulk_create(rows)
 
 
 def _queue(messages: Iterable[Message]) -> None:
     Outgoing.objects.bulk_create(row for message in messages for row in _rows(message))
+
+
+def _rewrite_predecessor(message: Message) -> bool:
+    """Turn the void card's message into its successor's, if each is a single message."""
+    assert message.proposal
+    new = _rows(message)[0]
+    old = Outgoing.objects.filter(number=message.proposal.card.predecessor).order_by("pk").last()
+    if not (new.number and old) or old.state == Outgoing.State.FAILED:
+        return False
+    if Outgoing.objects.filter(WORDS, message=old.message).count() > 1:
+        return False
+    Outgoing.objects.filter(pk=old.pk).update(
+        state=Outgoing.State.LIVE if old.telegram_id else old.state,
+        title=new.title,
+        text=new.text,
+        number=new.number,
+        revision=new.revision,
+        shown="",
+        armed="",
+    )
+    return True
 
 
 def _rows(message: Message) -> list[Outgoing]:
@@ -159,7 +180,7 @@ def _rows(message: Message) -> list[Outgoing]:
         rows[-1].number, rows[-1].revision = card.number, card.revision
     if todo := todos.order_key(message):
         rows[-1].number, rows[-1].revision, rows[-1].leg = todo
-    if card and card.legs and card.status is Status.OPEN:
+    if card and card.legs and card.status is Status.OPEN and not message.is_renewal:
         rows.append(Outgoing(message=message.pk, title=title, chart_of=card.legs[-1].ticker))
     if message.kind == Message.Kind.REPORT:
         rows.append(Outgoing(message=message.pk, file_at=message.link))

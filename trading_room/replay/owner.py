@@ -29,14 +29,14 @@ class SimulatedOwner:
             card = inbox.cards().get(number)
             if card and card.status is Status.VOID:
                 inbox.approve([card])
+            if card is None or card.status is Status.VOID:
                 card = next((each for each in inbox.cards().values() if each.predecessor == number), None)
             if card and card.status is Status.OPEN and self._not_before.get(card.number, now) <= now:
                 self._approve(inbox, [card], now)
 
     def _is_due(self, card: Card, now: datetime, trades_now: Callable[[str], bool]) -> bool:
-        if card.status not in UNDECIDED or now < self._not_before.get(
-            card.number, card.raised_at + self.delay
-        ):
+        asked_at = card.asked_at if card.first_asked else card.raised_at
+        if card.status not in UNDECIDED or now < self._not_before.get(card.number, asked_at + self.delay):
             return False
         return (any if card.is_stop else all)(trades_now(leg.ticker) for leg in card.legs)
 

@@ -101,8 +101,8 @@ def test_a_changed_book_voids_a_card():
     card = bench.buy(author=Author.MANAGER)
     bench.approve(bench.post(EntryKind.DEPOSIT, amount=1))
     upkeep.tidy(bench.desk)
-    assert (bench.card(card).status, bench.card(card).note_codes) == (Status.VOID, (Why.BOOK_CHANGED,))
-    assert (bench.approve(card).codes, bench.held(SAMSUNG)) == ((Why.SUCCEEDED,), 0)
+    assert bench.card(card).status is Status.REPLACED and Why.BOOK_CHANGED in bench.card(card).note_codes
+    assert (bench.approve(card).codes, bench.held(SAMSUNG)) == ((Why.NOT_OPEN,), 0)
 
 
 @pytest.mark.parametrize(("minutes", "codes"), [(30, ()), (31, (Why.LAPSED,))])

@@ -72,7 +72,7 @@ def test_a_decision_on_the_dashboard_edits_the_card_here(scene, start_bot):
     card = api.shown("승인 대기")
     scene.type("1번 반려 너무 비쌈")
     assert api.shown("반려\n너무 비쌈") == card
-    assert api.buttons(card) == {}
+    assert api.buttons(card) == {"되살리기": "revive:1:1"}
 
 
 def test_rejecting_takes_two_presses_too_and_can_be_undone(scene, start_bot):
@@ -318,3 +318,16 @@ def test_a_todo_rings_and_one_press_books_it_once(scene, start_bot):
     assert ["이미" in api.tap(todo, filled) for _ in range(2)] == [False, True]
     wait_for(lambda: not api.buttons(todo))
     assert scene.book.position(SAMSUNG).quantity == 10
+
+
+def test_a_successor_takes_over_the_void_cards_message(scene, start_bot):
+    api = start_bot()
+    scene.buy()
+    card = api.shown("1번 · 삼성전자 10주 매수")
+    api.tap(card, "approve:1:1")
+    scene.hold(HYNIX, 1)
+    assert api.shown("3번 · 삼성전자 10주 매수") == card
+    assert api.buttons(card)["승인"] == "approve:3:1"
+    assert "3번을 확인" in api.tap(card, "approve:1:1")
+    assert SAMSUNG not in scene.book.positions
+    assert sum("삼성전자" in each["text"] for each in api.chat.values()) == 1

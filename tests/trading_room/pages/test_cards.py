@@ -224,5 +224,17 @@ def test_queries_do_not_grow_with_the_records(scene, owner_client, path):
     for ticker in (HYNIX, EPIS, HYNIX):
         scene.hold(ticker, 1)
     scene.buy(HYNIX)
-    scene.buy()
     assert queries() <= few
+
+
+def test_a_card_and_its_successors_are_one_thread(scene, owner_client):
+    scene.buy()
+    scene.hold(HYNIX, 1)
+    scene.hold(EPIS, 1)
+    scene.type("1번 승인")
+    assert "5번을 확인" in scene.said[-1] and SAMSUNG not in scene.book.positions
+    scene.type("1번 반려")
+    assert scene.card(5).status is Status.REJECTED
+    listed = owner_client.get("/cards/history/").context["cards"]
+    assert [shown.card.number for shown in listed] == [5, 4, 2]
+    assert {step.proposal_id for step in owner_client.get("/cards/5/").context["steps"]} == {1, 3, 5}

@@ -62,7 +62,7 @@ def decline(request: HttpRequest, number: int) -> HttpResponse:
             outcome = door.revive_one(number, CHANNEL)
         case _:
             raise Problem(BAD_REQUEST)
-    return done(f"{number}번: {outcome.text}")
+    return done(f"{outcome.number}번: {outcome.text}")
 
 
 @action

@@ -1,13 +1,14 @@
 """The inbox, its history, and one card in full."""
 
 from django.core.paginator import Paginator
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.urls import NoReverseMatch, reverse
 
 from approvals.core.cards import APPROVED, LIVE, Card, Evidence, Kind, Status
-from approvals.models import Proposal
+from approvals.core.renewal import Renewal
+from approvals.models import Decision, Proposal
 from ledger.sizing import By
 from trading_room.pages.cards.showing import ShownCard, show, stops_first
 
@@ -23,9 +24,23 @@ OUTCOMES = {
 }
 
 
+def _thread_ends() -> QuerySet[Proposal]:
+    """A card and the successors that came unasked are one decision, listed under the last number."""
+    renewed = Proposal.objects.filter(status=Status.REPLACED, content__note_codes__0=Renewal.RENEWED_AS.value)
+    return Proposal.objects.exclude(number__in=renewed.values("number"))
+
+
+def _thread(card: Card) -> list[int]:
+    numbers = [card.number]
+    while card.first_asked and len(numbers) < STEPS_SHOWN:
+        card = Proposal.objects.get(number=card.predecessor or 0).card
+        numbers.append(card.number)
+    return numbers
+
+
 def inbox(request: HttpRequest) -> HttpResponse:
     live = stops_first(row.card for row in Proposal.objects.filter(status__in=LIVE))
-    closed = Proposal.objects.exclude(status__in=LIVE).order_by("-updated_at")[:RECENTLY_CLOSED]
+    closed = _thread_ends().exclude(status__in=LIVE).order_by("-updated_at")[:RECENTLY_CLOSED]
     shown = show([*live, *(row.card for row in closed)])
     return render(request, "cards/inbox.html", {"live": shown[: len(live)], "closed": shown[len(live) :]})
 
@@ -33,9 +48,7 @@ def inbox(request: HttpRequest) -> HttpResponse:
 def history(request: HttpRequest) -> HttpResponse:
     outcome = request.GET.get("outcome", "")
     _, statuses = OUTCOMES.get(outcome, OUTCOMES[""])
-    numbers = (
-        Proposal.objects.filter(status__in=statuses).order_by("-number").values_list("number", flat=True)
-    )
+    numbers = _thread_ends().filter(status__in=statuses).order_by("-number").values_list("number", flat=True)
     page = Paginator(numbers, PAGE_SIZE).get_page(request.GET.get("page"))
     rows = Proposal.objects.filter(number__in=list(page)).order_by("-number")
     context = {
@@ -50,12 +63,13 @@ def history(request: HttpRequest) -> HttpResponse:
 def card(request: HttpRequest, number: int) -> HttpResponse:
     row = get_object_or_404(Proposal, number=number)
     (shown,) = show([row.card])
+    steps = Decision.objects.filter(proposal__in=_thread(row.card)).defer("content").order_by("-pk")
     ends_here = shown.status in DEAD_ENDS and not (row.card.successor or shown.revivable)
     context = {
         "shown": shown,
         "later": _later_card(row.card) if ends_here else None,
         "again": _form_for(row.card) if ends_here else "",
-        "steps": row.decisions.defer("content").order_by("-pk")[:STEPS_SHOWN][::-1],
+        "steps": steps[:STEPS_SHOWN][::-1],
         "evidence": [(each, page_of(each)) for each in row.card.draft.evidence],
     }
     return render(request, "cards/detail.html", context)
