@@ -15,7 +15,7 @@ from market.money import USD, Currency, Money
 
 @dataclass(frozen=True)
 class Command:
-    action: str  # approve, reject, revise, withdraw, revive, fill, pause, status, cards or help
+    action: str  # approve, together, reject, revise, withdraw, revive, fill, pause, status, standing, cards or help
     numbers: tuple[int, ...] = ()
     reason: str = ""
     shares: int | None = None  # of a fill: None for all of them, 0 for no more
@@ -45,6 +45,7 @@ _DO = (
 _CHEER = r"[!~\s👍✅👌🙏🙆♂♀⭕✔\ufe0f\U0001f3fb-\U0001f3ff]*"
 _END = rf"\s*+\.?{_CHEER}"
 _REASON = rf"(?:{_END}|(?P<gap>\s*(?:사유|이유)\s*:\s*|\s*[:,.!–—-]\s*|\s+)(?P<reason>\S.*))"
+_ALL = r"(?:전부\s*다|모두\s*다|전부|모두|전체|다|일괄|함께|한꺼번에)"
 _BOT = r"(?:@\w+)?"
 _REVIVE = rf"(?:되?살(?:리기{_DO}|려(?:\s*(?:줘요?|주세요))?|리자|릴[게래]요?)|복[구원]{_DO})"
 # A pause loses nothing, so it is read more generously.
@@ -69,6 +70,7 @@ _GRAMMAR = [
     for action, pattern in (
         ("approve", rf"{_TARGET}승인{_DO}{_END}"),
         ("approve", rf"(?:/?approve{_BOT}|/승인)\s+{_PLAIN_LIST}{_END}"),
+        ("together", rf"(?:(?:안건\s*)?{_ALL}\s*승인{_DO}|/?approve{_BOT}\s+all){_END}"),
         ("reject", rf"{_TARGET}(?:반려|거절|거부)(?:\s*시켜(?:\s*(?:줘요?|주세요))?|{_DO}){_REASON}"),
         ("reject", rf"/?reject{_BOT}\s+{_PLAIN_LIST}{_REASON}"),
         ("revise", rf"{_TARGET}수정(?:\s*요청)?{_DO}{_REASON}"),

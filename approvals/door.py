@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from approvals import entries
 from approvals.chat import messages
-from approvals.core import approving, declining, upkeep, watching
+from approvals.core import approving, declining, joint, upkeep, watching
 from approvals.core.approving import Outcome
 from approvals.core.cards import UNDECIDED, Card, Status
 from approvals.core.desk import Desk
@@ -44,39 +44,69 @@ def press(number: int, revision: int, key: str, channel: str, first: bool = Fals
 
     `first` says that the button did not look armed, as after a reload. Such a press never trades.
     """
+    return _press({number: revision}, "", key, channel, first)
+
+
+def press_together(seen: Mapping[int, int], key: str, channel: str, first: bool = False) -> Pressed:
+    """One press of the button under a list. Other cards, or other revisions, are another button."""
+    return _press(dict(sorted(seen.items())), joint.spelled(seen), key, channel, first)
+
+
+def _press(seen: Mapping[int, int], together: str, key: str, channel: str, first: bool) -> Pressed:
     with transaction.atomic():
-        row = Proposal.objects.select_for_update().filter(number=number).first()
-        if row is None:
+        rows = list(Proposal.objects.select_for_update().filter(number__in=seen).order_by("number"))
+        if not rows or len(rows) < len(seen):
             return Pressed(False, "없는 안건입니다.")
-        this = Press.objects.filter(key=key).first() or _record_press(row, revision, key, channel, first)
+        button = {"number": rows[0].number, "revision": seen[rows[0].number], "together": together}
+        # A card that can no longer trade at this revision answers the first press, and stops those beside it.
+        harmless = any(_is_past(row, seen[row.number]) for row in rows)
+        this = Press.objects.filter(key=key).first() or _record_press(button, key, channel, first, harmless)
     if (
         this.answered
-        or (this.number, this.revision) != (number, revision)
+        or any(getattr(this, name) != value for name, value in button.items())
         or timezone.now() - this.at > ARMED_FOR
     ):
         return Pressed(False, "이미 처리한 버튼입니다.")
     if not this.confirms:
         return Pressed(True, f"{ARMED_FOR.seconds}초 안에 한 번 더 누르면 승인합니다.")
-    with deciding([number]) as desk:
+    with deciding(seen) as desk:
         if not Press.objects.filter(key=key, answered=False).update(answered=True):
             return Pressed(False, "이미 처리한 버튼입니다.")
-        (outcome,) = approve(desk, {number: revision}, channel)
-    return Pressed(False, outcome.text, outcome.done)
+        outcomes = approve(desk, seen, channel)
+    return Pressed(False, _summed_up(outcomes), outcomes[0].done)
 
 
-def _record_press(row: Proposal, revision: int, key: str, channel: str, first: bool) -> Press:
-    now = timezone.now()
-    same_button = Press.objects.filter(number=row.number, revision=revision, channel=channel)
-    # A press from the future was made before the clock was set back.
-    last = same_button.filter(at__lte=now).order_by("at", "confirms").last()
-    armed = not first and last is not None and not last.confirms and now - last.at <= ARMED_FOR
-    # A card that can no longer trade at this revision answers the first press.
-    harmless = row.revision > revision or (
+def _is_past(row: Proposal, revision: int) -> bool:
+    return row.revision > revision or (
         row.revision == revision and row.status not in (Status.OPEN, Status.WAITING)
     )
-    return same_button.create(
-        key=key, number=row.number, revision=revision, channel=channel, at=now, confirms=armed or harmless
+
+
+def _record_press(button: Mapping[str, object], key: str, channel: str, first: bool, harmless: bool) -> Press:
+    now = timezone.now()
+    # A press from the future was made before the clock was set back.
+    last = Press.objects.filter(**button, channel=channel, at__lte=now).order_by("at", "confirms").last()
+    armed = not first and last is not None and not last.confirms and now - last.at <= ARMED_FOR
+    return Press.objects.create(**button, key=key, channel=channel, at=now, confirms=armed or harmless)
+
+
+def _summed_up(outcomes: list[Outcome]) -> str:
+    if len(outcomes) == 1:
+        return outcomes[0].text
+    told = [each for each in outcomes if each.codes not in ((Why.APPROVED,), (Why.BATCH_FAILED,))]
+    head = (
+        f"{len(outcomes)}건을 승인했습니다." if outcomes[0].done else "이번에는 아무것도 승인하지 않았습니다."
     )
+    return f"{head} {told[0].number}번: {told[0].text}" if told else head
+
+
+@contextmanager
+def reviewing() -> Iterator[Desk]:
+    """The locked desk, with every open card fit to be listed: at fresh quotes, and recomputed if they have moved."""
+    numbers = Proposal.objects.filter(status__in=UNDECIDED).values_list("number", flat=True)
+    with reviving(list(numbers)) as desk:
+        joint.reprice_moved(desk)
+        yield desk
 
 
 @contextmanager

@@ -24,7 +24,7 @@ from approvals.core.cards import (
 )
 from approvals.core.conditions import DAYS, MOST_DAYS, Condition, Trigger, Watch, stop_for
 from approvals.core.events import Action
-from approvals.door import settle_revision
+from approvals.door import reviewing, settle_revision
 from approvals.execution.lock import locked_desk
 from approvals.loading import load_desk
 from approvals.models import Decision, Message, OrderRow, Proposal
@@ -78,6 +78,7 @@ __all__ = [
     "protection",
     "rebalance",
     "report",
+    "reprice_moved",
     "routine_reports",
     "rulings",
     "say",
@@ -228,3 +229,9 @@ def conversation(count: int = 8, up_to: int | None = None) -> list[Said]:
     """The room's last lines, oldest first, ending with message `up_to` if given."""
     rows = Message.objects.filter(pk__lte=up_to) if up_to else Message.objects.all()
     return [Said(*row) for row in rows.order_by("-pk").values_list("pk", "role", "text", "at")[:count]][::-1]
+
+
+def reprice_moved() -> None:
+    """Bring the open cards up to the present prices, before the owner is shown them."""
+    with reviewing():
+        pass

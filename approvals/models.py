@@ -147,6 +147,9 @@ class Press(models.Model):
     at = models.DateTimeField()
     confirms = models.BooleanField()
     answered = models.BooleanField(default=False)
+    together = models.TextField(
+        default=""
+    )  # of a list's button: all its cards and revisions, the first above
 
 
 class Message(models.Model):
@@ -166,7 +169,9 @@ class Message(models.Model):
         REPORT = "report"
         TODO = "todo"
 
-    RENEWAL = "renewal:"  # what such a message's key starts with
+    # What the keys of a successor's message, and of the answer to 전부 승인, start with.
+    RENEWAL = "renewal:"
+    TOGETHER = "together:"
 
     role = models.CharField(max_length=6, choices=Role)
     kind = models.CharField(max_length=6, choices=Kind)

@@ -7,7 +7,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from approvals import commands, door, own_trades, todos
-from approvals.chat import describe, messages, standing
+from approvals.chat import describe, messages, standing, together
 from approvals.commands import Command
 from approvals.core.events import Action
 from approvals.execution.lock import locked_desk
@@ -76,6 +76,11 @@ def _obey(line: Line, command: Command) -> None:
         with door.reviving(command.numbers) as desk:
             if _store(line):
                 door.revive(desk, command.numbers, line.channel)
+        return
+    if command.action == "together":
+        with door.reviewing() as desk:
+            if asked := _store(line):
+                together.offer(desk, asked)
         return
     with door.deciding(command.numbers if command.action == "approve" else ()) as desk:
         if not _store(line):

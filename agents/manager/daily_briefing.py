@@ -59,6 +59,7 @@ def attend() -> None:
     if not (due and last < due and view.at - due <= TOO_LATE and records.load_account()):
         return
     since = max(last, view.at - LONGEST_REACH)
+    intake.reprice_moved()
     text, model = write(view, since)
     if text:
         speaker = ManagerPreferences.load().name

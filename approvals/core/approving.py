@@ -54,7 +54,7 @@ def approve(desk: Desk, seen: Mapping[int, int], channel: str) -> list[Outcome]:
             passing[number] = _check_alone(desk, number, revision, portfolio)
         except Problem as problem:
             failures[number] = problem.reason
-    if not failures and len(seen) > 1 and (clash := _check_together(desk, passing, portfolio)):
+    if not failures and len(seen) > 1 and (clash := check_together(desk, passing, portfolio)):
         failures = dict.fromkeys(seen, Why.ONE_BY_ONE(cause=clash))
     if failures:
         return [Outcome(number, False, failures.get(number) or Why.BATCH_FAILED()) for number in seen]
@@ -132,7 +132,7 @@ def _terms_fault(desk: Desk, card: Card, portfolio: Portfolio) -> Fault | None:
     return None
 
 
-def _check_together(desk: Desk, passing: Mapping[int, Mapping[int, Leg]], portfolio: Portfolio) -> str | None:
+def check_together(desk: Desk, passing: Mapping[int, Mapping[int, Leg]], portfolio: Portfolio) -> str | None:
     cards = [desk.cards[number] for number in passing]
     moved = [change.ticker for card in cards for change in card.preview.anchors]
     if len(moved) > len(set(moved)) or sum(card.draft.principles is not None for card in cards) > 1:

@@ -81,7 +81,8 @@ async def post(bot: Bot, chat_id: int, letter: Letter) -> int | None:
 
 async def _post(bot: Bot, chat_id: int, letter: Letter, text: str, parse_mode: str | None) -> int:
     keys = [InlineKeyboardButton(label, callback_data=data) for label, data in letter.buttons]
-    markup, row = InlineKeyboardMarkup([keys] if keys else []), letter.row
+    lines = [[key] for key in keys] if letter.listed or not keys else [keys]
+    markup, row = InlineKeyboardMarkup(lines), letter.row
     if row.telegram_id:
         await bot.edit_message_text(
             text,

@@ -11,7 +11,7 @@ from django.utils import timezone
 from approvals import door, room, todos
 from approvals.chat import describe, messages
 from approvals.models import Proposal
-from approvals.telegram import outbox, pairing
+from approvals.telegram import checklist, outbox, pairing
 from approvals.telegram.models import Incoming, Outgoing
 from approvals.telegram.outbox import CHANNEL
 from installation.problems import Problem
@@ -23,6 +23,7 @@ log = logging.getLogger(__name__)
 
 BUTTON = re.compile(r"(approve|reject|withdraw|revive):([0-9]{1,9}):([0-9]{1,9})")
 TODO_BUTTON = re.compile(r"(filled|unfilled):([0-9]{1,9}):([0-9]{1,9}):([0-9]{1,4})")
+UNUSABLE = "쓸 수 없는 버튼입니다. '안건'이라고 보내면 기다리는 안건을 알려 드립니다."
 NOT_TYPED = "직접 입력한 글만 읽습니다. 전달하거나 고친 메시지로는 아무것도 결정하지 않습니다."
 
 
@@ -83,7 +84,10 @@ def waiting() -> list[Incoming]:
     """Approvals go last, so that a pause or withdrawal sent after one still stops it."""
     rows = Incoming.objects.order_by("pk")
     return sorted(
-        rows, key=lambda row: row.text.startswith("approve:") if row.query_id else room.is_approval(row.text)
+        rows,
+        key=lambda row: (
+            row.text.startswith(("approve:", "together:")) if row.query_id else room.is_approval(row.text)
+        ),
     )
 
 
@@ -116,6 +120,8 @@ def _pressed(row: Incoming) -> str:
     if row.at is None or timezone.now() - row.at > door.ARMED_FOR:
         # A press carries no time of its own, so two that waited cannot be shown to be 10 seconds apart.
         return "연결이 끊긴 사이에 누른 버튼이라 처리하지 않았습니다. 다시 눌러 주세요."
+    if on_list := checklist.BUTTON.fullmatch(row.text):
+        return _pressed_on_list(row, on_list[1] or on_list[3], on_list[2] or on_list[4])
     match = BUTTON.fullmatch(row.text) or TODO_BUTTON.fullmatch(row.text)
     shown = (
         match
@@ -129,7 +135,7 @@ def _pressed(row: Incoming) -> str:
     ):
         return f"{old.number}번은 무효라 아무것도 하지 않았습니다. 다시 계산한 {old.card.successor}번을 확인해 주세요."
     if not (match and shown):
-        return "쓸 수 없는 버튼입니다. '안건'이라고 보내면 기다리는 안건을 알려 드립니다."
+        return UNUSABLE
     action, number = match[1], int(match[2])
     if match.re is TODO_BUTTON:
         shares = None if action == "filled" else 0
@@ -152,4 +158,22 @@ def _pressed(row: Incoming) -> str:
     Outgoing.objects.filter(pk=shown.pk).update(
         armed=action if armed else "", armed_by=row.key, armed_at=timezone.now()
     )
+    return reply
+
+
+def _pressed_on_list(row: Incoming, action: str, value: str) -> str:
+    message = Outgoing.objects.filter(telegram_id=row.telegram_id, ticks__isnull=False)
+    if not (shown := message.last()):
+        return UNUSABLE
+    found = checklist.of(shown)
+    if action != "together":
+        ticks = {each.key: action == "tick" for each in found.shown if each.card.number == int(value)}
+        message.update(ticks=shown.ticks | ticks, armed="")
+        return "" if ticks else f"{value}번은 이제 승인을 기다리지 않습니다."
+    if not found.shown:
+        return "이미 처리한 목록입니다."
+    if value != found.digest or not found.seen:
+        return "그사이 목록이 바뀌어 아무것도 하지 않았습니다. 바뀐 목록을 확인해 주세요."
+    armed, reply, _ = door.press_together(found.seen, row.key, CHANNEL, not outbox.is_armed_for(shown, found))
+    message.update(armed=value[:8] if armed else "", armed_at=timezone.now())
     return reply

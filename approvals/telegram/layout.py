@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from html import escape
+from textwrap import shorten
 
 from approvals import entries
 from approvals.chat import describe, standing
@@ -19,6 +20,7 @@ from market.view import MarketView
 PART_UNITS = 3_200
 LONGEST_TITLE = 200
 LONGEST_NOTE = 400
+LONGEST_LISTED_REASON = 100
 TITLES = {
     Message.Kind.FILL: "✅ 장부에 기록됨",
     Message.Kind.FAULT: "⚠️ 확인 필요",
@@ -39,8 +41,8 @@ def title_of(message: Message) -> str:
     )
 
 
-def card_text(card: Card) -> tuple[str, str]:
-    """The title and body of one revision."""
+def card_text(card: Card, listed: bool = False) -> tuple[str, str]:
+    """The title and body of one revision. A list gives the cash of all its cards, and cuts the reasons short."""
     draft, preview = card.draft, card.preview
     names = listing.names(preview.anchors_seen)
     lines = [
@@ -76,13 +78,18 @@ def card_text(card: Card) -> tuple[str, str]:
             f"테마 한도: {principles.theme_caps_text or '없음'}",
             principles.text,
         ]
-    if preview.cash_after != preview.cash_before:
+    if preview.cash_after != preview.cash_before and not listed:
         lines.append(f"현금 {short_won(preview.cash_before)} → {short_won(preview.cash_after)}")
     if tax := Taxes(MarketView(clock.now())).added_by(preview.legs):
         lines.append(tax)
-    lines += [*preview.warnings, "", f"이유: {draft.reason}"]
-    if draft.disproof:
-        lines.append(f"틀렸다는 신호: {draft.disproof}")
+    lines += preview.warnings
+    if listed:
+        reason = shorten(draft.reason, LONGEST_LISTED_REASON, placeholder="…")
+        lines = list(filter(None, [*lines, f"이유: {reason}", describe.note(card, names)]))
+    else:
+        lines += ["", f"이유: {draft.reason}"]
+        if draft.disproof:
+            lines.append(f"틀렸다는 신호: {draft.disproof}")
     return f"{card.number}번 · {describe.headline(card, names)}"[:LONGEST_TITLE], "\n".join(lines)
 
 

@@ -51,3 +51,4 @@ class Outgoing(models.Model):
     armed = models.CharField(max_length=8, default="")  # the button waiting for its second press
     armed_by = models.CharField(max_length=100, default="")
     armed_at = models.DateTimeField(null=True)
+    ticks = models.JSONField(null=True)  # of a list of cards: whether each is ticked, by its number then

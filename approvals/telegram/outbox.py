@@ -10,11 +10,11 @@ from django.db.models import Exists, OuterRef, Q
 from django.utils import timezone
 
 from approvals.chat import todos, waiting
-from approvals.core.cards import LIVE, Status
+from approvals.core.cards import LIVE, Card, Status
 from approvals.door import ARMED_FOR
 from approvals.models import Message, OrderRow, Proposal
 from approvals.preferences import CardPreferences
-from approvals.telegram import layout
+from approvals.telegram import checklist, layout
 from approvals.telegram.models import Outgoing, Pairing
 from installation import clock
 
@@ -37,6 +37,7 @@ class Letter:
     foot: str = ""
     buttons: tuple[tuple[str, str], ...] = ()
     follows: bool = False
+    listed: tuple[Card, ...] = ()  # its buttons then stand one to a line
 
     @property
     def shown(self) -> str:
@@ -50,7 +51,7 @@ def due(owner: Pairing) -> list[Letter]:
     pending = Outgoing.objects.filter(WORDS, state=Outgoing.State.PENDING).order_by("pk")[:BATCH]
     rows = [*live, *pending]
     proposals = Proposal.objects.in_bulk({row.number for row in rows if row.number})
-    letters = (_letter(row, proposals.get(row.number)) for row in rows)
+    letters = (_list_letter(row) if row.ticks else _letter(row, proposals.get(row.number)) for row in rows)
     changed = []
     for letter in letters:
         if letter.shown != letter.row.shown:
@@ -73,7 +74,7 @@ def keep_only_open_cards() -> None:
         status=Status.OPEN, number=OuterRef("number"), revision=OuterRef("revision")
     )
     cards = pending.filter(Exists(undecided)).values("message")
-    pending.exclude(message__in=cards).update(state=Outgoing.State.FAILED)
+    pending.filter(ticks__isnull=True).exclude(message__in=cards).update(state=Outgoing.State.FAILED)
 
 
 def sent(letter: Letter, telegram_id: int | None) -> None:
@@ -82,6 +83,7 @@ def sent(letter: Letter, telegram_id: int | None) -> None:
     Outgoing.objects.filter(pk=letter.row.pk).update(
         state=state, shown=letter.shown, telegram_id=telegram_id, sent_at=sent_at
     )
+    checklist.mark_shown(list(letter.listed))
 
 
 def give_up(letter: Letter) -> None:
@@ -119,17 +121,27 @@ def _mirror_one(message: Message) -> None:
     if (message.is_renewal and _rewrite_predecessor(message)) or waiting.waits(message):
         Outgoing.objects.create(message=message.pk, state=Outgoing.State.SENT)
         return
+    if (message.key or "").startswith(Message.TOGETHER) and (
+        row := checklist.new_row(message.pk, False)
+    ).ticks:
+        row.save()
+        return
     _queue([message])
     if waiting.is_briefing(message):
-        _queue_cards_that_waited()
+        _queue_cards_that_waited(message)
 
 
-def _queue_cards_that_waited() -> None:
-    """Without their pictures, and with one ring for all."""
+def _queue_cards_that_waited(briefing: Message) -> None:
+    """Without their pictures, and with one ring for all. If several cards are open, one list holds them."""
     shown = Outgoing.objects.filter(number=OuterRef("number"), revision=OuterRef("revision"))
     unsent = Proposal.objects.filter(~Exists(shown), status=Status.OPEN).order_by("number")
+    together = checklist.new_row(briefing.pk, False)
+    listed = [each.card.number for each in checklist.of(together).shown]
+    lists = [together] if len(listed) > 1 and unsent.filter(number__in=listed).exists() else []
+    if lists:
+        unsent = unsent.exclude(number__in=listed)
     asks = (proposal.messages.filter(kind=Message.Kind.CARD).order_by("pk").last() for proposal in unsent)
-    rows = [row for ask in asks if ask for row in _rows(ask) if not row.chart_of]
+    rows = [row for ask in asks if ask for row in _rows(ask) if not row.chart_of] + lists
     for row in rows:
         row.rings = row is rows[-1]
     Outgoing.objects.bulk_create(rows)
@@ -146,6 +158,8 @@ def _rewrite_predecessor(message: Message) -> bool:
     old = Outgoing.objects.filter(number=message.proposal.card.predecessor).order_by("pk").last()
     if not (new.number and old) or old.state == Outgoing.State.FAILED:
         return False
+    if not old.message:  # it was shown in a list, which follows its thread
+        return True
     if Outgoing.objects.filter(WORDS, message=old.message).count() > 1:
         return False
     Outgoing.objects.filter(pk=old.pk).update(
@@ -189,6 +203,20 @@ def _rows(message: Message) -> list[Outgoing]:
 
 def is_armed(row: Outgoing) -> bool:
     return row.armed_at is not None and abs(timezone.now() - row.armed_at) <= ARMED_FOR
+
+
+def _list_letter(row: Outgoing) -> Letter:
+    found = checklist.of(row)
+    buttons = checklist.buttons(found, is_armed_for(row, found))
+    cards = tuple(each.card for each in found.shown)
+    letter = Letter(row, checklist.foot(found), tuple(buttons), found.may_change, cards)
+    if letter.shown != row.shown:
+        row.text = checklist.text(found)
+    return letter
+
+
+def is_armed_for(row: Outgoing, found: checklist.Checklist) -> bool:
+    return bool(row.armed) and found.digest.startswith(row.armed) and is_armed(row)
 
 
 def _letter(row: Outgoing, proposal: Proposal | None) -> Letter:

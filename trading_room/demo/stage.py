@@ -104,14 +104,14 @@ def _store_market(world: World, replay: Replay) -> None:
         if not usual.is_trading_day(day)
     )
     daily = world.earlier + [
-        _daily_bar(ticker, day, bars) for ticker, run in world.bars.items() for day, bars in run.by_day()
+        daily_bar(ticker, day, bars) for ticker, run in world.bars.items() for day, bars in run.by_day()
     ]
     DailyBar.objects.bulk_create(daily + world.abroad.daily)
     if world.invented:
         _store_index(daily)
 
 
-def _daily_bar(ticker: str, day: date, bars: Bars) -> DailyBar:
+def daily_bar(ticker: str, day: date, bars: Bars) -> DailyBar:
     high, low, volume = int(bars.high.max()), int(bars.low.min()), int(bars.volume.sum())
     return DailyBar(None, ticker, day, int(bars.open[0]), high, low, int(bars.close[-1]), volume)
 

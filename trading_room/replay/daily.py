@@ -37,6 +37,8 @@ class DailyReplay(Room):
         staff: Staff | None = None,
         names: Mapping[str, str] | None = None,
     ) -> None:
+        if setup.looks_at or setup.standing_stops:
+            raise Problem("looks_at과 standing_stops는 장중 가격이 있어야 하니 분봉으로 돌려 주세요.")
         self.bars = {ticker: bars[ticker] for ticker in setup.plans}
         calendar = calendar_of(self.bars)
         # For each session, the tickers that traded in it and which of their bars it is.

@@ -12,7 +12,7 @@ from agents.rules import timing
 from agents.scan import cycle
 from agents.scan.cycle import Outcome, Staff
 from agents.scan.rule import Signal
-from approvals.core import approving, raising, release, stops, upkeep
+from approvals.core import approving, joint, raising, release, stops, triggers, upkeep
 from approvals.core.cards import Card, Draft
 from approvals.core.desk import Desk
 from approvals.core.events import Event
@@ -24,6 +24,7 @@ from market.bars import BAR_SECONDS, Bars, moment_of
 from market.conditions import Conditions
 from market.quotes import Quote, Quotes
 from market.ticks import BEYOND_LIMIT
+from trading_room.replay import looks
 from trading_room.replay.owner import SimulatedOwner
 from trading_room.replay.setup import Setup
 from trading_room.replay.timeline import Timeline, in_session
@@ -58,9 +59,12 @@ class Room(ABC):
             principles=setup.principles,
             universe=set(setup.plans),
             names=names or {},
-            rules=setup.cards,
+            rules=setup.cards.model_copy(update={"paper_waits_for_open": True})
+            if setup.looks_at
+            else setup.cards,
             trading=setup.trading,
         )
+        self.confirmations = 0
         self._signal_count = 0
 
     @abstractmethod
@@ -84,6 +88,8 @@ class Room(ABC):
     def _scan(self, now: datetime, signals: list[Signal]) -> Step:
         desk = self.desk
         upkeep.tidy(desk)
+        if self.setup.standing_stops:
+            triggers.check(desk)
         stops.check(desk)
         self._signal_count += len(signals)
         if self.setup.watched:
@@ -115,14 +121,20 @@ class Room(ABC):
         return raising.screen(self.desk, ticker, side, rule_timed)
 
     def submit(self, draft: Draft) -> Card:
-        return raising.submit(self.desk, draft)
+        return raising.submit(
+            self.desk, looks.with_stops(self.desk, draft) if self.setup.standing_stops else draft
+        )
 
     def cards(self) -> Mapping[int, Card]:
         return self.desk.cards
 
     def approve(self, cards: list[Card]) -> None:
         self._fetch({intent.ticker for card in cards for intent in card.draft.intents})
-        approving.approve(self.desk, {card.number: card.revision for card in cards}, "replay")
+        self._confirm(cards)
+
+    def _confirm(self, cards: list[Card]) -> list[approving.Outcome]:
+        self.confirmations += 1
+        return approving.approve(self.desk, {card.number: card.revision for card in cards}, "replay")
 
 
 class Replay(Room):
@@ -174,7 +186,9 @@ class Replay(Room):
 
     def steps(self) -> Iterator[Step]:
         for step, start in enumerate(self.timeline.starts):
-            if self.desk.cards:
+            if self.setup.looks_at or self.setup.standing_stops:
+                self._open_bar_in_full(step, moment_of(start))
+            elif self.desk.cards:
                 self._open_bar(step, moment_of(start) + INSTANT)
             yield self._close_bar(step, moment_of(start + BAR_SECONDS))
 
@@ -189,6 +203,39 @@ class Replay(Room):
             self._fetch({order.ticker for order in self.desk.active_orders()})
             release.advance(self.desk)
         self.owner.attend(self, now, partial(self.timeline.trades, step))
+
+    def _open_bar_in_full(self, step: int, start: datetime) -> None:
+        """With every quote, for standing orders and for an owner who looks at set times."""
+        desk, now = self.desk, start + INSTANT
+        began = moment_of(self.timeline.starts[step - 1]) if step else start
+        due = looks.moments(self.setup.looks_at, began + INSTANT, start)
+        for look in [each for each in due if desk.now <= each < start]:  # while nothing trades
+            quotes = self.timeline.tape(step - 1, look)
+            # A file that ends before the close is not a feed that has fallen behind.
+            desk.move_to(
+                Conditions(look, self.timeline.calendar, quotes, dict.fromkeys(self.setup.plans, look).get),
+                desk.prices,
+            )
+            due.remove(look)
+            self._look()
+        self._opens, self._quotes = self.timeline.tape(step, now), {}
+        self._move(step - 1, now, self._quotes, desk.prices)
+        self._fetch({*desk.book.positions}.union(*(card.draft.tickers for card in desk.cards.values())))
+        release.advance(desk)
+        triggers.check(desk)
+        if due:
+            self._look()
+        elif not self.setup.looks_at:
+            if day_of(began) != day_of(start):
+                looks.protect(desk)
+            self.owner.attend(self, now, partial(self.timeline.trades, step))
+
+    def _look(self) -> None:
+        upkeep.tidy(self.desk)
+        joint.reprice_moved(self.desk)
+        if self.setup.standing_stops:
+            looks.protect(self.desk)
+        looks.decide(self.desk, self._confirm)
 
     def _close_bar(self, step: int, now: datetime) -> Step:
         self._move(step, now, self.timeline.tape(step, now), self.timeline.closes(step))

@@ -11,6 +11,7 @@ import numpy as np
 
 from agents.scan.staff import Staff
 from approvals.core.events import Action, BlockEvent, CardEvent, EntryEvent
+from approvals.reasons import Why
 from ledger.pricing import paper_price
 from ledger.terms import Side
 from market.daily import is_daily
@@ -41,6 +42,7 @@ class Result:
     holding_cost: int = 0
     dividends: int = 0
     exchange_costs: int = 0
+    confirmations: int = 0  # each of one card, or of several together
 
     @property
     def equity(self) -> int:
@@ -100,7 +102,7 @@ def run(replay: Room, progress: Callable[[int, int], None] = lambda done, total:
     """Play to the end. `progress` hears of each finished day."""
     desk, holder, days_ending = replay.desk, _BuyAndHold(replay), replay.day_ends()
     fills, curve, stocks = [], [], []
-    signals = judgements = cards = blocks = exchange_costs = 0
+    signals = judgements = cards = blocks = exchange_costs = repriced = 0
     for index, step in enumerate(replay.steps()):
         signals += len(step.signals)
         judgements += sum(outcome.agent != "rule" for outcome in step.outcomes)
@@ -111,6 +113,7 @@ def run(replay: Room, progress: Callable[[int, int], None] = lambda done, total:
                 fills.append(_fill(event))
             elif isinstance(event, CardEvent):
                 cards += event.action is Action.RAISED and not event.card.predecessor
+                repriced += event.action is Action.REPRICED and Why.PRICE_MOVED in event.card.note_codes
             elif isinstance(event, BlockEvent):
                 blocks += 1
         if index in days_ending:
@@ -119,7 +122,7 @@ def run(replay: Room, progress: Callable[[int, int], None] = lambda done, total:
             stocks.append((portfolio.equity - portfolio.cash, held_stocks))
             progress(len(curve), len(days_ending))
     positions = {ticker: position.quantity for ticker, position in sorted(desk.book.positions.items())}
-    counts = (signals, judgements, cards, replay.owner.bounced, blocks)
+    counts = (signals, judgements, cards, repriced if replay.setup.looks_at else replay.owner.bounced, blocks)
     return Result(
         replay.setup.cash,
         desk.book.cash,
@@ -133,6 +136,7 @@ def run(replay: Room, progress: Callable[[int, int], None] = lambda done, total:
         holder.paid,
         replay.dividends if isinstance(replay, DailyReplay) else 0,
         exchange_costs,
+        replay.confirmations,
     )
 
 
@@ -192,8 +196,16 @@ def _assumptions(replay: Room) -> list[str]:
         if daily
         else "배당과 분할은 반영하지 않습니다."
     )
+    times = ", ".join(f"{each:%H:%M}" for each in setup.looks_at)
+    owner = (
+        f"{times}에만 열린 안건을 함께 승인합니다. 장이 닫힌 동안의 승인은 다음 시가에 주문합니다."
+        if times
+        else f"모든 안건을 {delay}의 시가에 승인합니다."
+    )
+    standing = "매수마다 손절을 예약합니다. 예약은 5분봉의 시가와 종가로만 봅니다."
     return [
-        f"가상의 주인이 모든 안건을 {delay}의 시가에 승인합니다. 가격이 {setup.cards.price_band_pct}% 넘게 움직였으면 다시 묻습니다.",
+        f"가상의 주인이 {owner} 가격이 {setup.cards.price_band_pct}% 넘게 움직였으면 다시 묻습니다.",
+        *[standing] * setup.standing_stops,
         "시가보다 한 호가 불리하게 전량 체결됩니다. 호가 단위는 2023년 이후 기준이고, 거래량과 가격 제한폭은 따지지 않습니다.",
         f"수수료는 {setup.trading.commission_pct}%, 매도 세금은 그날의 세율입니다. {actions}",
         f"ETF({', '.join(sorted(setup.etfs))})는 ETF 호가 단위로, 매도 세금 없이 계산합니다. 매매 차익의 원천징수는 반영하지 않습니다."

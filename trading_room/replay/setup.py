@@ -1,13 +1,14 @@
 """What a replay starts from."""
 
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from datetime import date, datetime
+from datetime import date, datetime, time
 from decimal import Decimal
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeVar
 
 from msgspec import Struct, field
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, BeforeValidator, Field, ValidationError
 
 from agents.preferences import AgentPreferences, RulePreferences
 from agents.rules import catalogue
@@ -37,10 +38,19 @@ class Setup(Struct, frozen=True):
     # Tickers that are on the watchlist only between these moments, unless they earn an anchor.
     watched: Mapping[str, list[tuple[datetime, datetime]]] = field(default_factory=dict)
     etfs: frozenset[str] = frozenset()  # they have finer ticks, and their sales are not taxed
+    looks_at: tuple[time, ...] = ()  # with none, the owner is always there
+    standing_stops: bool = False
+
+
+def _times(given: object) -> list[time]:
+    pairs = (each.split(":") for each in re.findall(r"[^\s,]+", str(given)))
+    return sorted({time(int(hour), int(minute)) for hour, minute in pairs})
 
 
 class _Own(BaseModel):
     approval_delay_minutes: int = Field(0, ge=0, le=10_080)
+    looks_at: Annotated[tuple[time, ...], BeforeValidator(_times)] = ()
+    standing_stops: bool = False
     cash_floor_pct: Decimal = Field(Principles().cash_floor_pct, ge=0, le=100)
     max_weight_pct: Decimal = Field(Principles().max_weight_pct, gt=0, le=100)
 
@@ -78,6 +88,8 @@ def build(
     if str(values.get("daily_card_limit")).lower() in ("off", "none"):
         values["daily_card_limit"] = NO_LIMIT
     own = _validated(_Own, values)
+    if own.looks_at and own.approval_delay_minutes:
+        raise Problem("looks_at과 approval_delay_minutes는 함께 쓸 수 없습니다.")
     principles = Principles(own.cash_floor_pct, own.max_weight_pct)
     tickers = sorted(tickers)
     if rows is None:
@@ -89,7 +101,15 @@ def build(
         _validated(TradingPreferences, values),
         _validated(AgentPreferences, values),
     )
-    return Setup(plans, cash, principles, *groups, own.approval_delay_minutes)
+    return Setup(
+        plans,
+        cash,
+        principles,
+        *groups,
+        own.approval_delay_minutes,
+        looks_at=own.looks_at,
+        standing_stops=own.standing_stops,
+    )
 
 
 def default_plans(tickers: list[str], principles: Principles) -> dict[str, Plan]:

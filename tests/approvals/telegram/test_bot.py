@@ -20,7 +20,7 @@ from ledger.sizing import By, Intent
 from ledger.terms import Mode, Side
 from tests.fakes.bot_api import OWNER, STRANGER, TOKEN, Refusal, wait_for
 from tests.fakes.dripping import dripping
-from tests.scene import HYNIX, SAMSUNG
+from tests.scene import EPIS, HYNIX, SAMSUNG
 
 pytestmark = pytest.mark.django_db(transaction=True)
 
@@ -331,3 +331,19 @@ def test_a_successor_takes_over_the_void_cards_message(scene, start_bot):
     assert "3번을 확인" in api.tap(card, "approve:1:1")
     assert SAMSUNG not in scene.book.positions
     assert sum("삼성전자" in each["text"] for each in api.chat.values()) == 1
+
+
+def test_a_list_approves_the_ticked_cards_as_it_showed_them(scene, start_bot):
+    scene.buy(), scene.buy(HYNIX), scene.buy(EPIS)
+    api = start_bot()
+    api.deliver(api.typed("전부 승인"))
+    listed = api.shown("고른 3건을 승인하면")
+    all_three = api.buttons(listed)["3건 승인"]
+    api.tap(listed, all_three)
+    api.tap(listed, "untick:3:1")
+    assert "목록이 바뀌어" in api.tap(listed, all_three) and not scene.book.positions
+    assert api.shown("고른 2건을 승인하면") == listed
+    two = api.buttons(listed)["2건 승인"]
+    assert [api.tap(listed, two)[:3] for _ in range(3)] == ["10초", "2건을", "그사이"]
+    assert set(scene.book.positions) == {SAMSUNG, HYNIX}
+    assert api.shown("⬜ 4번") == listed

@@ -156,7 +156,7 @@ class Command(BaseCommand):
         console.print(*verdict.lines(result.assess()), sep="\n")
         console.print(
             f"신호 {result.signals:,} · 안건 {result.cards:,}(하루 {result.cards / days:.1f}) · 체결 {len(result.fills):,} · "
-            f"가격이 움직여 다시 물음 {result.bounced:,} · 수수료와 세금 {won(result.costs)}"
+            f"승인 확인 {result.confirmations:,} · 가격이 움직여 다시 물음 {result.bounced:,} · 수수료와 세금 {won(result.costs)}"
         )
         if result.fills:
             numbers = (Column(name, justify="right") for name in ("수량", "가격"))

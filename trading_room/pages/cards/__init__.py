@@ -1,7 +1,7 @@
 from django.urls import path, register_converter
 from django.urls.converters import IntConverter
 
-from trading_room.pages.cards import deciding, proposing, reading, standing
+from trading_room.pages.cards import deciding, proposing, reading, standing, together
 
 
 class CardNumber(IntConverter):
@@ -13,6 +13,9 @@ register_converter(CardNumber, "card")
 urlpatterns = [
     path("cards/", reading.inbox, name="inbox"),
     path("cards/history/", reading.history, name="card_history"),
+    path("cards/together/", together.together, name="together"),
+    path("cards/together/review/", together.review, name="together_review"),
+    path("cards/together/press/", together.press, name="together_press"),
     path("cards/new/", proposing.propose, name="propose"),
     path("cards/rebalance/", proposing.rebalance, name="rebalance"),
     path("cards/own/", proposing.record, name="own_trade"),

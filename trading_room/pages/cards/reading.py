@@ -42,7 +42,12 @@ def inbox(request: HttpRequest) -> HttpResponse:
     live = stops_first(row.card for row in Proposal.objects.filter(status__in=LIVE))
     closed = _thread_ends().exclude(status__in=LIVE).order_by("-updated_at")[:RECENTLY_CLOSED]
     shown = show([*live, *(row.card for row in closed)])
-    return render(request, "cards/inbox.html", {"live": shown[: len(live)], "closed": shown[len(live) :]})
+    context = {
+        "live": shown[: len(live)],
+        "closed": shown[len(live) :],
+        "open_count": sum(each.status is Status.OPEN for each in shown),
+    }
+    return render(request, "cards/inbox.html", context)
 
 
 def history(request: HttpRequest) -> HttpResponse:

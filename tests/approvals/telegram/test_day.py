@@ -1,0 +1,56 @@
+"""A working day, with no hand on the dashboard."""
+
+from approvals import intake
+from approvals.core.cards import Author
+from approvals.execution.sweep import sweep
+from approvals.models import Decision, Press
+from installation import clock
+from installation.models import Job
+from tests.fakes.bot_api import wait_for
+from tests.scene import EPIS, HYNIX, SAMSUNG
+from trading_room.work.manager import brief
+from trading_room.work.registry import run_pending
+
+
+def test_a_whole_day_is_run_from_telegram_alone(scene, start_bot):
+    intake.BriefingPreferences(times="12:30, 21:00").save()
+    api = start_bot()
+
+    def confirm(message, label):
+        data = api.buttons(message)[label]
+        return [api.tap(message, data) for _ in range(2)][-1]
+
+    def say(words):
+        jobs = Job.objects.count()
+        api.deliver(api.typed(words))
+        wait_for(lambda: Job.objects.count() > jobs)
+        run_pending()
+
+    def look(hour, minute):
+        scene.wait(seconds=(clock.at(clock.now().date(), hour, minute) - clock.now()).total_seconds())
+        sweep()
+        brief()
+
+    for ticker in (SAMSUNG, HYNIX, EPIS):
+        scene.buy(ticker, author=Author.MANAGER)
+    scene.price(HYNIX, 105_000)
+    look(12, 30)
+    listed = api.shown("고른 3건을 승인하면")
+    assert list(api.chat)[1:] == [api.shown("브리핑"), listed] and "105,000원" in api.chat[listed]["text"]
+    assert [each["rang"] for each in api.chat.values()] == [False, False, True]
+    api.tap(listed, "untick:3:1")
+    api.shown("고른 2건")
+    assert confirm(listed, "2건 승인") == "2건을 승인했습니다."
+    api.deliver(api.typed("4번 반려"))
+    api.shown("4번: 반려")
+    say("삼성전자 69,000원 깨지면 전부 팔아줘")
+    assert "승인했습니다" in confirm(api.shown("69,000원 이하"), "승인")
+
+    scene.prices[SAMSUNG] = 68_500
+    intake.check_stops(scene.wait(minutes=75))
+    api.shown("삼성전자 10주 매도 체결")
+
+    look(21, 0)
+    assert "브리핑" in api.chat[api.shown("삼성전자 10주 매도 ·")]["text"]
+    assert (set(scene.book.positions), Press.objects.filter(confirms=True).count()) == ({HYNIX}, 2)
+    assert set(Decision.objects.values_list("channel", flat=True)) == {"", "telegram"}
