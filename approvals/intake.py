@@ -4,7 +4,7 @@ from collections.abc import Container, Iterable
 from dataclasses import dataclass
 from datetime import datetime
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 
 from approvals.chat.describe import HELP, headline
 from approvals.chat.messages import fault, note, report, say
@@ -33,6 +33,7 @@ from approvals.own_trades import submit as submit_own_trade
 from approvals.splits import check as check_splits
 from installation import tasks
 from installation.problems import Problem
+from installation.queries import prepared
 from ledger import records
 from ledger.portfolio import Portfolio
 from ledger.sizing import Intent, Leg, Purse, size
@@ -178,8 +179,13 @@ def cards(
     since: datetime | None = None, statuses: Iterable[Status] = Status, after_number: int = 0
 ) -> list[Card]:
     """Oldest first."""
-    rows = Proposal.objects.filter(status__in=list(statuses), number__gt=after_number).order_by("number")
-    return [row.card for row in (rows.filter(raised_at__gte=since) if since else rows)]
+    return [row.card for row in _proposals(since, tuple(statuses), after_number)]
+
+
+@prepared
+def _proposals(since: datetime | None, statuses: tuple[Status, ...], after_number: int) -> QuerySet[Proposal]:
+    rows = Proposal.objects.filter(status__in=statuses, number__gt=after_number).order_by("number")
+    return rows.filter(raised_at__gte=since) if since else rows
 
 
 def askings(numbers: Iterable[int]) -> list[Card]:

@@ -1,7 +1,7 @@
 import subprocess
 import sys
 
-WITH_TARGETS = ("replay.race", "scan", "serving", "standing", "pages")
+WITH_TARGETS = ("replay.race", "scan", "serving", "standing", "pages", "demo")
 
 codes = [
     subprocess.run([sys.executable, "-m", f"benchmarks.{name}"], check=False).returncode

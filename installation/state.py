@@ -7,14 +7,20 @@ from datetime import timedelta
 from typing import Any
 
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from installation.models import Lease, Record
+from installation.queries import prepared
 
 
 def get(key: str, default: Any = None) -> Any:
-    value = Record.objects.filter(key=key).values_list("value", flat=True).first()
-    return default if value is None else value
+    return next((value for (value,) in _stored(key) if value is not None), default)
+
+
+@prepared
+def _stored(key: str) -> QuerySet[Record, tuple[Any]]:
+    return Record.objects.filter(key=key).values_list("value")
 
 
 def put(key: str, value: Any) -> None:

@@ -157,7 +157,7 @@ class NewYorkCalendar(Calendar):
 
 def load_calendar() -> Calendar:
     """The calendar with the owner's overrides."""
-    from market.models import CalendarOverride
+    from market.models import calendar_overrides
 
-    rows = CalendarOverride.objects.all()
+    rows = calendar_overrides()
     return Calendar({row.day: (row.opens, row.closes) if row.opens and row.closes else None for row in rows})

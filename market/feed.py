@@ -1,13 +1,15 @@
 """Where fresh prices come from: outside sources, or stored bars played on the simulated clock."""
 
 from collections.abc import Collection
-from datetime import datetime
+from datetime import date, datetime
 from decimal import Decimal
 from typing import Protocol
 
+from django.db.models import QuerySet
 from msgspec.structs import replace
 
 from installation import clock
+from installation.queries import prepared
 from market import listing, store
 from market.calendar import LONGEST_CLOSURE
 from market.models import USD_KRW, DailyBar
@@ -55,7 +57,7 @@ def _from_daily_bars(tickers: list[str], now: datetime) -> dict[str, Quote]:
     gone = (at - session.opens) / (session.closes - session.opens)
     days = (calendar.previous_day(session.day), session.day)
     before, quotes = {}, {}
-    for bar in DailyBar.objects.filter(ticker__in=tickers, day__in=days, usd_close__gt=0).order_by("day"):
+    for bar in _dollar_bars(frozenset(tickers), days):
         opening, _, _, close = bar.own_prices
         if bar.day < session.day:
             before[bar.ticker] = Money.dollars(str(close)).in_won(rate)
@@ -66,6 +68,11 @@ def _from_daily_bars(tickers: list[str], now: datetime) -> dict[str, Quote]:
             bar.ticker, won, at, now, base, is_etf=bar.ticker in etfs, usd_price=price, usd_krw=rate
         )
     return quotes
+
+
+@prepared
+def _dollar_bars(tickers: frozenset[str], days: tuple[date, date]) -> QuerySet[DailyBar]:
+    return DailyBar.objects.filter(ticker__in=tickers, day__in=days, usd_close__gt=0).order_by("day")
 
 
 def current_feed() -> Feed:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from datetime import date, datetime, timedelta
+from functools import lru_cache
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -101,11 +102,11 @@ class Description(Struct, frozen=True, omit_defaults=True):
 
 def quarters_from(facts: Iterable[Fact]) -> list[Period]:
     """Oldest first. A quarter that was reported only inside a longer span is worked out by subtraction."""
-    return _periods(facts, annual=False)
+    return list(_periods(tuple(facts), annual=False))
 
 
 def years_from(facts: Iterable[Fact]) -> list[Period]:
-    return _periods(facts, annual=True)
+    return list(_periods(tuple(facts), annual=True))
 
 
 def year_before(period: Period, periods: Iterable[Period]) -> Period | None:
@@ -138,7 +139,8 @@ Versions = list[Fact]  # of one metric and span, oldest first
 Spans = dict[tuple[date, date], Versions]
 
 
-def _periods(facts: Iterable[Fact], annual: bool) -> list[Period]:
+@lru_cache(64)  # the same holdings' results are asked for all day
+def _periods(facts: tuple[Fact, ...], annual: bool) -> list[Period]:
     series: dict[tuple[str, str, str], Spans] = defaultdict(lambda: defaultdict(list))
     for fact in sorted(facts, key=lambda each: (each.filed, each.document)):
         series[fact.source, fact.currency, fact.metric][fact.start, fact.end].append(fact)

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable
 
-from django.db.models import Case, F, Q, Value, When
+from django.db.models import Case, F, Q, QuerySet, Value, When
 from django.db.models.functions import Replace
 
 from installation.problems import Problem
+from installation.queries import prepared
 from market.models import Instrument
 from market.names import compact as compact
 from market.names import everyday_codes, key, starter
@@ -17,12 +18,17 @@ NAME, EVERYDAY_NAME, CODE, KNOWN, OTHER = range(5)
 def names(tickers: Iterable[str]) -> dict[str, str]:
     """A name for each ticker; the code stands in where the listing has none."""
     unnamed = {ticker: ticker for ticker in tickers}
-    return unnamed | dict(Instrument.objects.filter(code__in=unnamed).values_list("code", "name"))
+    return unnamed | {code: name for code, name, _ in _listed(frozenset(unnamed))}
 
 
 def etfs(tickers: Iterable[str]) -> set[str]:
     """Those that the listing knows as ETFs or ETNs."""
-    return set(Instrument.objects.filter(code__in=list(tickers), is_etf=True).values_list("code", flat=True))
+    return {code for code, _, is_etf in _listed(frozenset(tickers)) if is_etf}
+
+
+@prepared
+def _listed(tickers: frozenset[str]) -> QuerySet[Instrument, tuple[str, str, bool]]:
+    return Instrument.objects.filter(code__in=tickers).values_list("code", "name", "is_etf")
 
 
 def enlist_starter() -> None:

@@ -2,6 +2,8 @@
 
 from django.db import models
 
+from installation.queries import prepared
+
 USD_KRW = "USDKRW"
 US_INDICES = {"SP500": "S&P 500", "NASDAQ100": "나스닥 100"}  # stored in dollars, by New York's date
 PRICES = ("open", "high", "low", "close")
@@ -214,3 +216,8 @@ class CalendarOverride(models.Model):
     opens = models.TimeField(null=True, blank=True)
     closes = models.TimeField(null=True, blank=True)
     note = models.CharField(max_length=100, default="", blank=True)
+
+
+@prepared
+def calendar_overrides() -> models.QuerySet[CalendarOverride]:
+    return CalendarOverride.objects.all()

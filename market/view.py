@@ -4,11 +4,13 @@ from collections import defaultdict
 from collections.abc import Collection
 from datetime import date, datetime, timedelta
 from functools import cached_property
+from typing import Any
 
 from django.db.models import FloatField, OuterRef, Q, QuerySet, Subquery, TextField
 from django.db.models.functions import Cast, Coalesce
 
 from installation.clock import day_of
+from installation.queries import prepared
 from market.bars import NO_BARS, Bars, unpack
 from market.calendar import LONGEST_CLOSURE, Calendar, load_calendar
 from market.models import (
@@ -67,18 +69,14 @@ class MarketView:
 
     def daily_rows(self) -> QuerySet[DailyBar]:
         """Every daily bar known by now, to filter further."""
-        closed = Q(usd_close=None) | Q(day__lte=self.last_closed_us_day)
-        return DailyBar.objects.filter(closed, day__lte=self.last_closed_day)
+        return _daily_rows(self.last_closed_day, self.last_closed_us_day)
 
     def daily(self, ticker: str, count: int = 250) -> list[DailyBar]:
         """Oldest first."""
         return list(self.daily_rows().filter(ticker=ticker).order_by("-day")[:count])[::-1]
 
     def quotes(self, tickers: Collection[str]) -> dict[str, Quote]:
-        rows = StoredQuote.objects.filter(ticker__in=tickers, fetched_at__lte=self.at).values_list(
-            *QUOTE_FIELDS
-        )
-        return {row[0]: Quote(*row) for row in rows}
+        return {row[0]: Quote(*row) for row in _quotes(frozenset(tickers), self.at)}
 
     def prices(self, tickers: Collection[str]) -> dict[str, int]:
         return {ticker: price.won for ticker, price in self.dated_prices(tickers).items()}
@@ -90,12 +88,7 @@ class MarketView:
             for ticker, quote in self.quotes(tickers).items()
         }
         if behind := [each for each in tickers if each not in prices or self._may_be_behind(prices[each])]:
-            # A halted day only repeats a close, which may be from before a split.
-            traded = self.daily_rows().filter(ticker=OuterRef("code"), volume__gt=0).order_by("-day")
-            newest = Instrument.objects.filter(code__in=behind).values(bar=Subquery(traded.values("pk")[:1]))
-            closes = DailyBar.objects.filter(pk__in=newest, close__gt=0).values_list(
-                "ticker", "day", "close", "usd_close"
-            )
+            closes = _last_closes(frozenset(behind), self.last_closed_day, self.last_closed_us_day)
             for ticker, day, close, dollars in closes:
                 at = venue_of(ticker).calendar(self.calendar).close_of(day)
                 if ticker not in prices or prices[ticker].at < at <= self.at:
@@ -128,9 +121,7 @@ class MarketView:
         ]
 
     def level(self, symbol: str) -> Level | None:
-        return (
-            Level.objects.filter(symbol=symbol, day__lte=self._last_level_day(symbol)).order_by("day").last()
-        )
+        return next(iter(_level(symbol, self._last_level_day(symbol))), None)
 
     def _last_level_day(self, symbol: str) -> date:
         return self.last_closed_us_day if symbol in US_INDICES else self.last_closed_day
@@ -158,7 +149,35 @@ class MarketView:
 def stored_bars(tickers: Collection[str], first: date, last: date) -> dict[str, Bars]:
     """Whole stored days, whatever the time. Decisions read bars through `MarketView` instead."""
     packs = defaultdict(list)
-    rows = BarDay.objects.filter(ticker__in=tickers, day__range=(first, last)).order_by("ticker", "day")
-    for ticker, packed in rows.values_list("ticker", "packed"):
+    for ticker, packed in _packs(frozenset(tickers), first, last):
         packs[ticker].append(packed)
     return {ticker: unpack(b"".join(days)) for ticker, days in packs.items()}
+
+
+def _daily_rows(last_day: date, last_us_day: date) -> QuerySet[DailyBar]:
+    return DailyBar.objects.filter(Q(usd_close=None) | Q(day__lte=last_us_day), day__lte=last_day)
+
+
+@prepared
+def _last_closes(tickers: frozenset[str], last_day: date, last_us_day: date) -> QuerySet[DailyBar, Any]:
+    # A halted day only repeats a close, which may be from before a split.
+    traded = _daily_rows(last_day, last_us_day).filter(ticker=OuterRef("code"), volume__gt=0).order_by("-day")
+    newest = Instrument.objects.filter(code__in=tickers).values(bar=Subquery(traded.values("pk")[:1]))
+    closes = DailyBar.objects.filter(pk__in=newest, close__gt=0)
+    return closes.values_list("ticker", "day", "close", "usd_close")
+
+
+@prepared
+def _quotes(tickers: frozenset[str], at: datetime) -> QuerySet[StoredQuote, Any]:
+    return StoredQuote.objects.filter(ticker__in=tickers, fetched_at__lte=at).values_list(*QUOTE_FIELDS)
+
+
+@prepared
+def _level(symbol: str, last_day: date) -> QuerySet[Level]:
+    return Level.objects.filter(symbol=symbol, day__lte=last_day).order_by("-day")[:1]
+
+
+@prepared
+def _packs(tickers: frozenset[str], first: date, last: date) -> QuerySet[BarDay, Any]:
+    rows = BarDay.objects.filter(ticker__in=tickers, day__range=(first, last))
+    return rows.order_by("ticker", "day").values_list("ticker", "packed")

@@ -113,7 +113,9 @@ if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
         "transaction_mode": "IMMEDIATE",
         "timeout": 20,
         # Without recursive triggers, INSERT OR REPLACE gets past the append-only ones.
-        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA recursive_triggers=ON",
+        "init_command": "PRAGMA journal_mode=WAL; PRAGMA recursive_triggers=ON; "
+        # A demo starts from nothing every time, so it need not wait for the disk.
+        + f"PRAGMA synchronous={'OFF' if DEMO else 'FULL'}",
     }
 else:
     DATABASES["default"].setdefault("OPTIONS", {}).setdefault("connect_timeout", 5)

@@ -4,12 +4,14 @@ from datetime import date, timedelta
 from typing import NamedTuple
 
 from django.db import transaction
+from django.db.models import QuerySet
 
 from agents.manager.briefing import held_or_targeted
 from agents.manager.models import MoveAlert
 from agents.manager.preferences import ManagerPreferences
 from approvals import intake
 from installation import clock
+from installation.queries import prepared
 from installation.wording import percent, signed_percent
 from ledger import records
 from ledger.portfolio import Portfolio
@@ -91,9 +93,14 @@ def _reading(quote: Quote, view: MarketView) -> Reading | None:
 
 def base_of(quote: Quote, day: date, view: MarketView) -> int | None:
     """What the move is measured from. A distribution that left the price that day is no fall."""
-    paid = Dividend.objects.filter(ticker=quote.ticker, ex_day=day).first()
+    paid = next(iter(_going_ex(quote.ticker, day)), None)
     last = paid and view.daily_rows().filter(ticker=quote.ticker, day__lt=day).order_by("day").last()
     if not (paid and last and quote.base_price):
         return quote.base_price
     without = (last.own_prices[-1] - float(paid.per_share)) * float(quote.rate or 1)
     return min(quote.base_price, round(without))  # KRX has taken it off an ETF's base price already
+
+
+@prepared
+def _going_ex(ticker: str, day: date) -> QuerySet[Dividend]:
+    return Dividend.objects.filter(ticker=ticker, ex_day=day).order_by("pk")

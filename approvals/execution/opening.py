@@ -17,7 +17,7 @@ from ledger import writers
 from ledger.book import Entry, EntryKind
 from ledger.brokers.models import BrokerConnection, BrokerSnapshot
 from ledger.models import Account
-from ledger.performance.models import Valuation
+from ledger.performance import valuations
 from ledger.terms import DEFAULT_CASH, FIRST_ACCOUNT, AccountKind, AccountTerms, Mode, Plan, Principles
 
 MOST_ACCOUNTS = 12  # open at once
@@ -172,7 +172,7 @@ def _end_practice(desk: Desk, practice: AccountTerms) -> None:
             desk.change_card(card, Action.WITHDRAWN, status=Status.WITHDRAWN, note=note)
     release.advance(desk)
     _close(desk, practice)
-    Valuation.objects.all().delete()  # they are of the whole, which was the play money
+    valuations.forget()  # they are of the whole, which was the play money
 
 
 def _close(desk: Desk, account: AccountTerms) -> None:

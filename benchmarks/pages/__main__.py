@@ -10,7 +10,7 @@ from benchmarks.figures import p95, scratch_installation, show
 
 TODAY = date(2026, 12, 22)
 DAYS, FIRST_DAYS, PLANS = 2_500, 10, 438
-VISITS, SLOWEST, TARGET_MS = 20, 10, 150
+VISITS, SLOWEST, TARGET_MS = 20, 10, 100
 
 
 def main() -> bool:
@@ -26,7 +26,9 @@ def main() -> bool:
     client = Client(headers={"host": "127.0.0.1"})
     owner = User.objects.create_user("owner", password="x")
     client.force_login(owner, "django.contrib.auth.backends.ModelBackend")
+    history.add_accounts()
     history.add_history(days[-FIRST_DAYS:], plans=15)
+    history.add_standing_orders()
     small = {address: tour.visit(client, address) for address in tour.addresses(client)}
     history.add_history(days[:-FIRST_DAYS], PLANS)
     large = {address: tour.visit(client, address) for address in tour.addresses(client)}
@@ -44,7 +46,9 @@ def main() -> bool:
         counts = f"{small.get(address, '-')} then {large[address]} queries"
         show(f"  {address}", f"p95 {taken[address]:.0f} ms, {counts}")
     worst = max(ms for address, ms in taken.items() if ".csv" not in address)  # an export is no page
-    quick = show(f"Slowest of {len(taken)} addresses (150 ms)", f"p95 {worst:.0f} ms", worst <= TARGET_MS)
+    quick = show(
+        f"Slowest of {len(taken)} addresses ({TARGET_MS} ms)", f"p95 {worst:.0f} ms", worst <= TARGET_MS
+    )
     return show("Addresses whose query count grew (none)", str(len(grown)), not grown) and quick
 
 

@@ -1,17 +1,20 @@
 """Years of back-dated life for a staged demo, copied from the demo's own rows.
 
 A trading day has 4 fills, 40 each of chat messages, scan signals, scout posts and model calls, and 12 scores.
+The fills are spread over three accounts. Each gets a deposit every month, and the last also trades US shares in dollars.
 """
 
 import json
 import math
 from collections.abc import Iterator, Sequence
 from datetime import date, datetime, timedelta
+from decimal import Decimal
+from functools import reduce
 from itertools import cycle, islice
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from django.db import transaction
-from django.db.models import Model
+from django.db.models import Model, QuerySet
 from msgspec.structs import asdict
 
 from agents.llm.models import ModelCall
@@ -21,20 +24,25 @@ from agents.models import LogLine, SignalRow
 from agents.reports import schedule
 from agents.reports.models import Report, Score
 from agents.scout import models as scout
+from approvals import door, intake
+from approvals.execution.opening import add_account
 from approvals.models import Message, OrderRow, Proposal
 from benchmarks.pages.copies import Row, insert, next_number
 from installation import clock
-from ledger.book import Book, Entry, EntryKind
-from ledger.models import AnchorOverride, BookEntry, PlanRow, SellBlock, UniverseMember
+from ledger.book import Book, Entry, EntryKind, exchange
+from ledger.models import Account, AnchorOverride, BookEntry, PlanRow, SellBlock, UniverseMember
 from ledger.performance import valuations
-from ledger.performance.models import Valuation
+from ledger.terms import AccountKind, Mode
 from market import models as market
 from market.calendar import Calendar
+from market.money import NO_DOLLARS, Money
+from trading_room.demo.abroad import LUMEN, ORCA
 
 FILLS_A_DAY, LINES_A_DAY, SCORES_A_DAY = 4, 40, 12
 TRADED = 40  # of the added stocks; the rest are only watched
 BAR_DAYS = 15
 BUSIEST = "800000"
+ACCOUNTS, ABROAD, RATE = (1, 2, 3), (ORCA, LUMEN), Decimal(1_385)
 Days = Sequence[date]
 Kind = TypeVar("Kind", bound=Model)
 
@@ -42,6 +50,20 @@ Kind = TypeVar("Kind", bound=Model)
 def days_before(opened_at: datetime, count: int) -> Days:
     eve = opened_at.date() - timedelta(days=1)
     return [session.day for session in Calendar().sessions(eve - timedelta(days=2 * count), eve)][-count:]
+
+
+def add_accounts() -> None:
+    """Play money is never held beside real money, so the demo's account is taken for a real one."""
+    Account.objects.update(mode=Mode.TRACKED, name="국내")
+    add_account("ISA", AccountKind.ISA)
+    add_account("해외")
+
+
+def add_standing_orders() -> None:
+    """A stop for each holding that has a stop price."""
+    card = intake.submit(intake.protection())
+    with door.deciding([card.number]) as desk:
+        door.approve(desk, {card.number: 1}, "web")
 
 
 @transaction.atomic
@@ -52,6 +74,7 @@ def add_history(days: Days, plans: int) -> None:
     traded = stocks[:TRADED]
     _add_prices(days, stocks)
     cards = _add_trades(days, traded)
+    _add_dollars(days, cards[0])
     _add_talk(days, traded, cards)
     _add_scouting(days, stocks)
     _add_opinions(days, traded)
@@ -87,9 +110,11 @@ def _add_stocks(count: int) -> None:
 
 def _add_prices(days: Days, stocks: list[str]) -> None:
     """Prices run on to the present, so that what was bought back then is valued today."""
-    levels = market.Level.objects.filter(symbol="KOSPI")
-    indexed = set(levels.values_list("day", flat=True))
-    insert(levels.earliest("day"), ({"day": day} for day in days if day not in indexed))
+    for symbol in (market.USD_KRW, *market.US_INDICES):
+        _reach_back(market.Level.objects.filter(symbol=symbol), days)
+    for ticker in ABROAD:
+        _reach_back(market.DailyBar.objects.filter(ticker=ticker), days)
+    indexed = _reach_back(market.Level.objects.filter(symbol="KOSPI"), days)
     every_day = sorted({*days, *(day for day in indexed if day >= days[0])})
     stored = set(market.DailyBar.objects.filter(ticker__in=stocks).values_list("ticker", "day"))
     for day in every_day:
@@ -100,6 +125,13 @@ def _add_prices(days: Days, stocks: list[str]) -> None:
     insert(
         _newest(market.NewsItem), ({"when": at, "ticker": t} for at, t in _spread(days, 20, stocks[:TRADED]))
     )
+
+
+def _reach_back(series: QuerySet[Any], days: Days) -> set[date]:
+    """Copy its oldest row to the days that it lacks. Returns the days that it had."""
+    had = set(series.values_list("day", flat=True))
+    insert(series.earliest("day"), ({"day": day} for day in days if day not in had))
+    return had
 
 
 def _add_cards(template: Proposal, moments: list[tuple[datetime, str]]) -> tuple[list[int], list[int]]:
@@ -135,17 +167,38 @@ def _add_trades(days: Days, traded: list[str]) -> list[int]:
             for (at, ticker), number, approval in zip(moments, numbers, approvals, strict=True)
         ),
     )
-    deposit = Entry(EntryKind.DEPOSIT, moments[0][0], cash=50_000_000)
-    book, rows = Book().after(deposit), [asdict(deposit) | {"order": None}]
+    deposits = [
+        Entry(EntryKind.DEPOSIT, clock.at(day, 8), cash=500_000 if month else 20_000_000, account=account)
+        for month, day in enumerate(days[::21])
+        for account in ACCOUNTS
+    ]
+    book, rows = reduce(Book.after, deposits, Book()), [asdict(each) | {"order": None} for each in deposits]
+    accounts = dict(zip(traded, cycle(ACCOUNTS)))
     for (at, ticker), number, order in zip(moments, numbers, orders, strict=True):
         shares = -10 if book.position(ticker).quantity > 10 else 10
-        book = book.after(entry := book.trade(at, ticker, shares, 10 * _price(at.date()), 45, 0))
+        entry = book.trade(at, ticker, shares, 10 * _price(at.date()), 45, 0, account=accounts[ticker])
+        book = book.after(entry)
         rows.append(asdict(entry) | {"proposal": number, "order": order, "order_filled": 10})
     insert(BookEntry.objects.earliest("pk"), rows)
     seldom = [{"when": at, "ticker": ticker} for at, ticker in _spread(days, 0.5, traded)]
     insert(_newest(AnchorOverride), seldom)
     insert(SellBlock(0, moments[0][0], "L1", "", "SELL", "보유 수량보다 많이 팔 수 없습니다.", {}), seldom)
     return numbers
+
+
+def _add_dollars(days: Days, card: int) -> None:
+    """A trade a week."""
+    first, account, dollars = clock.at(days[0], 8), ACCOUNTS[-1], Money.dollars(5_000)
+    entries = [
+        Entry(EntryKind.DEPOSIT, first, cash=dollars.in_won(RATE), account=account),
+        exchange(first, dollars, dollars.in_won(RATE), account=account),
+    ]
+    book, amount, fee = reduce(Book.after, entries, Book()), Money.dollars(300), Money.dollars("0.75")
+    for at, ticker in _spread(days, 0.2, ABROAD):
+        shares = -2 if book.position(ticker).quantity > 2 else 2
+        entries.append(book.dollar_trade(at, ticker, shares, amount, fee, NO_DOLLARS, RATE, account=account))
+        book = book.after(entries[-1])
+    insert(BookEntry.objects.earliest("pk"), (asdict(each) | {"proposal": card} for each in entries))
 
 
 def _add_talk(days: Days, traded: list[str], cards: list[int]) -> None:
@@ -202,5 +255,5 @@ def _add_results(days: Days) -> None:
     for kind in Report.Kind.values:
         spans = islice(schedule.spans(kind, days[-1]), len(days))
         insert(report, ({"kind": kind, "first": a, "last": b} for a, b in spans if a >= days[0]))
-    Valuation.objects.all().delete()
+    valuations.forget()
     valuations.refresh(clock.now())

@@ -1,10 +1,10 @@
 from django.db import models
 
 
-class Valuation(models.Model):
+class DayEnd(models.Model):
     """The account at the end of one trading day. Derived from the book and stored prices, so it can be redone."""
 
-    day = models.DateField(primary_key=True)
+    day = models.DateField()
     equity = models.BigIntegerField()
     cash = models.BigIntegerField()  # won and dollars together
     holdings = models.JSONField()  # {ticker: [shares, price]}
@@ -18,4 +18,22 @@ class Valuation(models.Model):
     rate = models.FloatField(null=True)  # the USD/KRW that they and US shares were valued at
 
     class Meta:
+        abstract = True
+
+
+class Valuation(DayEnd):
+    """Of the whole portfolio."""
+
+    day = models.DateField(primary_key=True)
+
+    class Meta:
         indexes = [models.Index(fields=["day"], condition=models.Q(awaiting=True), name="awaiting_closes")]
+
+
+class AccountValuation(DayEnd):
+    """Of one account among several."""
+
+    account = models.PositiveSmallIntegerField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["account", "day"], name="one_valuation_a_day")]

@@ -13,9 +13,9 @@ from msgspec import Struct
 
 from installation import clock
 from ledger.performance.benchmark import Benchmark, load_benchmark
-from ledger.performance.models import Valuation
+from ledger.performance.models import DayEnd
 from ledger.performance.scales import standing_entries
-from ledger.performance.valuations import last_sound, value_after
+from ledger.performance.valuations import last_sound, stored, value_after
 from ledger.performance.valuing import Flow
 from market.calendar import DAY
 from market.view import ISO_DAY, MarketView
@@ -70,9 +70,9 @@ class Drawdown(Struct, frozen=True, order=True):
 
 @dataclass(frozen=True)
 class Period:
-    opening: Valuation | None  # the close before it; None when it begins with the account
+    opening: DayEnd | None  # the close before it; None when it begins with the account
     days: Sequence[Day]  # never empty
-    closing: Valuation
+    closing: DayEnd
     base_day: date  # the close that the benchmark starts from
     view: MarketView
     account: int | None = None  # None: the whole
@@ -250,16 +250,13 @@ def internal_growth(paid: Sequence[tuple[int, float]], worth: int) -> float | No
 def load_period(
     first: date = date.min, last: date = date.max, at: datetime | None = None, account: int | None = None
 ) -> Period | None:
-    """None if there is no day between them. Today is valued at the latest stored prices.
-
-    Only the whole is stored; one `account` is worked out from its first day.
-    """
+    """None if there is no day between them. Today is valued at the latest stored prices."""
     view = MarketView(at or clock.now())
     last = min(last, clock.day_of(view.at))
-    sound = None if account else last_sound(before=min(last + DAY, clock.day_of(view.at)))
+    sound = last_sound(min(last + DAY, clock.day_of(view.at)), account)
     unstored = value_after(sound, view, last, account)
-    stored = Valuation.objects.filter(day__lte=sound.day if sound else date.min).order_by("day")
-    rows = stored.filter(day__gte=first).values_list(ISO_DAY, *Day.__struct_fields__[1:])
+    kept = stored(account).filter(day__lte=sound.day if sound else date.min).order_by("day")
+    rows = kept.filter(day__gte=first).values_list(ISO_DAY, *Day.__struct_fields__[1:])
     days = [Day(date.fromisoformat(day), *rest) for day, *rest in rows]
     days += [
         Day(*(getattr(each, name) for name in Day.__struct_fields__))
@@ -270,7 +267,7 @@ def load_period(
     if not (days and closing):
         return None
     earlier = [each for each in unstored if each.day < first]
-    opening = earlier[-1] if earlier else stored.filter(day__lt=first).last()
+    opening = earlier[-1] if earlier else kept.filter(day__lt=first).last()
     base_day = opening.day if opening else _close_before_the_account(view, account)
     return Period(opening, days, closing, base_day, view, account)
 

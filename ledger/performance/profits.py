@@ -9,7 +9,7 @@ from installation.clock import day_of
 from ledger.book import NO_PROFIT, EntryKind
 from ledger.models import BookEntry
 from ledger.performance.benchmark import load_series
-from ledger.performance.models import Valuation
+from ledger.performance.models import DayEnd
 from ledger.performance.period import Period
 from ledger.performance.scales import standing_entries
 from ledger.performance.valuing import TRADES, end_of
@@ -136,10 +136,10 @@ def _split_off_the_rate(lines: dict[str, Line], period: Period, entries: QuerySe
             )
 
 
-def _dollars(valuation: Valuation | None) -> int:
+def _dollars(valuation: DayEnd | None) -> int:
     return round(valuation.dollars * (valuation.rate or 0)) if valuation else 0
 
 
-def _values(valuation: Valuation | None) -> dict[str, int]:
+def _values(valuation: DayEnd | None) -> dict[str, int]:
     holdings = valuation.holdings if valuation else {}
     return {ticker: round(shares * price) for ticker, (shares, price) in holdings.items()}

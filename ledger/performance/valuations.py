@@ -3,15 +3,17 @@
 from bisect import bisect_left
 from collections import defaultdict
 from datetime import date, datetime, timedelta
+from typing import Any
 
 from django.db import transaction
-from django.db.models import Max, Min
+from django.db.models import Max, Min, QuerySet
+from django.forms import model_to_dict
 
 from installation import changes
 from installation.clock import day_of
 from ledger.book import NO_PROFIT
-from ledger.models import BookEntry
-from ledger.performance.models import Valuation
+from ledger.models import Account, BookEntry
+from ledger.performance.models import AccountValuation, DayEnd, Valuation
 from ledger.performance.prices import Prices
 from ledger.performance.scales import book_scales, standing_entries
 from ledger.performance.valuing import Walk, end_of
@@ -25,30 +27,49 @@ UNSETTLED = timedelta(days=7)  # a vendor's close may still be replaced by the o
 DAYS_AT_ONCE = 250  # bounds the prices held in memory
 
 
+def stored(account: int | None = None) -> QuerySet[Any]:
+    return AccountValuation.objects.filter(account=account) if account else Valuation.objects.all()
+
+
+def forget(since: date = date.min) -> None:
+    """What they were worked out from has changed."""
+    for table in (Valuation, AccountValuation):
+        table.objects.filter(day__gte=since).delete()
+
+
 def refresh(at: datetime) -> None:
     """Store every day before today that is missing, was changed by a later entry, or lacked a close."""
+    _refresh(at, None)
+    if len(accounts := Account.objects.values_list("id", "closed_at")) > 1:
+        for account, closed_at in accounts:
+            _refresh(min(at, closed_at or at), account)
+
+
+def _refresh(at: datetime, account: int | None) -> None:
     view, today, apart = MarketView(at), day_of(at), apart_accounts()
-    awaiting = Valuation.objects.filter(awaiting=True).aggregate(day=Min("day", default=today))["day"]
-    start = last_sound(before=min(awaiting, today - UNSETTLED))
-    fresh = value_after(start, view, today - DAY)
+    awaiting = stored(account).filter(awaiting=True).aggregate(day=Min("day", default=today))["day"]
+    start = last_sound(min(awaiting, today - UNSETTLED), account)
+    fresh = value_after(start, view, today - DAY, account)
+    rows = [AccountValuation(account=account, **model_to_dict(each)) for each in fresh] if account else fresh
     with transaction.atomic():
         if apart != apart_accounts():  # the owner went from play money to real meanwhile
             return
-        Valuation.objects.filter(day__gt=start.day if start else date.min).delete()
-        Valuation.objects.bulk_create(fresh, batch_size=200, ignore_conflicts=True)
+        stored(account).filter(day__gt=start.day if start else date.min).delete()
+        stored(account).bulk_create(rows, batch_size=200, ignore_conflicts=True)
         changes.announce("performance")
 
 
-def last_sound(before: date) -> Valuation | None:
+def last_sound(before: date, account: int | None = None) -> DayEnd | None:
     """The newest stored valuation before that day which no entry written since has outdated."""
-    seen = Valuation.objects.order_by("-day").values_list("version", flat=True).first() or 0
+    newest_first = stored(account).order_by("-day")
+    seen = newest_first.values_list("version", flat=True).first() or 0
     if earliest := BookEntry.objects.filter(version__gt=seen).aggregate(at=Min("at"))["at"]:
         before = min(before, day_of(earliest))
-    return Valuation.objects.filter(day__lt=before).order_by("-day").first()
+    return newest_first.filter(day__lt=before).first()
 
 
 def value_after(
-    start: Valuation | None, view: MarketView, last: date, account: int | None = None
+    start: DayEnd | None, view: MarketView, last: date, account: int | None = None
 ) -> list[Valuation]:
     """The trading days from `start` to `last`. Of the whole, or of one `account`.
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from installation.clock import KST, day_of
 from ledger.book import CAPITAL, NO_PROFIT, Entry, EntryKind
-from ledger.performance.models import Valuation
+from ledger.performance.models import DayEnd, Valuation
 from ledger.performance.prices import Prices
 from ledger.performance.scales import earning_shares
 from market.calendar import DAY
@@ -56,7 +56,7 @@ class Basket:
 
 
 class Walk:
-    def __init__(self, prices: Prices, start: Valuation | None, account: int | None = None) -> None:
+    def __init__(self, prices: Prices, start: DayEnd | None, account: int | None = None) -> None:
         """With `account`, the entries are that account's alone, and a transfer is money in or out."""
         self.prices, self.scales, self.only = prices, prices.scales, account
         self.flow_kinds = NO_PROFIT if account else CAPITAL
@@ -231,7 +231,7 @@ def _is_abroad(ticker: str) -> bool:
     return venue_of(ticker).currency is USD
 
 
-def tickers_of(valuation: Valuation | None) -> set[str]:
+def tickers_of(valuation: DayEnd | None) -> set[str]:
     if valuation is None:
         return set()
     return {*valuation.holdings, *(valuation.untouched["holdings"] if valuation.untouched else ())}

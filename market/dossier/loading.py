@@ -8,12 +8,13 @@ from itertools import pairwise
 from statistics import median
 from typing import Any
 
-from django.db.models import Max, TextField, Value
+from django.db.models import Max, QuerySet, TextField, Value
 from django.db.models.functions import Coalesce, Substr
 from msgspec import convert
 from msgspec.structs import replace
 
 from installation import clock
+from installation.queries import prepared
 from market import financials
 from market.dossier import collect
 from market.dossier.values import Dossier, Move, NetBuying, NextResults, Peers, Range, Story, Trend, Valuation
@@ -42,8 +43,7 @@ def load(ticker: str, view: MarketView, price: float | None = None) -> Dossier:
     """`price`, in the stock's own currency, replaces the stored one."""
     company = Instrument.objects.filter(code=ticker).first() or Instrument(ticker, ticker, "")
     described_on, description = descriptions([ticker], view).get(ticker, (None, None))
-    facts, history = _facts([ticker], view, 7 * YEAR)[ticker], closes(ticker, view, 3 * YEAR)
-    quarters, years = financials.quarters_from(facts), financials.years_from(facts)
+    (quarters, years), history = _results(ticker, view), closes(ticker, view, 3 * YEAR)
     price, priced_at = (price, view.at) if price else _price(ticker, view, history)
     is_fund = company.is_etf or bool(description and description.is_fund)
     valuation = None if is_fund else _valuation(ticker, view, price, described_on, description)
@@ -75,6 +75,26 @@ def load(ticker: str, view: MarketView, price: float | None = None) -> Dossier:
     )
 
 
+def load_published(ticker: str, view: MarketView) -> Dossier:
+    """Only the results, news and filings, which take a fraction of the time."""
+    quarters, years = _results(ticker, view)
+    return Dossier(
+        ticker=ticker,
+        name=ticker,
+        as_of=view.at,
+        currency=venue_of(ticker).currency.value,
+        quarters=tuple(quarters[-MOST_QUARTERS:]),
+        years=tuple(years[-MOST_YEARS:]),
+        news=_news(ticker, view),
+        filings=filings(ticker, view),
+    )
+
+
+def _results(ticker: str, view: MarketView) -> tuple[list[Period], list[Period]]:
+    facts = _facts([ticker], view, 7 * YEAR)[ticker]
+    return financials.quarters_from(facts), financials.years_from(facts)
+
+
 def quarters_of(tickers: Collection[str], view: MarketView) -> dict[str, list[Period]]:
     """The last three years' quarters, oldest first, of the tickers that have any."""
     found = {
@@ -94,10 +114,16 @@ def descriptions(tickers: Collection[str], view: MarketView) -> dict[str, tuple[
 
 def filings(ticker: str, view: MarketView, count: int = MOST_FILINGS) -> tuple[Document, ...]:
     """Newest first, each with the opening of its text. The newest periodic report is always among them."""
-    known = Filing.objects.filter(ticker=ticker, known_at__lte=view.at).order_by("-filed", "-document")
+    rows = _filings(ticker, view.at, count, False) + _filings(ticker, view.at, 1, True)
+    return tuple(Document(*row) for row in dict.fromkeys(rows))
+
+
+@prepared
+def _filings(ticker: str, at: datetime, count: int, reports_only: bool) -> QuerySet[Filing, Any]:
+    known = Filing.objects.filter(ticker=ticker, known_at__lte=at).order_by("-filed", "-document")
     opening = Coalesce(Substr("text", 1, EXCERPT), Value(""), output_field=TextField())
     rows = known.values_list("document", "title", "url", "filed", "is_report", opening, "source", "known_at")
-    return tuple(Document(*row) for row in dict.fromkeys([*rows[:count], *rows.filter(is_report=True)[:1]]))
+    return (rows.filter(is_report=True) if reports_only else rows)[:count]
 
 
 def filing_text(ticker: str, document: str, view: MarketView) -> str:
@@ -125,14 +151,22 @@ def close_on(history: Closes, day: date) -> float | None:
 def _facts(tickers: Collection[str], view: MarketView, reach: timedelta) -> dict[str, list[Fact]]:
     since = clock.day_of(view.at) - reach
     found = defaultdict(list)
-    filed = Figure.objects.filter(ticker__in=tickers, known_at__lte=view.at, end__gte=since)
-    for ticker, *fields in filed.values_list("ticker", *Fact.__struct_fields__):
+    for ticker, *fields in _figures(frozenset(tickers), since, view.at):
         found[ticker].append(Fact(*fields))
-    for row in Statement.objects.filter(
-        ticker__in=tickers, seen_at__lte=view.at, period__gte=f"{since:%Y%m}"
-    ):
+    for row in _statements(frozenset(tickers), since, view.at):
         found[row.ticker] += statement_facts(row, view.at)
     return found
+
+
+@prepared
+def _figures(tickers: frozenset[str], since: date, at: datetime) -> QuerySet[Figure, Any]:
+    filed = Figure.objects.filter(ticker__in=tickers, known_at__lte=at, end__gte=since)
+    return filed.values_list("ticker", *Fact.__struct_fields__)
+
+
+@prepared
+def _statements(tickers: frozenset[str], since: date, at: datetime) -> QuerySet[Statement]:
+    return Statement.objects.filter(ticker__in=tickers, seen_at__lte=at, period__gte=f"{since:%Y%m}")
 
 
 def statement_facts(row: Statement, at: datetime | None = None) -> list[Fact]:
@@ -328,13 +362,22 @@ def _next_results(
 
 def _news(ticker: str, view: MarketView) -> tuple[Story, ...]:
     """With the filings that the hourly look at DART has seen, until the dossier's own copy arrives."""
-    listed = Filing.objects.filter(ticker=ticker, source=dart.SOURCE, known_at__lte=view.at).values("url")
-    known = NewsItem.objects.filter(ticker=ticker, seen_at__lte=view.at).order_by("-published_at", "-pk")
-    rows = known.values_list("pk", "title", "body", "source", "url", "published_at", "seen_at")
-    notices = (
-        rows.filter(source=dart.SOURCE).exclude(url__in=listed).exclude(title__regex=dart.ROUTINE.pattern)
-    )
-    stories = (
-        Story(*row) for row in (*rows.exclude(source=dart.SOURCE)[:MOST_NEWS], *notices[:MOST_NOTICES])
-    )
+    stories = (Story(*row) for row in _articles(ticker, view.at) + _notices(ticker, view.at))
     return tuple(sorted(stories, key=lambda each: each.published_at, reverse=True))
+
+
+def _stories(ticker: str, at: datetime) -> QuerySet[NewsItem, Any]:
+    known = NewsItem.objects.filter(ticker=ticker, seen_at__lte=at).order_by("-published_at", "-pk")
+    return known.values_list("pk", "title", "body", "source", "url", "published_at", "seen_at")
+
+
+@prepared
+def _articles(ticker: str, at: datetime) -> QuerySet[NewsItem, Any]:
+    return _stories(ticker, at).exclude(source=dart.SOURCE)[:MOST_NEWS]
+
+
+@prepared
+def _notices(ticker: str, at: datetime) -> QuerySet[NewsItem, Any]:
+    listed = Filing.objects.filter(ticker=ticker, source=dart.SOURCE, known_at__lte=at).values("url")
+    unlisted = _stories(ticker, at).filter(source=dart.SOURCE).exclude(url__in=listed)
+    return unlisted.exclude(title__regex=dart.ROUTINE.pattern)[:MOST_NOTICES]

@@ -6,7 +6,7 @@ from datetime import date
 from django.db.models import Min
 
 from installation import clock
-from ledger.performance.models import Valuation
+from ledger.performance import valuations
 from ledger.performance.preferences import INDICES, PerformancePreferences
 from ledger.performance.scales import standing_entries
 from market.calendar import LONGEST_CLOSURE
@@ -32,7 +32,7 @@ def reach_back() -> None:
         daily.catch_up(sorted(unpriced))
         changed += [wanted[ticker] for ticker in unpriced - _unpriced(unpriced)]
     changed += filter(None, [daily.reach_back(wanted)])
-    Valuation.objects.filter(day__gte=min(changed, default=date.max)).delete()
+    valuations.forget(since=min(changed, default=date.max))
 
 
 def _unpriced(tickers: Iterable[str]) -> set[str]:

@@ -1,6 +1,6 @@
 """What a model is given to cite, and which of its citations are believed."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime, timedelta
 from typing import Any
@@ -53,10 +53,22 @@ class Source(Struct, frozen=True):
 
 
 def gather(tickers: Collection[str], view: MarketView) -> list[Source]:
+    return _gather(tickers, view, loading.load)
+
+
+def newest(tickers: Collection[str], view: MarketView) -> datetime | None:
+    """When the last of what `gather` gives was first seen."""
+    found = _gather(tickers, view, loading.load_published)
+    return max((each.seen_at for each in found if each.seen_at), default=None)
+
+
+def _gather(
+    tickers: Collection[str], view: MarketView, load: Callable[[str, MarketView], Dossier]
+) -> list[Source]:
     each = min(MOST_NEWS, max(FEWEST_NEWS, NEWS_IN_ALL // max(1, len(tickers))))
     found = _memos(tickers, view)
     for ticker in tickers:
-        dossier = loading.load(ticker, view)
+        dossier = load(ticker, view)
         found += [*_results(dossier), *_figures(dossier), *_filings(dossier), *_news(dossier, each)]
     return [*found, *_signals(tickers, view), *_documents(tickers, view)]
 

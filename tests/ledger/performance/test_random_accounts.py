@@ -131,3 +131,11 @@ def test_the_book_and_each_return_agree_with_plain_arithmetic(history, seed):
         assert period.paid_in == pytest.approx(float(model.paid_in[account]), abs=20)
         assert period.return_pct == pytest.approx(float(model.growth[account] - 1) * 100, abs=0.01)
         assert sum(line.profit for line in profits_of(period).lines) == pytest.approx(period.profit, abs=20)
+
+    kept = {account: load_period(account=account) for account in accounts}
+    assert all(valuations.stored(account).exists() for account in accounts)
+    valuations.forget()
+    for account, period in kept.items():
+        afresh = load_period(account=account)
+        assert [each.equity for each in period.days] == [each.equity for each in afresh.days]
+        assert period.return_pct == pytest.approx(afresh.return_pct)

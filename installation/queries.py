@@ -1,0 +1,82 @@
+"""Small queries that run very often. Django takes ten times longer to write one than the database to answer it.
+
+Only the SQL is kept, never an answer, so nothing read through here can be stale.
+"""
+
+from collections.abc import Callable
+from datetime import datetime
+from functools import lru_cache, wraps
+from typing import Any, NamedTuple, TypeVar, TypeVarTuple
+
+from django.core.exceptions import EmptyResultSet
+from django.db import DEFAULT_DB_ALIAS, connections
+from django.db.models import DateTimeField, Expression, Model, QuerySet
+
+Arguments = TypeVarTuple("Arguments")
+Row = TypeVar("Row")
+
+MOST_FORMS = 128  # of one query
+
+
+def prepared(build: Callable[[*Arguments], QuerySet[Any, Row]]) -> Callable[[*Arguments], list[Row]]:
+    """Turn a function that builds a query, of models or a plain `values_list`, into one that returns its rows.
+
+    The query must follow from the arguments alone, which are hashable. It is written once for each set of them.
+    Datetimes do not count, as they are filled in at each call, so `build` may only hand them to a filter.
+    """
+
+    @lru_cache(MOST_FORMS)
+    def written(*form: Any) -> _Statement | None:
+        arguments: Any = [_Moment(index) if each is datetime else each for index, each in enumerate(form)]
+        return _write(build(*arguments))
+
+    @wraps(build)
+    def rows(*arguments: *Arguments) -> list[Row]:
+        statement = written(*[datetime if isinstance(each, datetime) else each for each in arguments])
+        return _read(statement, arguments) if statement else []
+
+    return rows
+
+
+class _Moment(Expression):
+    """Holds the place of a datetime argument."""
+
+    def __init__(self, index: int) -> None:
+        super().__init__(DateTimeField())
+        self.index = index
+
+    def as_sql(self, compiler: Any, connection: Any) -> tuple[str, list[Any]]:
+        return "%s", [self]
+
+
+class _Statement(NamedTuple):
+    sql: str
+    parameters: tuple[Any, ...]
+    converters: list[tuple[int, Callable[..., Any], Expression]]  # by column
+    model: type[Model] | None
+
+
+def _write(rows: QuerySet[Any, Any]) -> _Statement | None:
+    compiler = rows.query.get_compiler(DEFAULT_DB_ALIAS)
+    try:
+        sql, parameters = compiler.as_sql()
+    except EmptyResultSet:
+        return None
+    found = compiler.get_converters([column[0] for column in compiler.select])
+    converters = [(index, each, column) for index, (chain, column) in found.items() for each in chain]
+    return _Statement(sql, tuple(parameters), converters, rows.model if rows.query.default_cols else None)
+
+
+def _read(statement: _Statement, arguments: tuple[Any, ...]) -> list[Any]:
+    connection, (sql, parameters, converters, model) = connections[DEFAULT_DB_ALIAS], statement
+    adapt = connection.ops.adapt_datetimefield_value
+    filled = [adapt(arguments[each.index]) if type(each) is _Moment else each for each in parameters]
+    with connection.cursor() as cursor:
+        cursor.execute(sql, filled)
+        rows = cursor.fetchall()
+    if converters:
+        for at, row in enumerate(map(list, rows)):
+            for index, convert, column in converters:
+                row[index] = convert(row[index], column, connection)
+            rows[at] = tuple(row)
+    return [model.from_db(DEFAULT_DB_ALIAS, (), row) for row in rows] if model else rows
