@@ -106,6 +106,7 @@ class OrderRow(models.Model):
     usd_reference = DollarsField(default=no_dollars)
     usd_price = DollarsField(default=no_dollars)
     usd_amount = DollarsField(default=no_dollars)
+    evening = models.BooleanField(default=False)
 
     class Meta:
         constraints = [

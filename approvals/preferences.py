@@ -35,6 +35,12 @@ class CardPreferences(Preferences):
         title="가상 계좌도 개장까지 기다리기",
         description="끄면 장이 닫혀 있을 때 마지막 가격으로 체결합니다.",
     )
+    evening_market: bool = Field(
+        False,
+        title="저녁 승인은 애프터마켓에서 거래",
+        description="16시부터 20시 사이에 승인한 국내 주식을 다음 날까지 기다리지 않고 지정가로 주문합니다. "
+        "거래가 적어 체결되지 않을 수 있습니다. ETF, 예약, 일봉 규칙의 안건과 KIS 모의투자는 해당하지 않습니다.",
+    )
     lapse_minutes: int = Field(
         30,
         ge=5,

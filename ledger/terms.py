@@ -35,6 +35,7 @@ class Capabilities(Struct, frozen=True, kw_only=True):
     orders_real_money: bool = False  # so its orders need the live switch, and keep to the caps
     holds_real_money: bool = False  # which is never added to play money
     by_hand: bool = False  # the owner places its orders, and says what filled
+    trades_in_the_evening: bool = False  # where the venue has an evening market
 
 
 class Mode(StrEnum):
@@ -56,10 +57,16 @@ class Mode(StrEnum):
 
 FIRST_MODES = (Mode.PAPER, Mode.KIS_MOCK, Mode.KIS_LIVE)  # what the first account can be opened as
 _BROKERS = {
-    Mode.PAPER: ("가상 계좌", Capabilities(fills_at_once=True)),
+    Mode.PAPER: ("가상 계좌", Capabilities(fills_at_once=True, trades_in_the_evening=True)),
     Mode.KIS_MOCK: ("KIS 모의투자", Capabilities(has_api=True)),
-    Mode.KIS_LIVE: ("KIS 실전", Capabilities(has_api=True, orders_real_money=True, holds_real_money=True)),
-    Mode.TRACKED: ("직접 주문 계좌", Capabilities(holds_real_money=True, by_hand=True)),
+    Mode.KIS_LIVE: (
+        "KIS 실전",
+        Capabilities(has_api=True, orders_real_money=True, holds_real_money=True, trades_in_the_evening=True),
+    ),
+    Mode.TRACKED: (
+        "직접 주문 계좌",
+        Capabilities(holds_real_money=True, by_hand=True, trades_in_the_evening=True),
+    ),
 }
 
 

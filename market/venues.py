@@ -5,13 +5,13 @@ Other code asks `venue_of(ticker)` what it needs to know, and never what the tic
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
-from datetime import date, datetime, timedelta
+from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from functools import lru_cache
 from typing import Protocol, TypeVar
 
 from market import codes, ticks
-from market.calendar import Calendar, NewYorkCalendar, Session
+from market.calendar import Calendar, Hours, NewYorkCalendar, Session
 from market.money import CENT, DOLLAR, Currency
 from market.quotes import Quote
 
@@ -27,6 +27,8 @@ SALE_TAX = (
     (date(2019, 6, 3), Decimal("0.25")),
     (date.min, Decimal("0.30")),
 )
+EVENINGS_SINCE = date(2026, 9, 14)  # KRX's after-market
+LAST_EVENING_ORDER = timedelta(minutes=1)  # before its end: a later one might not arrive in time
 
 
 class Commissions(Protocol[Rate]):
@@ -54,6 +56,7 @@ class Venue(ABC):
     symbol_marks: tuple[str, ...] = ()  # how a post shows that a word is a ticker, if its tickers are words
     withholds_on_etfs = False  # tax on the gain from selling one that is not of plain domestic shares
     quotes_after_hours: bool  # its quotes go on moving after the close
+    evening_hours: Hours | None = None  # of a second continuous market, which takes limit orders only
 
     def __repr__(self) -> str:
         return self.key
@@ -91,6 +94,12 @@ class Venue(ABC):
     def day_limits(self, base_price: int, etf: bool = False) -> tuple[int, int] | tuple[None, None]:
         return ticks.day_limits(base_price, etf) if self.has_price_limits else (None, None)
 
+    def evening_after(self, session: Session) -> Session | None:
+        return None
+
+    def trades_in_the_evening(self, etf: bool = False) -> bool:
+        return False
+
     def taxes_sale(self, etf: bool = False) -> bool:
         return False
 
@@ -123,6 +132,7 @@ class _Krx(Venue):
     withholds_on_etfs = True
     has_price_limits = has_full_listing = has_minute_bars = has_company_data = has_bulk_quotes = True
     quotes_after_hours = True
+    evening_hours: Hours = (time(16), time(20))
 
     def is_code(self, text: str) -> bool:
         return codes.is_krx(text)
@@ -141,6 +151,15 @@ class _Krx(Venue):
 
     def commission(self, rates: Commissions[Rate]) -> Rate:
         return rates.commission
+
+    def evening_after(self, session: Session) -> Session | None:
+        """None after a late close, as on the day of the college entrance exam: its hours are then not known."""
+        opens, closes = (datetime.combine(session.day, at, session.opens.tzinfo) for at in self.evening_hours)
+        is_held = session.day >= EVENINGS_SINCE and session.closes < opens
+        return Session(opens, closes, LAST_EVENING_ORDER) if is_held else None
+
+    def trades_in_the_evening(self, etf: bool = False) -> bool:
+        return not etf
 
     def taxes_sale(self, etf: bool = False) -> bool:
         return not etf

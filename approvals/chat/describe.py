@@ -112,6 +112,8 @@ def fill_report(entry: Entry, order: Order, names: Names) -> str:
         lines.append(f"실현 손익 {signed_won(entry.realised)}{_realised_split(entry)}")
     if order.filled < order.quantity:
         lines.append(f"주문 {order.quantity:,}주 중 {order.filled:,}주 체결")
+    if order.evening:
+        lines.append("애프터마켓 거래입니다.")
     if order.out_of_hours:
         lines.append("장이 닫혀 있어 마지막 가격으로 체결했습니다.")
     return "\n".join(filter(None, [*lines, order.note]))

@@ -48,6 +48,8 @@ def order_key(message: Message) -> OrderKey | None:
 
 
 def when(order: Order) -> str:
+    if order.evening:
+        return f"애프터마켓 주문으로 내세요. {moment(order.send_by - ANSWER_GRACE)}까지의 할 일입니다."
     said = f"{moment(order.send_by - ANSWER_GRACE)} 장 마감까지의 할 일입니다."
     if order.sent_at and not Conditions(order.sent_at, load_calendar()).is_trading(order.ticker):
         said += " 장이 열리기 전이면 예약 주문으로 내세요."

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
-from approvals.core import raising, release, standing, stops, triggers, upkeep
+from approvals.core import evening, raising, release, standing, stops, triggers, upkeep
 from approvals.core.cards import Card, Status
 from approvals.core.checks import price_moved
 from approvals.core.conditions import Said, Trigger
@@ -183,6 +183,7 @@ def _accept(desk: Desk, card: Card, legs: Mapping[int, Leg], channel: str, batch
     card = desk.change_card(
         card, Action.APPROVED, channel=channel, status=Status.WAITING, note="", watches=watches
     )
+    tonight = evening.allowed(desk, list(legs.values()), card.draft.rule_timed)
     for index, leg in legs.items():
         quote = desk.market.quotes[leg.ticker]
         sizes = (leg.quantity, leg.quantity, leg.price, paper_price(quote, leg.side))
@@ -201,6 +202,7 @@ def _accept(desk: Desk, card: Card, legs: Mapping[int, Leg], channel: str, batch
                 rate=quote.rate,
                 usd_reference=leg.usd_price,
                 usd_price=own_paper_price(quote, leg.side) if quote.rate else NO_DOLLARS,
+                evening=leg in tonight and evening.is_open(leg.ticker, desk.now, desk.market.calendar),
             )
         )
     if left:

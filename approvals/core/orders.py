@@ -100,6 +100,7 @@ class Order(Struct, frozen=True):
     usd_reference: Money = NO_DOLLARS
     usd_price: Money = NO_DOLLARS
     usd_amount: Money = NO_DOLLARS
+    evening: bool = False  # it went to the evening market; before it is sent, that it may
 
     @property
     def own_reference(self) -> Money:

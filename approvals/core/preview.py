@@ -5,7 +5,7 @@ from decimal import Decimal
 
 from msgspec.structs import replace
 
-from approvals.core import standing
+from approvals.core import evening, standing
 from approvals.core.cards import AnchorChange, Draft, Kind, Preview
 from approvals.core.conditions import Watch
 from approvals.core.desk import Desk
@@ -116,6 +116,8 @@ def _notices(desk: Desk, legs: Sequence[Leg], purse: Purse, rule_timed: bool) ->
             why = Why.WAITS_FOR_THE_OPEN if waits else Why.FILLS_BEFORE_THE_OPEN
             found.append(why(venue=venue_of(leg.ticker).label, at=opens))
         break
+    if desk.rules.evening_market:
+        found += evening.notices(desk, legs, rule_timed)
     return tuple(found)
 
 
@@ -148,7 +150,9 @@ def _past_daily_cap(desk: Desk, legs: Sequence[Leg]) -> list[str]:
     if not (buys and caps):
         return []
     cap, left = caps[1]
-    if not desk.market.is_trading(buys[0].ticker):  # it would be ordered on a new day
+    ticker = buys[0].ticker
+    tonight = evening.allowed(desk, buys, False) and evening.is_open(ticker, desk.now, desk.market.calendar)
+    if not (tonight or desk.market.is_trading(ticker)):  # it would be ordered on a new day
         left = desk.trading.live_daily_cap
     waiting = [order for order in desk.active_orders() if order.side is BUY and not order.sent_at]
     left -= sum(order.quantity * order.price for order in waiting if order.account == desk.standing.account)

@@ -6,11 +6,12 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from approvals.core import raising, stops, upkeep, watching
+from approvals.core import evening, raising, stops, upkeep, watching
 from approvals.core.cards import EXECUTED, EXECUTING, Card, Status
 from approvals.core.checks import band_of, price_moved
 from approvals.core.conditions import Said
 from approvals.core.desk import Desk
+from approvals.core.evening import Evening
 from approvals.core.events import Action
 from approvals.core.orders import ANSWER_GRACE, ANSWERABLE, Order, OrderKey, State, card_status, filled_short
 from approvals.core.preview import with_terms
@@ -28,7 +29,7 @@ from market.money import NO_DOLLARS, USD, Money
 from market.venues import venue_of
 
 REMINDS_AFTER = timedelta(minutes=30)
-OUT_OF_HOURS = "장외 시간"
+OUT_OF_HOURS, IN_THE_EVENING = "장외 시간", "애프터마켓"
 UNTIL_THE_OPEN = Why.UNTIL_THE_OPEN()
 _PRINCIPLES, _SELLABLE = Why.PRINCIPLES(), Why.SELLABLE()
 
@@ -53,7 +54,9 @@ def advance(desk: Desk, to_broker: bool = False, only: OrderKey | None = None) -
 
 def is_due(desk: Desk, order: Order) -> bool:
     """Whether only its checks stand between the order and the broker."""
-    if order.state is not State.WAITING or not desk.market.is_trading(order.ticker):
+    if order.state is not State.WAITING or not (
+        desk.market.is_trading(order.ticker) or evening.may_go(desk, order)
+    ):
         return False
     return order.side is SELL or not _funding_sales(desk, order)
 
@@ -86,16 +89,17 @@ def _may_go(desk: Desk, order: Order, to_broker: bool) -> bool:
     broker = desk.broker_of(order.account)
     at_once = broker.fills_at_once
     if desk.now > order.send_by:
-        cause = "" if order.note_code == Why.UNTIL_THE_OPEN else order.note
+        cause = "" if order.note_code in (Why.UNTIL_THE_OPEN, Evening.NO_PRICE) else order.note
         desk.change_order(order, state=State.DROPPED, note=Why.LAPSED(cause=cause))
         return False
     if broker.by_hand:  # at any hour, since a broker's app takes orders for the next open
         return order.side is SELL or all(sale.state is State.TODO for sale in _funding_sales(desk, order))
-    if not desk.market.is_trading(order.ticker) and (
+    if not (desk.market.is_trading(order.ticker) or _goes_this_evening(desk, order)) and (
         not at_once or desk.paper_waits(order.ticker, desk.cards[order.number].draft.rule_timed)
     ):
         if order.send_by > desk.market.next_open(order.ticker):
-            _wait(desk, order, UNTIL_THE_OPEN)
+            lacks_price = evening.may_go(desk, order) and not evening.is_quoted(desk, order.ticker)
+            _wait(desk, order, Evening.NO_PRICE() if lacks_price else UNTIL_THE_OPEN)
         else:
             desk.change_order(order, state=State.DROPPED, note=Why.TRADING_ENDED())
         return False
@@ -104,9 +108,17 @@ def _may_go(desk: Desk, order: Order, to_broker: bool) -> bool:
     return at_once or to_broker
 
 
+def _goes_this_evening(desk: Desk, order: Order) -> bool:
+    return (
+        evening.may_go(desk, order)
+        and evening.is_quoted(desk, order.ticker)
+        and (order.side is SELL or all(sale.evening for sale in _funding_sales(desk, order)))
+    )
+
+
 def _chase(desk: Desk, todo: Order) -> None:
     """Remind the owner of it once it has had some trading time, and let it lapse after the close."""
-    session = desk.market.session_of(todo.ticker)
+    session = evening.sent_in(todo, desk.market.calendar) or desk.market.session_of(todo.ticker)
     if desk.now > todo.send_by:
         desk.change_order(todo, state=State.UNANSWERED, note=Why.TODO_LAPSED())
     elif (
@@ -166,7 +178,12 @@ def _release(desk: Desk, order: Order) -> Order | None:
     except Problem as problem:
         desk.change_order(order, state=State.DROPPED, note=problem.reason)
         return None
-    out_of_hours = not broker.by_hand and desk.now >= desk.market.session_of(order.ticker).closes
+    tonight = (
+        evening.session_of(order.ticker, desk.now, desk.market.calendar)
+        if _goes_this_evening(desk, order)
+        else None
+    )
+    out_of_hours = not (broker.by_hand or tonight) and desk.now >= desk.market.session_of(order.ticker).closes
     rate = desk.market.quotes[order.ticker].rate
     order = desk.change_order(
         order,
@@ -178,6 +195,8 @@ def _release(desk: Desk, order: Order) -> Order | None:
         note=note,
         sent_at=desk.now,
         out_of_hours=out_of_hours,
+        evening=tonight is not None,
+        send_by=tonight.closes + ANSWER_GRACE if tonight and broker.by_hand else order.send_by,
     )
     if not broker.fills_at_once:
         return None if broker.by_hand else order
@@ -193,8 +212,10 @@ def _sized(desk: Desk, card: Card, order: Order, portfolio: Portfolio) -> tuple[
         price = own_paper_price(quote, order.side)
     elif quote.own.currency is not venue_of(order.ticker).currency:
         raise Problem(Barred.NO_QUOTE())
-    elif watch or (standing.mode.broker.by_hand and band_of(desk, card) is None):
-        # One press books the limit as the fill's price, so it cannot be the day's lower limit.
+    elif watch or (
+        band_of(desk, card) is None and (standing.mode.broker.by_hand or _goes_this_evening(desk, order))
+    ):
+        # Not the day's lower limit: one press books it as the fill's price, and a thin evening might fill at it.
         price = own_limit_price(quote, order.side, quote.own, desk.rules.price_band_pct)
     else:
         price = own_limit_price(
@@ -287,7 +308,7 @@ def _won_fill(desk: Desk, order: Order, at: datetime, shares: int, total: int) -
     # Costs are cut on the order's total, however many fills it takes.
     fee = costs.fee(ticker, total) - costs.fee(ticker, order.amount)
     tax = costs.tax(ticker, total, etf) - costs.tax(ticker, order.amount, etf) if shares < 0 else 0
-    memo = OUT_OF_HOURS * order.out_of_hours
+    memo = IN_THE_EVENING if order.evening else OUT_OF_HOURS * order.out_of_hours
     return desk.book.trade(at, ticker, shares, total - order.amount, fee, tax, memo, order.account)
 
 

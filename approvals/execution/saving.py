@@ -16,7 +16,7 @@ from installation import changes, tasks
 from ledger import plans, splits, writers
 from ledger.book import EntryKind
 from ledger.models import SellBlock
-from ledger.postings import is_import
+from ledger.postings import brings_new_cash, is_import
 from ledger.terms import Plan
 
 NEW_REVISION = (Action.RAISED, Action.REPRICED)
@@ -116,6 +116,8 @@ def _save_terms(event: CardEvent) -> None:
         writers.set_anchor(change.ticker, change.before, change.after, draft.author, card.number, event.at)
     if draft.principles:
         writers.set_principles(draft.principles, event.at, card.number)
+    if brings_new_cash(draft.postings, event.at):
+        tasks.INVEST_DEPOSIT.enqueue()
     if is_import(draft.postings):
         tasks.PERFORMANCE.enqueue()  # it fetches the prices of that past, which have its splits in them
         return

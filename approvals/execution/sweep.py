@@ -2,7 +2,7 @@
 
 from django.db.models import Q
 
-from approvals.core import release
+from approvals.core import evening, release
 from approvals.core.cards import UNDECIDED, Status
 from approvals.core.orders import State
 from approvals.execution.lock import locked_desk
@@ -14,15 +14,19 @@ from market.feed import current_feed
 
 
 def sweep() -> None:
-    orders = set(
-        OrderRow.objects.filter(state__in=(State.WAITING, State.TODO)).values_list("ticker", "state")
-    )
+    rows = OrderRow.objects.filter(state__in=(State.WAITING, State.TODO))
+    orders = set(rows.values_list("ticker", "state", "evening"))
     # A to-do's card is swept too, since a stop may have ended the to-do.
     due = Q(status__in=UNDECIDED, expires_at__lte=clock.now()) | Q(status=Status.TODO)
     if not orders and not Proposal.objects.filter(due).exists():
         return
-    waiting = {ticker for ticker, state in orders if state == State.WAITING}
-    waiting = set(filter(Conditions(clock.now(), load_calendar()).is_trading, waiting))
+    market = Conditions(clock.now(), load_calendar())
+    waiting = {
+        ticker
+        for ticker, state, tonight in orders
+        if state == State.WAITING
+        and (market.is_trading(ticker) or (tonight and evening.is_open(ticker, market.now, market.calendar)))
+    }
     fresh = current_feed().quotes(waiting) if waiting else {}
     with locked_desk(fresh=fresh) as desk:
         release.advance(desk)

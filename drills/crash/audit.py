@@ -5,12 +5,14 @@ from collections.abc import Iterator
 
 from django.db.models import Q, Sum
 
-from approvals.core.cards import WATCHING, Kind, Status
+from approvals.core.cards import WATCHING, Author, Kind, Status
 from approvals.core.events import Action
+from approvals.core.orders import State
 from approvals.execution.broker import matching
 from approvals.models import Decision, Message, OrderRow, Proposal
 from ledger.models import BookEntry
 from ledger.records import load_book
+from ledger.terms import FIRST_ACCOUNT
 from market.money import Money
 from tests.fakes.kis import FakeKis
 from trading_room.upkeep.verify import verify
@@ -26,7 +28,7 @@ def faults(kis: FakeKis, acknowledged: Counter[int]) -> list[str]:
 
 
 def _book(kis: FakeKis) -> Iterator[str]:
-    book = load_book()
+    book = load_book().of(FIRST_ACCOUNT)
     ours = (
         book.cash,
         book.dollars,
@@ -34,7 +36,7 @@ def _book(kis: FakeKis) -> Iterator[str]:
     )
     if ours != (theirs := (kis.cash, Money.dollars(kis.us.dollars), kis.held | kis.us.held)):
         yield f"the book has {ours}, the broker {theirs}"
-    if Proposal.objects.filter(kind=Kind.ENTRY).exists():
+    if Proposal.objects.filter(kind=Kind.ENTRY, author=Author.SYSTEM).exists():
         yield "the book went wrong enough to raise a correction card"
 
 
@@ -72,12 +74,18 @@ def _ended_untriggered(row: Proposal) -> bool:
     )
 
 
+def _was_answered(row: Proposal) -> bool:
+    """A to-do that filled nothing ends with the owner's own word, and needs no report."""
+    states = set(OrderRow.objects.filter(number=row.number).values_list("state", flat=True))
+    return State.UNFILLED in states
+
+
 def _approvals(acknowledged: Counter[int]) -> Iterator[str]:
     approved = Counter(Decision.objects.filter(action=Action.APPROVED).values_list("proposal", flat=True))
     for row in Proposal.objects.filter(number__in=approved):
         if row.status in WATCHING:
             yield f"card {row.number} is still {row.status}"
-        elif not (row.messages.filter(REPORTS).exists() or _ended_untriggered(row)):
+        elif not (row.messages.filter(REPORTS).exists() or _ended_untriggered(row) or _was_answered(row)):
             yield f"card {row.number} was approved and ended {row.status} without a report"
     for number, times in acknowledged.items():
         if approved[number] + Message.objects.filter(text__startswith=f"{number}번: ").count() < times:

@@ -33,6 +33,7 @@ from trading_room.work.registry import known_work
 AIMED_AT_THE_SEND = 0.25
 KILLS_PER_RESTART = 10
 MOST_CALM_ROUNDS = 24
+ENOUGH_TO_TRIGGER = 30  # kills
 
 
 def run(kills: int, seed: int, services: dict[str, Any]) -> dict[str, Any]:
@@ -54,18 +55,20 @@ def run(kills: int, seed: int, services: dict[str, Any]) -> dict[str, Any]:
             drill.kill()
         drill.calm_down()
         failed_jobs = [f"job {job.kind} failed: {job.error}" for job in Job.objects.exclude(error="")]
+        triggered = Decision.objects.filter(action="triggered").count()
+        idle = ["no standing order was triggered"] * (kills >= ENOUGH_TO_TRIGGER and not triggered)
         return {
             "kills": dict(drill.kills),
             "restarts": dict(drill.restarts),
             "orders_left_by_kills": dict(drill.left),
             "approvals": Decision.objects.filter(action="approved").count(),
-            "triggered": Decision.objects.filter(action="triggered").count(),
+            "triggered": triggered,
             "orders_at_broker": len(kis.orders) + len(kis.us.orders),
             "us_orders_at_broker": len(kis.us.orders),
             "order_outcomes": dict(Counter(OrderRow.objects.values_list("state", flat=True))),
             "fills": BookEntry.objects.exclude(order=None).count(),
             "seconds": round(time.monotonic() - started),
-            "faults": audit.faults(kis, drill.acknowledged) + failed_jobs + drill.errors,
+            "faults": audit.faults(kis, drill.acknowledged) + failed_jobs + drill.errors + idle,
         }
 
 

@@ -50,7 +50,7 @@ def settle_unknown(kis: FakeKis) -> None:
         sent = row.sent_at.replace(microsecond=0)
         if not any(order.code == row.ticker and order.at >= sent for order in [*kis.orders, *kis.us.orders]):
             with suppress(Problem):
-                settling.as_never_placed(Mode.KIS_MOCK, row.order)
+                settling.as_never_placed(Mode(kis.mode), row.order)
 
 
 class World:

@@ -25,6 +25,7 @@ from market.venues import KRX, US
 TR_IDS = {Side.BUY: "TTTC0012U", Side.SELL: "TTTC0011U"}
 US_TR_IDS = {Side.BUY: "TTTT1002U", Side.SELL: "TTTT1006U"}
 LIMIT_ORDER = {"ORD_DVSN": "00", "EXCG_ID_DVSN_CD": ROUTE}
+EVENING_LIMIT_ORDER = LIMIT_ORDER | {"ORD_DVSN": "41"}
 
 
 def trader_for(broker: Broker) -> Trader:
@@ -41,14 +42,21 @@ class _KisTrader:
         if US.is_code(order.ticker):
             return _place_in_us(self.client, order, by)
         return place(
-            self.client, order.ticker, order.side, order.quantity, order.price.units, etf=order.is_etf, by=by
+            self.client,
+            order.ticker,
+            order.side,
+            order.quantity,
+            order.price.units,
+            etf=order.is_etf,
+            by=by,
+            evening=order.evening,
         )
 
     def cancel(self, unfilled: LimitOrder, receipt: Receipt) -> None:
         if US.is_code(unfilled.ticker):
             _cancel_in_us(self.client, unfilled, receipt.number)
         else:
-            cancel(self.client, receipt.number, receipt.branch)
+            cancel(self.client, receipt.number, receipt.branch, unfilled.evening)
 
 
 def place(
@@ -60,6 +68,7 @@ def place(
     *,
     etf: bool = False,
     by: datetime | None = None,
+    evening: bool = False,
 ) -> Receipt:
     """At KRX."""
     _require_switch(client)
@@ -69,7 +78,7 @@ def place(
         raise NotSent("수량이나 호가 단위가 맞지 않습니다")
     fields = {
         **client.account,
-        **LIMIT_ORDER,
+        **(EVENING_LIMIT_ORDER if evening else LIMIT_ORDER),
         "PDNO": ticker,
         "ORD_QTY": str(quantity),
         "ORD_UNPR": str(price),
@@ -118,11 +127,11 @@ def _receipt(reply: Reply) -> Receipt:
     raise NoAnswer("주문이 접수됐다는 응답에 주문번호가 없습니다")
 
 
-def cancel(client: Client, number: str, branch: str) -> None:
+def cancel(client: Client, number: str, branch: str, evening: bool = False) -> None:
     """Ask to cancel whatever is left. It is safe to repeat, and only the order list says what came of it."""
     fields = {
         **client.account,
-        **LIMIT_ORDER,
+        **(EVENING_LIMIT_ORDER if evening else LIMIT_ORDER),
         "KRX_FWDG_ORD_ORGNO": branch,
         "ORGN_ODNO": number.zfill(10),
         "RVSE_CNCL_DVSN_CD": "02",

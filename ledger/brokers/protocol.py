@@ -76,6 +76,7 @@ class LimitOrder:
     quantity: int
     price: Money
     is_etf: bool = False
+    evening: bool = False  # for the venue's evening market
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from agents.manager import conversation, errands
 from approvals import intake
 from approvals.core.cards import Author, Draft, Kind, Status
 from approvals.models import Message
-from installation import clock
+from installation import clock, tasks
 from ledger.book import EntryKind
 from ledger.postings import Basis, Posting, brings_new_cash
 from tests.scene import SAMSUNG
@@ -22,6 +22,7 @@ def waiting():
 def deposit(scene):
     postings = (Posting(EntryKind.DEPOSIT, amount=1_000_000),)
     scene.approve(intake.submit(Draft(Kind.ENTRY, Author.OWNER, "", postings=postings)))
+    assert tasks.INVEST_DEPOSIT.is_waiting()
     invest_deposit()
 
 

@@ -7,7 +7,7 @@ import pytest
 from agents.scan import stops
 from approvals import door, intake
 from approvals.core.cards import Author, Draft, Kind, Status
-from approvals.core.conditions import Said, Trigger
+from approvals.core.conditions import Said, Trigger, Watch
 from approvals.models import Decision, Message, OrderRow
 from installation import clock
 from ledger.terms import SELL
@@ -44,6 +44,14 @@ def test_verify_finds_an_order_outside_its_terms(scene, forged):
     trade(scene, 69_000)
     OrderRow.objects.update(**forged)
     assert len(verify()) == 1
+
+
+def test_verify_finds_an_order_whose_trigger_never_traded(scene, monkeypatch):
+    number = stand(scene, Trigger.BUY_BELOW, 69_000)
+    with monkeypatch.context() as broken:
+        broken.setattr(Watch, "is_reached", lambda *_: True)
+        trade(scene, 70_000)
+    assert scene.card(number).status is Status.FILLED and len(verify()) == 1
 
 
 def test_a_trailing_stop_keeps_its_high_in_the_database_without_filling_the_history(scene):

@@ -61,9 +61,9 @@ class Room(RuleBasedStateMachine):
         self.refresh()
         self.raise_card([Intent(ticker, Side.BUY, By.WEIGHT, Decimal(20)) for ticker in list(PRICES)[:3]])
 
-    def refresh(self, halted=False):
+    def refresh(self, halted=False, age=timedelta()):
         quotes = {
-            ticker: Quote(ticker, price, self.now, self.now, halted=halted)
+            ticker: Quote(ticker, price, self.now - age, self.now - age, halted=halted)
             for ticker, price in self.prices.items()
         }
         self.desk.move_to(Conditions(self.now, CALENDAR, quotes), dict(self.prices))
@@ -98,6 +98,30 @@ class Room(RuleBasedStateMachine):
         self.refresh(halted)
         fired = triggers.check(self.desk)
         assert not (fired and halted)
+        self.refresh()
+
+    @rule(flaw=st.sampled_from(["stale", "wild", "split", "gap"]), rises=st.booleans(), ticker=tickers)
+    def flawed_quotes_trade_nothing(self, flaw, rises, ticker):
+        """Each passes the triggers. A gap and a split last; a gap is past the worst price only for a stop."""
+        self.stand(ticker, Trigger.BUY_BELOW, 1, 30, False)
+        for _ in range(2):  # so that the true prices are believed
+            self.move_market(0, False)
+            self.every_won_is_approved_and_accounted_for()
+        true = self.prices
+        pct = {"stale": 2, "wild": 10, "split": 50, "gap": 20}[flaw] * (1 if rises and flaw != "gap" else -1)
+        self.prices = {t: ticks.round_down(price * (100 + pct) // 100) for t, price in true.items()}
+        before, known = len(self.desk.events), set(self.desk.orders)
+        for _ in range(1 if flaw == "wild" else 2):
+            self.now += timedelta(minutes=1)
+            self.refresh(age=timedelta(minutes=3) * (flaw == "stale"))
+            triggers.check(self.desk)
+        sides = {
+            event.order.side
+            for event in self.desk.events[before:]
+            if isinstance(event, OrderEvent) and event.order.key not in known
+        }
+        assert sides <= ({Side.BUY} if flaw == "gap" else set())
+        self.prices = self.prices if flaw == "gap" else true
         self.refresh()
 
     @rule(kind=st.sampled_from([EntryKind.DEPOSIT, EntryKind.WITHDRAWAL]), amount=st.integers(1, CASH))

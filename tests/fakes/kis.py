@@ -29,7 +29,7 @@ DAY, TIME, CODE, COUNT = r"\d{8}", r"\d{6}", "[0-9A-Z]{6}", r"[1-9]\d*"
 STOCK = {"FID_COND_MRKT_DIV_CODE": "J", "FID_INPUT_ISCD": CODE}
 MINUTES = STOCK | {"FID_INPUT_HOUR_1": TIME, "FID_PW_DATA_INCU_YN": "[YN]"}
 PAGED = {"CTX_AREA_FK100": ".*", "CTX_AREA_NK100": r"(\d+ *)?"}
-LIMIT = {"ORD_DVSN": "00", "EXCG_ID_DVSN_CD": "KRX"}
+LIMIT = {"ORD_DVSN": "00|41", "EXCG_ID_DVSN_CD": "KRX"}  # 41 is the after-market's limit order
 ORDER = LIMIT | {"PDNO": CODE, "ORD_QTY": COUNT, "ORD_UNPR": COUNT}
 REAL_ONLY = {"FHKST11300006", "FHKST03010230", "FHPUP02100000", "TTTC8408R"}
 # tr_id: (path, the method that answers, a pattern for each field)
@@ -230,13 +230,21 @@ class FakeKis(Account):
     def _buy(self, fields, side="buy"):
         if not self.knows_best_execution:
             raise Refusal("APBK1943", "주문이 불가합니다.", rt_cd="7")
-        return self.receipt(self.place(fields["PDNO"], side, int(fields["ORD_QTY"]), int(fields["ORD_UNPR"])))
+        return self.receipt(
+            self.place(
+                fields["PDNO"],
+                side,
+                int(fields["ORD_QTY"]),
+                int(fields["ORD_UNPR"]),
+                evening=fields["ORD_DVSN"] == "41",
+            )
+        )
 
     def _sell(self, fields):
         return self._buy(fields, "sell")
 
     def _cancel(self, fields):
-        return self.receipt(self.cancel(int(fields["ORGN_ODNO"])))
+        return self.receipt(self.cancel(int(fields["ORGN_ODNO"]), fields["ORD_DVSN"] == "41"))
 
     def receipt(self, order):
         output = {

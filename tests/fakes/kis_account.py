@@ -1,7 +1,7 @@
 """The fake KIS's account and matching, with KRX's rules written out apart from the product's."""
 
 from dataclasses import dataclass
-from datetime import datetime, time
+from datetime import date, datetime, time
 
 BRANCH = "01234"
 SHARE_TICKS = ((2_000, 1), (5_000, 5), (20_000, 10), (50_000, 50), (200_000, 100), (500_000, 500))
@@ -52,6 +52,7 @@ class Order:
     cancels: int = 0  # the number of the order that this row cancels
     by_api: bool = True
     route: str = "KRX"
+    evening: bool = False  # in KRX's after-market
 
     def row(self, is_mock):
         """Where the live service leaves a blank, the mock one writes N, or the order's own number."""
@@ -124,16 +125,18 @@ class Account:
         """The live service lists what a day left unfilled as rejected. The mock one still shows a remainder."""
         for order in self.rows:
             ends = datetime.combine(
-                order.at, time(15, 40) if order.route == "KRX" else time(20), order.at.tzinfo
+                order.at,
+                time(15, 40) if order.route == "KRX" and not order.evening else time(20),
+                order.at.tzinfo,
             )
             if order.remaining and self.now() >= ends and not self.is_mock:
                 self.reject_at_exchange(order)
 
     def _resting(self, side):
         """After the close an unfilled order ties up nothing."""
-        if self.now().time() >= time(15, 40):
-            return []
-        return [row for row in self.rows if row.side == side and row.at.date() == self.now().date()]
+        now = self.now()
+        today = [row for row in self.rows if row.side == side and row.at.date() == now.date()]
+        return [row for row in today if now.time() < (time(20) if row.evening else time(15, 40))]
 
     def sellable(self, code):
         return self.shares.get(code, 0) - sum(r.remaining for r in self._resting("sell") if r.code == code)
@@ -141,16 +144,19 @@ class Account:
     def buyable(self):
         return self.cash - sum(row.remaining * row.price for row in self._resting("buy"))
 
-    def _require_session(self, route="KRX"):
+    def _require_session(self, route="KRX", evening=False):
+        """Nothing says that the mock service has the after-market, so here it has not."""
         now = self.now()
         opens, closes = (time(9), time(15, 30)) if route == "KRX" else (time(8), time(20))
+        if evening:
+            opens, closes = time(16), time(0 if self.is_mock or now.date() < date(2026, 9, 14) else 20)
         if now.weekday() > 4 or not opens <= now.time() < closes:
             raise Refusal("40580000" if self.is_mock else "APBK0918", "장운영시간이 아닙니다.")
 
-    def place(self, code, side, quantity, price, by_api=True, route="KRX"):
-        self._require_session(route)
+    def place(self, code, side, quantity, price, by_api=True, route="KRX", evening=False):
+        self._require_session(route, evening)
         stock = self.stocks.get(code)
-        if not stock or stock.halted:
+        if not stock or stock.halted or (evening and stock.etf):
             raise Refusal("APBK0656", "주문할 수 없는 종목입니다.")
         if price % tick(price, stock.etf) or not stock.limits[0] <= price <= stock.limits[1]:
             raise Refusal("40030000" if self.is_mock else "APBK0506", "호가단위 또는 가격제한폭 오류입니다.")
@@ -161,15 +167,17 @@ class Account:
         # The mock service lets a buy overdraw the account.
         if side == "buy" and not self.is_mock and quantity * price > self.buyable():
             raise Refusal("APBK0952", "주문가능금액을 초과했습니다.", rt_cd="7")
-        order = self._record(code, side, quantity, price, quantity, by_api=by_api, route=route)
+        order = self._record(
+            code, side, quantity, price, quantity, by_api=by_api, route=route, evening=evening
+        )
         self._match(order)
         return order
 
-    def cancel(self, number):
-        self._require_session()
+    def cancel(self, number, evening=False):
+        self._require_session(evening=evening)
         today = self.now().date()
         order = next((r for r in self.rows if r.number == number and r.at.date() == today), None)
-        if not order or not order.remaining:
+        if not order or not order.remaining or order.evening != evening:
             raise Refusal("APBK0927", "정정취소 가능수량이 없습니다.")
         left, order.remaining = order.remaining, 0
         return self._record(order.code, order.side, left, 0, 0, cancels=number, route=order.route)
@@ -184,7 +192,7 @@ class Account:
         stock = self.stocks[order.code]
         crosses = order.price >= stock.price if order.side == "buy" else order.price <= stock.price
         count = min(order.remaining, order.remaining if stock.depth is None else stock.depth)
-        if not crosses or not count:
+        if not crosses or not count or (order.evening and self.now().time() >= time(20)):
             return
         if stock.depth is not None:
             stock.depth -= count

@@ -10,7 +10,8 @@ from django.db.models import Q
 from filelock import FileLock, Timeout
 
 from approvals.chat import messages
-from approvals.core.orders import ACTIVE, OrderKey, State
+from approvals.core import evening
+from approvals.core.orders import ACTIVE, SENT, OrderKey, State
 from approvals.execution.broker import following, matching, reconciling, rests, sending
 from installation import clock
 from ledger.brokers import trouble
@@ -41,8 +42,15 @@ def needs_watching() -> bool:
 
 def _trades_now(*conditions: Q) -> bool:
     """Whether the market of such an order is open."""
-    tickers = matching.own_rows().filter(*conditions, state__in=ACTIVE).values_list("ticker", flat=True)
-    return any(venue.calendar(load_calendar()).is_open(clock.now()) for venue in set(map(venue_of, tickers)))
+    rows = matching.own_rows().filter(*conditions, state__in=ACTIVE).values_list("ticker", "state", "evening")
+    if not rows:
+        return False
+    now, home = clock.now(), load_calendar()
+    return any(
+        venue_of(ticker).calendar(home).is_open(now)
+        or (tonight and state in SENT and evening.is_open(ticker, now, home))
+        for ticker, state, tonight in rows
+    )
 
 
 class _Round:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from datetime import datetime, timedelta
 
 from approvals.chat import messages
-from approvals.core import release
+from approvals.core import evening, release
 from approvals.core.desk import Desk
 from approvals.core.orders import SENT, Order, State
 from approvals.execution.broker import matching, reconciling, rests
@@ -139,6 +139,8 @@ def warn_if_still_working(orders: Iterable[Order]) -> None:
 
 
 def _close_of(desk: Desk, order: Order) -> datetime:
+    if tonight := evening.sent_in(order, desk.market.calendar):
+        return tonight.closes
     return (
         venue_of(order.ticker).calendar(desk.market.calendar).latest_session(matching.sent_at(order)).closes
     )

@@ -44,7 +44,9 @@ def list_of(order: Order) -> tuple[date, Venue]:
 
 
 def unfilled(order: Order) -> LimitOrder:
-    return LimitOrder(order.ticker, order.side, order.quantity - order.filled, order.own_price, order.is_etf)
+    return LimitOrder(
+        order.ticker, order.side, order.quantity - order.filled, order.own_price, order.is_etf, order.evening
+    )
 
 
 def is_alike(order: Order, listed: BrokerOrder) -> bool:
