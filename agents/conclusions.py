@@ -65,7 +65,8 @@ class Verdict(models.Model):
     @classmethod
     def latest_for(cls, tickers: Iterable[str]) -> dict[str, "Verdict"]:
         newest = cls.objects.filter(ticker__in=list(tickers)).values("ticker").annotate(last=models.Max("pk"))
-        return {each.ticker: each for each in cls.objects.filter(pk__in=newest.values("last"))}
+        rows = cls.objects.filter(pk__in=newest.values("last")).select_related("review")
+        return {each.ticker: each for each in rows}
 
     @property
     def own_price(self) -> Money:

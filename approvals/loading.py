@@ -54,10 +54,12 @@ def load_desk(
     for ticker, day in view.daily_rows().filter(ticker__in=daily).values_list("ticker").annotate(Max("day")):
         bar_ends[ticker] = venue_of(ticker).calendar(view.calendar).close_of(day)
     universe = records.load_universe()
+    prices = view.prices(in_play - set(fresh)) | {ticker: quote.price for ticker, quote in fresh.items()}
+    prices |= {ticker: price.won for ticker, price in records.before_splits(view, in_play, plans).items()}
     desk = Desk(
         market=Conditions(view.at, view.calendar, quotes, bar_ends.get, daily),
         book=book,
-        prices=view.prices(in_play - set(fresh)) | {ticker: quote.price for ticker, quote in fresh.items()},
+        prices=prices,
         plans=plans,
         principles=records.load_principles(),
         universe=set(universe),

@@ -1,6 +1,6 @@
 """Reading the ledger's tables into its pure values."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from datetime import datetime
 from decimal import Decimal
 from typing import Any
@@ -16,9 +16,11 @@ from ledger.portfolio import Portfolio
 from ledger.terms import FIRST_ACCOUNT, AccountTerms, Plan, Principles, Strategy
 from ledger.themes import themes_in
 from market.calendar import LONGEST_CLOSURE
-from market.models import Level, StoredQuote
-from market.money import NO_DOLLARS
+from market.models import DailyBar, Level, StoredQuote
+from market.money import NO_DOLLARS, Money
 from market.names import starter
+from market.quotes import Price
+from market.sources.models import PriceBreak
 from market.venues import venue_of
 from market.view import MarketView
 
@@ -140,12 +142,34 @@ def themes_from(universe: Mapping[str, str]) -> dict[str, str]:
     }
 
 
+def booked_prices(view: MarketView, tickers: Collection[str], plans: Mapping[str, Plan]) -> dict[str, Price]:
+    """Each price on the scale of the book's shares."""
+    return view.dated_prices(tickers) | before_splits(view, tickers, plans)
+
+
+def before_splits(view: MarketView, tickers: Collection[str], plans: Mapping[str, Plan]) -> dict[str, Price]:
+    """Until a split is booked, the old number of shares times the new price would look like a crash."""
+    suspended = [ticker for ticker in tickers if ticker in plans and plans[ticker].suspended]
+    if not suspended:
+        return {}
+    closes = {}
+    breaks = PriceBreak.objects.filter(ticker__in=suspended, state=PriceBreak.State.OPEN)
+    for ticker, day, close in breaks.order_by("-last_day").values_list("ticker", "last_day", "last_close"):
+        bar = DailyBar.objects.filter(ticker=ticker, day=day).exclude(usd_close=None).first()
+        at = venue_of(ticker).calendar(view.calendar).close_of(day)
+        closes[ticker] = Price(
+            ticker, close, at, usd_close=Money.dollars(f"{bar.usd_close if bar else 0:.4f}")
+        )
+    return closes
+
+
 def load_portfolio(view: MarketView) -> Portfolio:
     """With stored prices of what is held or anchored. `approvals.intake.portfolio` also knows open orders."""
     book, plans = load_book(), load_plans()
     invested = {*book.positions, *(ticker for ticker, plan in plans.items() if plan.anchor)}
     rate = latest_rate(view) if book.rate else None
-    prices, universe = view.prices(invested), load_universe()
+    prices = {ticker: price.won for ticker, price in booked_prices(view, invested, plans).items()}
+    universe = load_universe()
     return Portfolio(
         book, plans, load_principles(), prices, universe, rate=rate, themes=themes_from(universe)
     )

@@ -3,6 +3,7 @@
 Other code asks `venue_of(ticker)` what it needs to know, and never what the ticker looks like.
 """
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from datetime import date, datetime, time, timedelta
@@ -16,6 +17,9 @@ from market.money import CENT, DOLLAR, Currency
 from market.quotes import Quote
 
 Rate = TypeVar("Rate", covariant=True)
+
+# An ETF of Korean shares only is exempt. The listing does not say which those are, but these names do.
+PLAIN_KOREAN_INDEX = re.compile(r"\S+ (200|코스피(50|100|200)?|코스닥150|KRX(100|300))")
 
 # Percent of a sale's proceeds on KOSPI (rural tax included) and KOSDAQ, by settlement date, newest first.
 SALE_TAX = (
@@ -54,7 +58,6 @@ class Venue(ABC):
     has_bulk_quotes: bool  # one request quotes many tickers
     gains_are_taxed = False  # for a small Korean holder
     symbol_marks: tuple[str, ...] = ()  # how a post shows that a word is a ticker, if its tickers are words
-    withholds_on_etfs = False  # tax on the gain from selling one that is not of plain domestic shares
     quotes_after_hours: bool  # its quotes go on moving after the close
     evening_hours: Hours | None = None  # of a second continuous market, which takes limit orders only
 
@@ -124,18 +127,24 @@ class Venue(ABC):
         """Those that trade here, in the order given."""
         return list(filter(self.is_code, tickers))
 
+    def may_withhold_on(self, etf_name: str) -> bool:
+        """Whether tax may be withheld on the gain from selling that ETF."""
+        return False
+
 
 class _Krx(Venue):
     key, label, currency, market = "KRX", "국내", Currency.KRW, ""
     # A volatility pause can delay the closing auction; from 15:40 on, trades are after-hours.
     close_delay = timedelta(minutes=10)
-    withholds_on_etfs = True
     has_price_limits = has_full_listing = has_minute_bars = has_company_data = has_bulk_quotes = True
     quotes_after_hours = True
     evening_hours: Hours = (time(16), time(20))
 
     def is_code(self, text: str) -> bool:
         return codes.is_krx(text)
+
+    def may_withhold_on(self, etf_name: str) -> bool:
+        return not PLAIN_KOREAN_INDEX.fullmatch(etf_name)
 
     def calendar(self, home: Calendar) -> Calendar:
         return home

@@ -1,7 +1,7 @@
 """Stored market data as it was known at one moment. Nothing here returns later data or uses the network."""
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from datetime import date, datetime, timedelta
 from functools import cached_property
 from typing import Any
@@ -77,6 +77,14 @@ class MarketView:
 
     def quotes(self, tickers: Collection[str]) -> dict[str, Quote]:
         return {row[0]: Quote(*row) for row in _quotes(frozenset(tickers), self.at)}
+
+    def quoted_after(self, last_days: Mapping[str, date]) -> dict[str, float]:
+        """Each one's own price, if it has traded since that day: daily closes alone leave out today's move."""
+        return {
+            ticker: float(quote.own.amount)
+            for ticker, quote in self.quotes(last_days).items()
+            if venue_of(ticker).calendar(self.calendar).day_of(quote.at) > last_days[ticker]
+        }
 
     def prices(self, tickers: Collection[str]) -> dict[str, int]:
         return {ticker: price.won for ticker, price in self.dated_prices(tickers).items()}

@@ -50,11 +50,7 @@ def decline(desk: Desk, number: int, action: Action, words: str, channel: str) -
         return Outcome(number, False, "이미 주문이 나갔습니다. 체결되지 않은 수량은 취소를 요청합니다.")
     card = desk.change_card(card, action, words, channel, status=STATUS_AFTER[action], note=words)
     desk.today.remember_declined(card)
-    silenced = (
-        " 오늘은 이 종목의 손절을 다시 묻지 않습니다."
-        if card.is_stop and action is not Action.REVISING
-        else ""
-    )
+    silenced = _how_long_silent(desk, card) if card.is_stop and action is not Action.REVISING else ""
     recalled = " 이 안건에서 앞서 승인한 주문도 거둡니다." if earlier else ""
     undo = f" 되돌리려면 '{number}번 되살리기'라고 보내세요." if card.is_revivable(desk.now) else ""
     if card.is_finding:
@@ -152,3 +148,10 @@ def _recall_orders(desk: Desk, number: int, note: str) -> None:
             desk.change_order(order, state=State.UNANSWERED, note=Why.TODO_RECALLED())
         elif order.number == number and not order.cancel_wanted:
             desk.add_order(replace(order, cancel_wanted=True))
+
+
+def _how_long_silent(desk: Desk, stop: Card) -> str:
+    """A session abroad spans two Korean dates, so "today" would be untrue of it."""
+    market = desk.market
+    is_abroad = any(market.calendar_of(leg.ticker) is not market.calendar for leg in stop.legs)
+    return f" {'다음 장이 열릴 때까지' if is_abroad else '오늘은'} 이 종목의 손절을 다시 묻지 않습니다."

@@ -15,7 +15,7 @@ from installation.clock import KST
 from installation.problems import Problem, codes_of
 from installation.wording import moment, percent, won
 from ledger import themes
-from ledger.book import Entry
+from ledger.book import Entry, EntryKind
 from ledger.portfolio import Portfolio
 from ledger.postings import entries_for
 from ledger.pricing import limit_price
@@ -98,10 +98,8 @@ def _notices(desk: Desk, legs: Sequence[Leg], purse: Purse, rule_timed: bool) ->
     """What the legs' prices do not show: a wait for a night's open, an exchange, tax withheld."""
     market, found = desk.market, list[str]()
     for leg in legs:
-        if leg.side is SELL and market.quotes[leg.ticker].is_etf and venue_of(leg.ticker).withholds_on_etfs:
-            account = desk.accounts.get(leg.account)
-            if account is None or account.kind is AccountKind.GENERAL:
-                found.append(Why.ETF_WITHHOLDING(name=desk.name(leg.ticker)))
+        if leg.side is SELL and _may_be_withheld_on(desk, leg):
+            found.append(Why.ETF_WITHHOLDING(name=desk.name(leg.ticker)))
     for leg in legs:
         if not leg.rate:
             continue
@@ -119,6 +117,16 @@ def _notices(desk: Desk, legs: Sequence[Leg], purse: Purse, rule_timed: bool) ->
     if desk.rules.evening_market:
         found += evening.notices(desk, legs, rule_timed)
     return tuple(found)
+
+
+def _may_be_withheld_on(desk: Desk, sale: Leg) -> bool:
+    account, held = desk.accounts.get(sale.account), desk.book.of(sale.account).position(sale.ticker)
+    return (
+        desk.market.quotes[sale.ticker].is_etf
+        and venue_of(sale.ticker).may_withhold_on(desk.name(sale.ticker))
+        and (account is None or account.kind is AccountKind.GENERAL)
+        and held.value(sale.price) > held.cost
+    )
 
 
 def shares_within_order_cap(desk: Desk, ticker: str, wanted: int) -> int:
@@ -219,6 +227,11 @@ def with_terms(
             raise Problem(_under_way(desk, posting.ticker))
         if posting.price:
             prices.setdefault(posting.ticker, posting.price)
+        plan, price = portfolio.plans.get(posting.ticker), portfolio.prices.get(posting.ticker)
+        if posting.kind is EntryKind.SPLIT and plan and plan.suspended and price and posting.new_shares:
+            prices[posting.ticker] = (
+                price * posting.old_shares // posting.new_shares
+            )  # it was the old scale's
     for entry, book in entries_for(draft.postings, portfolio.book, desk.now, desk.journal, desk.rate_on):
         entries.append(entry)
         held = book.position(entry.ticker)

@@ -12,20 +12,26 @@ BARS_SHOWN = 156
 RED, BLUE, GREY = "#e5484d", "#3182f6", "#8b95a1"
 
 
+def daily_closes(view: MarketView, ticker: str) -> list[float]:
+    in_dollars = venue_of(ticker).currency is USD
+    days = [bar for bar in view.daily(ticker, 60) if bar.usd_close or not in_dollars]
+    today = view.quoted_after({ticker: days[-1].day}) if days else {}
+    return [*(bar.own_prices[-1] for bar in days), *today.values()]
+
+
 def picture(ticker: str) -> bytes | None:
     """Two sessions of closes, or three months of daily ones, as a PNG."""
     from PIL import Image, ImageDraw, ImageFont
 
     view = MarketView(clock.now())
     in_dollars = venue_of(ticker).currency is USD
-    days = (bar for bar in view.daily(ticker, 60) if bar.usd_close or not in_dollars)
-    closes = view.bars(ticker).close[-BARS_SHOWN:].tolist() or [bar.own_prices[-1] for bar in days]
+    closes = view.bars(ticker).close[-BARS_SHOWN:].tolist() or daily_closes(view, ticker)
     if len(closes) < 2:
         return None
     low, high = min(closes), max(closes)
 
     def label(price: float) -> str:
-        return str(Money.dollars(str(price))) if in_dollars else f"{price:,}"
+        return str(Money.dollars(str(price))) if in_dollars else f"{price:,.0f}"
 
     def height_of(price: float) -> float:
         return HEIGHT - MARGIN - (price - low) / (high - low or 1) * (HEIGHT - 2 * MARGIN)

@@ -10,12 +10,11 @@ from msgspec.structs import replace
 
 from ledger.book import Gain, Position
 from ledger.portfolio import Portfolio
+from ledger.records import booked_prices
 from ledger.terms import AccountTerms, Plan
 from market import listing
 from market.money import Money
 from market.quotes import Price, Quote
-from market.sources.models import PriceBreak
-from market.venues import venue_of
 from market.view import MarketView
 
 
@@ -71,7 +70,7 @@ def holdings(
     portfolio: Portfolio, view: MarketView, tickers: Collection[str], account: int | None = None
 ) -> list[Holding]:
     """The largest first. With `account`, the shares are that account's, and the weight is still the whole's."""
-    names, prices = listing.names(tickers), view.dated_prices(tickers) | _before_splits(portfolio, view)
+    names, prices = listing.names(tickers), booked_prices(view, tickers, portfolio.plans)
     # A quote may have arrived since the portfolio was read: the price shown is the one that is multiplied.
     portfolio = _repriced(portfolio, prices)
     own = portfolio.of(account) if account else portfolio
@@ -113,25 +112,6 @@ def by_account(
             value = held.value(line.price) if line.price else held.cost
             parts.append((account, dataclasses.replace(line, position=held, value=value)))
     return parts
-
-
-def as_booked(portfolio: Portfolio, view: MarketView) -> Portfolio:
-    """With each price on the scale of the book's shares."""
-    return _repriced(portfolio, _before_splits(portfolio, view))
-
-
-def _before_splits(portfolio: Portfolio, view: MarketView) -> dict[str, Price]:
-    """Until a split is booked, the old number of shares times the new price would look like a crash."""
-    suspended = [
-        ticker for ticker, plan in portfolio.plans.items() if plan.suspended and portfolio.held(ticker)
-    ]
-    breaks = PriceBreak.objects.filter(ticker__in=suspended, state=PriceBreak.State.OPEN).order_by(
-        "-last_day"
-    )
-    return {
-        ticker: Price(ticker, close, venue_of(ticker).calendar(view.calendar).close_of(day))
-        for ticker, day, close in breaks.values_list("ticker", "last_day", "last_close")
-    }
 
 
 def _repriced(portfolio: Portfolio, prices: dict[str, Price]) -> Portfolio:

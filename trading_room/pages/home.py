@@ -18,7 +18,7 @@ from ledger.records import latest_rate, load_portfolio
 from ledger.terms import AccountTerms
 from market import listing
 from trading_room.pages.cards.showing import show, stops_first
-from trading_room.pages.holdings import Holding, as_booked, holdings, invested
+from trading_room.pages.holdings import Holding, holdings, invested
 from trading_room.pages.scope import Scope
 
 FILLS_SHOWN = 6
@@ -66,7 +66,7 @@ def _whole(scope: Scope) -> Portfolio:
     """The paper record is a whole of its own, and today's plans are not its."""
     view, whole = scope.view, load_portfolio(scope.view)
     if not scope.id or scope.id not in whole.book.apart:
-        return as_booked(whole, view)
+        return whole
     book = scope.book(whole.book)
     book = replace(book, accounts={scope.id: book})
     return Portfolio(book, prices=view.prices(book.positions), rate=latest_rate(view) or whole.book.rate)

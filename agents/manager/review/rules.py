@@ -8,6 +8,7 @@ from agents.manager.models import Verdict
 from agents.manager.research.results import Results, results_of
 from agents.manager.review.answer import HoldingView, ReviewAnswer
 from installation.wording import percent, signed_percent
+from ledger.performance.scales import Scales, book_scales
 from ledger.portfolio import Portfolio
 from ledger.terms import Plan, Strategy
 from market.money import Money, beside
@@ -39,7 +40,8 @@ def review(
     `broken` gives a holding's broken check: its key as evidence, and its words.
     """
     views, results = [], results_of(names, view)
-    prices = view.dated_prices(names)
+    since = min((each.review.at for each in previous.values()), default=view.at).date()
+    prices, scales = view.dated_prices(names), book_scales(since)
     for ticker in names:
         found = _judge(ticker, portfolio, results.get(ticker))
         cited = [found.source + ticker] if found.source else []
@@ -56,7 +58,7 @@ def review(
                 verdict=found.verdict,
                 reason=found.reason
                 + (" 이미 안건으로 올린 적이 있어 다시 올리지 않습니다." if repeated else ""),
-                changed=_changed(previous.get(ticker), portfolio, prices.get(ticker)),
+                changed=_changed(previous.get(ticker), portfolio, prices.get(ticker), scales),
                 would_change=found.would_change,
                 check_next=NEXT_RESULTS if ticker in results else "투자 논리가 아직 맞는지 직접 확인",
                 target_weight_pct=None if repeated else found.target,
@@ -128,13 +130,15 @@ def _judge(ticker: str, portfolio: Portfolio, results: Results | None) -> Findin
     return Finding("유지", f"{results.headline}. {trend}", worsening, source="Q")
 
 
-def _changed(last: Verdict | None, portfolio: Portfolio, now: Price | None) -> str:
+def _changed(last: Verdict | None, portfolio: Portfolio, now: Price | None, scales: Scales) -> str:
     if last is None:
         return "첫 점검입니다."
     parts = [f"비중 {percent(last.weight)} → {percent(portfolio.weight(last.ticker))}"]
     if last.usd_price and now and now.dollars:
-        change = (now.dollars - last.usd_price).units * 100 / last.usd_price.units
-        parts.insert(0, f"주가 {signed_percent(change, 1)}")
-    elif last.price and (price := portfolio.prices.get(last.ticker)):
-        parts.insert(0, f"주가 {signed_percent((price - last.price) * 100 / last.price, 1)}")
+        before, price = last.usd_price.units, now.dollars.units
+    else:
+        before, price = last.price or 0, portfolio.prices.get(last.ticker, 0)
+    if before and price and not scales.is_unsettled(last.ticker):
+        grown = price * scales.shares(last.ticker, last.review.at)  # what one share of that day has become
+        parts.insert(0, f"주가 {signed_percent((grown - before) * 100 / before, 1)}")
     return ", ".join(parts)

@@ -120,7 +120,7 @@ class Sitting:
             review.save()
             return review
         verdicts, review.notes = vetting.vet(answer, self.portfolio, self.names, self.sources, fetched)
-        prices = self.view.dated_prices(self.names)
+        prices = records.booked_prices(self.view, self.names, self.portfolio.plans)
         for each in verdicts:
             if each.ticker in prices:
                 each.usd_price = prices[each.ticker].dollars
@@ -178,12 +178,11 @@ class Sitting:
 
 def _observe(portfolio: Portfolio, view: MarketView, sources: Iterable[Source]) -> Observation:
     held, rate = sorted(portfolio.book.positions), view.level("USDKRW")
+    prices = records.booked_prices(view, held, portfolio.plans)
     return Observation(
         at=view.at,
         prices={ticker: portfolio.prices[ticker] for ticker in held if ticker in portfolio.prices},
-        usd_prices={
-            ticker: price.dollars.amount for ticker, price in view.dated_prices(held).items() if price.dollars
-        },
+        usd_prices={ticker: price.dollars.amount for ticker, price in prices.items() if price.dollars},
         usd_krw=Decimal(str(rate.value)) if rate else None,
         newest_evidence=max((each.seen_at for each in sources if each.seen_at), default=None),
         book_version=portfolio.book.version,

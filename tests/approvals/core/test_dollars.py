@@ -157,7 +157,18 @@ def test_the_notice_of_the_open_is_still_true_the_next_day():
     assert "22:30" in notice and "9일" not in notice
 
 
-def test_the_sale_of_a_korean_etf_tells_of_withholding():
+@pytest.mark.parametrize(
+    ("name", "gain", "told"),
+    [
+        ("TIGER 미국S&P500", 500, True),
+        ("TIGER 미국S&P500", -500, False),
+        ("KODEX 200", 500, False),
+        ("KODEX 200TR", 500, True),
+        ("KODEX 코스닥150레버리지", 500, True),
+    ],
+)
+def test_the_sale_of_a_korean_etf_tells_of_withholding_where_there_can_be_any(name, gain, told):
     bench = Bench(held={SAMSUNG: 10})
-    bench.price(SAMSUNG, 70_000, is_etf=True)
-    assert bench.sell().preview.warning_codes == (Why.ETF_WITHHOLDING,)
+    bench.desk.names[SAMSUNG] = name
+    bench.price(SAMSUNG, bench.prices[SAMSUNG] + gain, is_etf=True)
+    assert bench.sell().preview.warning_codes == (Why.ETF_WITHHOLDING,) * told

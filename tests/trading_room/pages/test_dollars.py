@@ -7,7 +7,7 @@ from django.urls import reverse
 from msgspec.structs import replace
 
 from agents.manager import briefing
-from agents.manager.models import Verdict
+from agents.manager.models import Review, Verdict
 from agents.manager.preferences import ManagerPreferences
 from agents.manager.review import rules
 from agents.manager.review.run import Sitting
@@ -115,10 +115,26 @@ def test_a_verdict_keeps_its_dollar_price_and_the_rate_is_no_change_of_it(nvidia
     assert again.holdings[0].changed.startswith("주가 0.0%")
 
 
-def test_a_suspected_split_is_worded_in_dollars(nvidia):
+def test_a_split_since_the_last_verdict_is_no_fall(nvidia):
+    friday, view = MONDAY - timedelta(days=3), MarketView(clock.now())
+    PriceBreak.objects.create(
+        ticker="NVDA", last_day=friday, last_close=2, base_price=1, state="rescaled", ratio="2"
+    )
+    then = Review(at=clock.at(friday))
+    last = Verdict(review=then, ticker="NVDA", weight=5, price=280_000, usd_price=Money.dollars(200))
+    again = rules.review(records.load_portfolio(view), view, {"NVDA": "엔비디아"}, {"NVDA": last}, ())
+    assert again.holdings[0].changed.startswith("주가 +10.0%")
+
+
+def test_a_suspected_split_is_worded_in_dollars_and_is_no_loss(nvidia, owner_client):
     friday = MONDAY - timedelta(days=3)
     PriceBreak.objects.create(ticker="NVDA", last_day=friday, last_close=154_000, base_price=77_000)
     splits.attend()
+    now = clock.now()
+    store.save_quotes([Quote("NVDA", 77_000, now, now, usd_price=Decimal(55), usd_krw=Decimal(1_400))])
+    for portfolio in (intake.portfolio(), records.load_portfolio(MarketView(now))):
+        assert portfolio.value("NVDA") == 1_540_000
+    assert "$110.00" in owner_client.get("/").text
     assert "기준가 $55.00가 3월 6일 종가 $110.00와" in intake.cards()[-1].draft.reason
 
 
@@ -139,7 +155,19 @@ def test_a_declined_stop_is_silent_until_new_york_opens_again(nvidia, scene):
     PlanRow.objects.filter(ticker="NVDA").update(stop_loss_pct=10)
     [card] = asked_at(0, 23)
     scene.type(f"{card.number}번 반려")
+    assert "다음 장이 열릴 때까지" in last_said()
     assert [len(asked_at(1, hour)) for hour in (2, 10, 22, 23)] == [0, 0, 0, 1]
+
+
+def test_every_chart_shows_the_move_since_the_last_close(nvidia, owner_client):
+    clock.simulate(now := clock.at(MONDAY, 23))
+    quote = Quote("NVDA", 123_200, now, now, usd_price=Decimal(88), usd_krw=Decimal(1_400))
+    store.save_quotes([quote])
+    PlanRow.objects.filter(ticker="NVDA").update(stop_loss_pct=10)
+    intake.check_stops({"NVDA": quote})
+    assert "-20.0%</span></figcaption>" in owner_client.get("/cards/").text
+    assert owner_client.get(reverse("stock_candles", args=["NVDA"])).json()["levels"][-1]["value"] == 88
+    assert chart.daily_closes(MarketView(now), "NVDA") == [110, 110, 88]
 
 
 def test_the_strategy_agent_is_told_dollar_prices_and_all_the_cash(nvidia, owner_client, monkeypatch):

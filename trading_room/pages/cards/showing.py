@@ -281,7 +281,7 @@ def _recent_closes(
     view: MarketView, tickers: Collection[str]
 ) -> tuple[dict[str, list[float]], dict[str, date]]:
     """Two sessions of 5-minute closes, or daily closes for a stock that has no bars; and their first day."""
-    since = {}
+    since, until = {}, {}
     closes: dict[str, list[float]] = defaultdict(list)
     for ticker, bars in view.bars_of(tickers, days=7).items():
         if drawn := range(len(bars))[-SPARK_BARS:][::-SPARK_STEP][::-1]:
@@ -291,6 +291,9 @@ def _recent_closes(
         for ticker, day, close in rows.order_by("day").values_list("ticker", "day", OWN_CLOSE):
             closes[ticker].append(close)
             since.setdefault(ticker, day)
+            until[ticker] = day
+        for ticker, price in view.quoted_after(until).items():
+            closes[ticker].append(price)
     return closes, since
 
 

@@ -12,6 +12,7 @@ from agents.reports.scores import ENOUGH, scorecard
 from approvals.core.cards import Author
 from installation import clock
 from market import listing
+from market.venues import US
 from trading_room.pages.paging import long_page
 from trading_room.pages.performance.spans import SpanForm
 
@@ -32,6 +33,7 @@ def show(request: HttpRequest) -> HttpResponse:
         "form": form,
         "card": scorecard(now, since),
         "enough": ENOUGH,
+        "has_us": bool(US.among(names)),
         "choices": choices,
         "chosen": chosen,
         "page": page,

@@ -28,7 +28,8 @@ DAYS_SENT, DAYS_VISIBLE = 750, 90
 
 def candles(request: HttpRequest, ticker: str) -> JsonResponse:
     draw = daily if request.GET.get("span") == "daily" or not venue_of(ticker).has_minute_bars else intraday
-    return JsonResponse(draw(MarketView(clock.now()), ticker) | {"levels": _levels(ticker)})
+    spec = draw(MarketView(clock.now()), ticker)
+    return JsonResponse(spec | {"levels": _levels(ticker) + spec.get("levels", [])})
 
 
 def _levels(ticker: str) -> list[dict[str, Any]]:
@@ -93,6 +94,11 @@ def daily(view: MarketView, ticker: str) -> dict[str, Any]:
         "candles": candles,
         "markers": markers,
         "visible": DAYS_VISIBLE,
+        # A quote has no open, high or low to make a candle of.
+        "levels": [
+            {"name": "현재", "value": price, "tone": "warn"}
+            for price in view.quoted_after({ticker: days[-1]}).values()
+        ],
         "unit": "dollar" if in_dollars else "won",
     }
 
