@@ -98,6 +98,7 @@ class Description(Struct, frozen=True, omit_defaults=True):
     category: str = ""
     issuer: str = ""
     expense_pct: float | None = None  # a year
+    holdings: tuple[tuple[str, float], ...] = ()  # a fund's largest: name and percent
 
 
 def quarters_from(facts: Iterable[Fact]) -> list[Period]:

@@ -50,10 +50,10 @@ def serve(ticker: str) -> None:
     if not is_requested(ticker):
         return
     try:
-        followed = ticker in records.load_plans() or ticker in records.load_book().positions
-        failed = [] if followed or clock.is_simulated() else collect.fetch(ticker, clock.today())
+        # A followed stock too: it may have been added a minute ago.
+        failed = [] if clock.is_simulated() else collect.fetch(ticker, clock.today())
         report = write(ticker, MarketView(clock.now()))
-        report.gaps += [f"받지 못한 자료 · {each}" for each in failed]
+        report.gaps += [f"받지 못한 자료 · {each}" for each in failed if each not in report.gaps]
         publish(report)
     except (NoDecision, Problem) as failure:
         cause = failure.cause if isinstance(failure, NoDecision) else failure
@@ -143,7 +143,8 @@ def _fill(
             sources, dropped = evidence.believed(claim.sources, report.ticker, supplied, fetched)
             report.dropped_sources += dropped
             for each in sources:
-                cited.setdefault(each.key, each.citation | {"date": each.date, "number": len(cited) + 1})
+                more = {"title": text.unsourced(each.title), "origin": each.origin, "date": each.date}
+                cited.setdefault(each.key, each.citation | more | {"number": len(cited) + 1})
             numbers = [cited[each.key]["number"] for each in sources]
             report.sections[name].append({"text": claim.text, "sources": numbers})
     report.sources = list(cited.values())
@@ -180,7 +181,7 @@ def in_words(report: ResearchReport) -> str:
     blocks += ["\n· ".join([f"■ {title}", *lines]) for title, lines in parts.items() if lines]
     blocks.append(
         "\n".join(
-            f"[{each['number']}] {each['kind']} {each['url'] or each['date']}"
+            f"[{each['number']}] {each.get('origin') or each['kind']} {each['url'] or each['date']}"
             for each in report.sources
             if each["number"] in cited
         )

@@ -220,7 +220,9 @@ def _trend(company: Instrument, view: MarketView, history: Closes) -> Trend | No
         since = day - timedelta(days=days)
         if (pct := growth_pct(close, close_on(history, since))) is not None:
             moves.append(Move(label, since, pct, growth_pct(close_on(index, day), close_on(index, since))))
-    year = [each for each in history if each[0] >= day - YEAR]
+    # From the close that the year's move is measured from, so that a chart ends on the same figure.
+    before = [each for each in history if day - YEAR - LONGEST_GAP <= each[0] <= day - YEAR]
+    year = before[-1:] + [each for each in history if each[0] > day - YEAR]
     prices = [value for _, value in year]
     points = tuple((each, value, close_on(index, each)) for each, value in year)
     return Trend(STORED_PRICES, day, close, name, tuple(moves), year[0][0], max(prices), min(prices), points)

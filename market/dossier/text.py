@@ -3,6 +3,7 @@
 It holds outside text, so a prompt fences it.
 """
 
+import re
 from collections.abc import Iterable, Sequence
 
 from installation.clock import KST, day_of
@@ -12,6 +13,7 @@ from market.financials import Period
 
 UNITS = {"KRW": "원", "USD": "달러", "EUR": "유로", "JPY": "엔", "TWD": "대만달러", "CNY": "위안"}
 MISSING = "자료 없음"
+LONGEST_OPENING, HOLDINGS_NAMED = 300, 5
 
 
 def amount(value: float | None, currency: str) -> str:
@@ -97,9 +99,30 @@ def about(dossier: Dossier, summary: bool = True) -> str:
         said.category or dossier.sector,
         said.issuer,
         "" if said.expense_pct is None else f"총보수 연 {percent(said.expense_pct, 4)}",
-        said.summary[:300] if summary else "",
+        holdings(dossier),
+        opening(said.summary) if summary else "",
     ]
     return _sourced(parts, said.source, dossier.described_on)
+
+
+def holdings(dossier: Dossier) -> str:
+    largest = dossier.description.holdings[:HOLDINGS_NAMED] if dossier.description else ()
+    named = " · ".join(f"{name} {percent(weight)}" for name, weight in largest)
+    return named and f"많이 담은 종목 {named}"
+
+
+def opening(summary: str) -> str:
+    """As many whole sentences as fit, or else whole words."""
+    if len(summary) <= LONGEST_OPENING:
+        return summary
+    head = summary[:LONGEST_OPENING]
+    sentences = re.match(r".{60,}(?<!Inc)(?<!Ltd)(?<!Corp)[a-z가-힣)]\.(?= )", head)
+    return sentences[0] if sentences else f"{head.rsplit(' ', 1)[0]}…"
+
+
+def unsourced(line: str) -> str:
+    """For where the source is given by number."""
+    return re.sub(r" \[[^][]* \d{4}-\d\d-\d\d\]$", "", line)
 
 
 def trend(dossier: Dossier, labels: Sequence[str] = ()) -> str:

@@ -1,7 +1,9 @@
 """What Yahoo says of a US company or fund: its profile, analysts' target, results date, news and quarters."""
 
 import math
+import re
 from collections.abc import Callable
+from contextlib import suppress
 from datetime import date, datetime
 from typing import Any, TypeVar
 
@@ -15,7 +17,12 @@ from market.sources.http import ChangedReply, expecting
 
 T = TypeVar("T")
 
-LONGEST_SUMMARY = 600
+LONGEST_SUMMARY, MOST_HOLDINGS = 600, 10
+# Yahoo has no field for a fund's index, and an active fund's summary names one too: as its benchmark.
+FOLLOWS = re.compile(r"\b(?:track|correspond|replicat)", re.IGNORECASE)
+ACTIVE = re.compile(r"actively[- ]managed|outperform", re.IGNORECASE)
+INDEX = re.compile(r"\bthe ((?:(?:[A-Z0-9][\w&./'-]*|&) ){1,9}Index)\b")
+UNNAMED = re.compile(r"(?:Underlying|Target|Parent|Benchmark|Fund's) Index")
 ROWS = {
     "TotalRevenue": "revenue",
     "GrossProfit": "gross_profit",
@@ -41,10 +48,11 @@ def description(ticker: str) -> Description:
             raise ChangedReply("빈 응답")
         results = number("earningsTimestampStart") or number("earningsTimestamp")
         analysts = positive("numberOfAnalystOpinions")
+        summary, is_fund = plain_text(info.get("longBusinessSummary") or ""), info["quoteType"] == "ETF"
         return Description(
             source=YAHOO,
             name=plain_text(info.get("longName") or "")[:100],
-            summary=plain_text(info.get("longBusinessSummary") or "")[:LONGEST_SUMMARY],
+            summary=summary[:LONGEST_SUMMARY],
             sector=plain_text(info.get("sector") or ""),
             industry=plain_text(info.get("industry") or ""),
             country=plain_text(info.get("country") or ""),
@@ -58,11 +66,35 @@ def description(ticker: str) -> Description:
             analysts=int(analysts) if analysts else None,
             results_on=datetime.fromtimestamp(results, NEW_YORK).date() if results else None,
             results_estimated=bool(info.get("isEarningsDateEstimate")),
-            is_fund=info["quoteType"] == "ETF",
+            is_fund=is_fund,
+            tracks=index_named_in(summary) if is_fund else "",
             category=plain_text(info.get("category") or ""),
             issuer=plain_text(info.get("fundFamily") or ""),
             expense_pct=number("netExpenseRatio"),
+            holdings=_holdings(ticker) if is_fund else (),
         )
+
+
+def index_named_in(summary: str) -> str:
+    """The index that a fund's summary says it follows, if it says so of just one."""
+    if ACTIVE.search(summary):
+        return ""
+    sentences = re.split(r"(?<=[a-z)]\.)\s", re.sub("[®™℠]", "", summary))
+    named = {name for each in sentences if FOLLOWS.search(each) for name in INDEX.findall(each)}
+    named = {name for name in named if not UNNAMED.fullmatch(name)}
+    return named.pop()[:200] if len(named) == 1 else ""
+
+
+def _holdings(ticker: str) -> tuple[tuple[str, float], ...]:
+    """A fund of bonds or futures lists none."""
+    with suppress(yahoo.NoSuchData):
+        table = _ask(ticker, lambda share: share.get_funds_data().top_holdings)
+        return tuple(
+            (plain_text(name)[:60], round(part * 100, 2))
+            for name, part in table.values[:MOST_HOLDINGS]
+            if isinstance(name, str) and isinstance(part, float) and 0 < part <= 1
+        )
+    return ()
 
 
 def news(ticker: str) -> list[NewsItem]:
@@ -86,14 +118,9 @@ def news(ticker: str) -> list[NewsItem]:
 
 def facts(ticker: str) -> list[Fact]:
     """The last five quarters. Yahoo does not say when they were filed, so they are known from now on."""
-    info, *tables = _ask(
-        ticker,
-        lambda share: (
-            share.get_info(),
-            share.get_income_stmt(freq="quarterly"),
-            share.get_cash_flow(freq="quarterly"),
-        ),
-    )
+    info, *tables = _ask(ticker, lambda share: (share.get_info(), share.get_income_stmt(freq="quarterly")))
+    with suppress(yahoo.NoSuchData):  # some foreign companies give their cash flow only by the year
+        tables.append(_ask(ticker, lambda share: share.get_cash_flow(freq="quarterly")))
     now, today = clock.now(), clock.today()
 
     def fact(metric: str, end: date, value: float) -> Fact:

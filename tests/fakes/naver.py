@@ -307,6 +307,10 @@ class FakeNaver:
             "etfBaseIndex": "코스피 200",
             "issuerName": "가상운용(ETF)",
             "totalFee": 0.15,
+            "etfTop10MajorConstituentAssets": [
+                {"itemName": "삼성전자", "etfWeight": "32.73%"},
+                {"itemName": "NVIDIA CORP", "etfWeight": "-"},
+            ],
             "etfSummary": "지수를<br>따릅니다",
         }
 

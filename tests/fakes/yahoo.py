@@ -19,6 +19,7 @@ class FakeYahoo:
         self.charts = {}  # symbol -> rows of (date, open, high, low, close, volume), oldest first
         self.dividends = {}  # symbol -> {ex-date: amount}
         self.profiles = {}  # symbol -> the fields of its quote summary
+        self.holdings = {}  # a fund's symbol -> {name: fraction}
         self.stories = {}  # symbol -> (published, title)
         self.quarters = {}  # symbol -> {"TotalRevenue": {"2026-09-30": 1.0}}
         self.asked = []  # the address of each request
@@ -57,6 +58,15 @@ class FakeYahoo:
 
     def _about(self, url, params):
         symbol = url.path.rpartition("/")[2]
+        if "topHoldings" in (params or {}).get("modules", ""):
+            rows = [
+                {"symbol": name, "holdingName": name, "holdingPercent": part}
+                for name, part in self.holdings.get(symbol, {}).items()
+            ]
+            fund = {"quoteType": {"quoteType": "ETF"}, "summaryProfile": {}, "fundProfile": {}}
+            return {
+                "quoteSummary": {"result": [fund | ({"topHoldings": {"holdings": rows}} if rows else {})]}
+            }
         if "/quoteSummary/" in url.path:
             return {"quoteSummary": {"result": [{"summaryDetail": self.profiles[symbol]}], "error": None}}
         if url.path.endswith("/v7/finance/quote"):

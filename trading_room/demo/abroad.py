@@ -37,7 +37,7 @@ SHARES = {
     ORCA: Share(
         "범고래칩스", "반도체", 182, 7, "AI 가속기 주문이 2년 치 차 있다.", "큰 고객이 자체 칩으로 옮겨 간다."
     ),
-    LUMEN: Share("오로라클라우드", "데이터센터", 64, 4, "GPU 임대 계약이 길어지고 있다.", "가동률이 내린다."),
+    LUMEN: Share("오로라클라우드", "데이터센터", 64, 4),  # with no thesis, so that the manager drafts one
     BASKET: Share(
         "나무늘보 AI 인프라",
         "지수",

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pydantic import Field
 
 from agents.llm.gateway import Answer
+from agents.manager.research.results import quarter_name
 from installation.wording import percent, signed_percent
 from market.dossier import text
 from market.dossier.values import Dossier
@@ -12,6 +13,7 @@ from market.financials import trailing
 
 YEARS, WANTED_PCT, PLAIN_PER = 5, 10, 15
 STRONG_GROWTH, HIGH_MARGIN, THIN_MARGIN, DEAR, CHEAP, FAR, LOW_COST = 10, 15, 5, 1.2, 0.8, 10, 0.3
+TOP_HEAVY = 50
 
 
 class Claim(Answer):
@@ -86,7 +88,7 @@ def by_rules(dossier: Dossier) -> Analysis:
     figures, results = f"F{dossier.ticker}", f"Q{dossier.ticker}"
 
     def claims(source: str, *lines: str) -> list[Claim]:
-        return [Claim(text=line[:700], sources=[source]) for line in lines if line]
+        return [Claim(text=text.unsourced(line)[:700], sources=[source]) for line in lines if line]
 
     signs = [(good, claim) for good, line in _signs_in_results(dossier) for claim in claims(results, line)]
     signs += [(good, claim) for good, line in _signs_in_price(dossier) for claim in claims(figures, line)]
@@ -102,8 +104,8 @@ def by_rules(dossier: Dossier) -> Analysis:
     else:
         priced = text.valuation(dossier)
     return Analysis(
-        summary=" ".join([*leading, "숫자만 읽은 결과이며, 뉴스와 공시의 내용은 판단하지 않았습니다."]),
-        business=claims(figures, text.about(dossier)),
+        summary="\n".join([*leading, "숫자만 읽은 결과이며, 뉴스와 공시의 내용은 판단하지 않았습니다."]),
+        business=claims(figures, *_business(dossier)),
         numbers=claims(results, *map(text.period, latest))
         + claims(figures, text.trend(dossier, ("3개월", "1년"))),
         case_for=case_for,
@@ -113,11 +115,21 @@ def by_rules(dossier: Dossier) -> Analysis:
     )
 
 
+def _business(dossier: Dossier) -> list[str]:
+    if not (said := dossier.description):
+        return [dossier.sector and f"업종은 {dossier.sector}입니다."]
+    kind = "유형" if dossier.is_fund else "업종"
+    facts = {"추종 지수": said.tracks, kind: said.category or dossier.sector, "운용사": said.issuer}
+    named = ", ".join(f"{label} {value}" for label, value in facts.items() if value)
+    return [named, text.holdings(dossier), text.opening(said.summary)]
+
+
 def _signs_in_results(dossier: Dossier) -> Iterator[tuple[bool, str]]:
     if not (periods := dossier.quarters or dossier.years):
         return
     latest = periods[-1]
-    growth, margin, when = latest.revenue_growth_pct, latest.operating_margin_pct, f"{latest.end:%Y.%m} 결산"
+    growth, margin = latest.revenue_growth_pct, latest.operating_margin_pct
+    when = quarter_name(latest.period) if dossier.quarters else f"{latest.end}까지의 한 해"
     if growth is not None and not 0 <= growth < STRONG_GROWTH:
         yield (
             growth > 0,
@@ -151,6 +163,8 @@ def _signs_in_price(dossier: Dossier) -> Iterator[tuple[bool, str]]:
             cost <= LOW_COST,
             f"총보수는 연 {percent(cost, 4)}로 {'낮은' if cost <= LOW_COST else '높은'} 편입니다.",
         )
+    if (said := dossier.description) and (top := sum(weight for _, weight in said.holdings)) >= TOP_HEAVY:
+        yield False, f"상위 {len(said.holdings)}종목이 {percent(top)}를 차지해 몇 회사에 크게 좌우됩니다."
     if not (trend := dossier.trend):
         return
     for move in trend.moves[-1:]:
@@ -160,4 +174,4 @@ def _signs_in_price(dossier: Dossier) -> Iterator[tuple[bool, str]]:
                 f"{move.label} 수익률이 {trend.index}보다 {abs(gap):.1f}%p {'높' if gap > 0 else '낮'}습니다.",
             )
     if (fall := 100 - trend.close * 100 / trend.high) >= 2 * FAR:
-        yield False, f"{trend.since} 이후의 최고 종가보다 {percent(fall)} 아래에 있습니다."
+        yield False, f"{trend.since:%Y.%m} 이후의 최고 종가보다 {percent(fall)} 아래에 있습니다."

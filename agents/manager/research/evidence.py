@@ -38,6 +38,7 @@ class Source(Struct, frozen=True):
     url: str = ""
     substantive: bool = False  # more than a headline
     lean: int = 0  # 1: no ground for selling; -1: no ground for buying
+    origin: str = ""  # who published it
 
     @property
     def date(self) -> str:
@@ -148,6 +149,7 @@ def _results(dossier: Dossier) -> list[Source]:
             seen,
             seen,
             substantive=True,
+            origin=periods[0].source,
         )
     ]
 
@@ -179,6 +181,7 @@ def _figures(dossier: Dossier) -> list[Source]:
             (dossier.ticker,),
             dossier.as_of,
             substantive=bool(valued),
+            origin=said.source if (said := dossier.valuation or dossier.description) else "",
         )
     ]
 

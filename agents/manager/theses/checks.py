@@ -112,7 +112,7 @@ def read(check: Check, quarters: Sequence[Period], price: float | None, today: d
         return Reading(check, State.UNKNOWN, "믿을 만한 현재가 없음")
     room = (price - limit if check.kind is Kind.PRICE_BELOW else limit - price) / limit
     state = State.BROKEN if room < 0 else State.NEAR if room <= NEAR_PRICE else State.HOLDING
-    return Reading(check, state, f"주가 {check.priced(price)}")
+    return Reading(check, state, f"지금 {check.priced(price)}")
 
 
 def _read_quarters(check: Check, limit: float, quarters: Sequence[Period], today: date) -> Reading:

@@ -68,6 +68,11 @@ def fund(code: str) -> Description:
             issuer=plain_text(reply.get("issuerName") or "").removesuffix("(ETF)")[:100],
             summary=plain_text(reply.get("etfSummary") or "")[:600],
             expense_pct=figure(reply.get("totalFee")),
+            holdings=tuple(
+                (plain_text(row["itemName"])[:60], weight)
+                for row in (reply.get("etfTop10MajorConstituentAssets") or [])[:10]
+                if (weight := figure(row.get("etfWeight")))  # shares held abroad come with none
+            ),
         )
 
 

@@ -10,7 +10,7 @@ from installation import clock, secrets
 from market.dossier import collect, loading, text
 from market.financials import EDGAR, Fact, quarters_from, years_from
 from market.models import Statement
-from market.sources import dart, health
+from market.sources import dart, health, yahoo_company
 from market.sources.articles import document_text
 from market.sources.collect import company, listing
 from market.view import MarketView
@@ -242,10 +242,44 @@ def test_without_a_contact_edgar_is_not_asked(edgar, monkeypatch):
 def test_etfs_say_what_they_track_and_cost(naver, yahoo):
     naver.add("069500", "KODEX 200", 55_000, group="EF")
     yahoo.profiles["QQQ"] = {"quoteType": "ETF", "category": "Large Growth", "netExpenseRatio": 0.2}
+    yahoo.profiles["QQQ"]["longBusinessSummary"] = "It aims to track the NASDAQ-100 Index®."
+    yahoo.holdings["QQQ"] = {"NVIDIA Corp": 0.0912, "Apple Inc": 0.08}
+    yahoo.profiles["GLD"] = {"quoteType": "ETF", "netExpenseRatio": 0.4}
     listing.refresh()
-    collect.refresh(["069500", "QQQ"])
+    collect.refresh(["069500", "QQQ", "GLD"])
+    assert "추종 지수 NASDAQ-100 Index" in text.brief(now("QQQ"))
+    assert now("QQQ").description.holdings == (("NVIDIA Corp", 9.12), ("Apple Inc", 8.0))
+    assert now("069500").description.holdings == (("삼성전자", 32.73),)
+    assert now("GLD").description.expense_pct == 0.4 and not now("GLD").gaps
     assert "추종 지수 코스피 200, 가상운용, 총보수 연 0.15%" in text.brief(now("069500"))
     assert "총보수 연 0.2%" in text.brief(now("QQQ")) and not now("QQQ").gaps
+
+
+@pytest.mark.parametrize(
+    ("summary", "index"),
+    [
+        (
+            "It tracks the Dow Jones U.S. Dividend 100™ Index. It is not diversified.",
+            "Dow Jones U.S. Dividend 100 Index",
+        ),
+        (
+            "Built to replicate the Standard & Poor's 500 Index, a list of large firms.",
+            "Standard & Poor's 500 Index",
+        ),
+        ("It tracks the Underlying Index.", ""),
+        ("It sells calls on the S&P 500 Index. It tracks no index.", ""),
+        ("An actively managed fund whose risk should track the S&P 500 Index.", ""),
+        ("It tracks a part of the Russell 1000 Index and of the Russell 2000 Index.", ""),
+    ],
+)
+def test_an_index_is_named_only_where_the_fund_follows_it(summary, index):
+    assert yahoo_company.index_named_in(summary) == index
+
+
+def test_quarters_are_kept_when_yahoo_has_no_cash_flow(yahoo):
+    yahoo.profiles["TSM"] = {"quoteType": "EQUITY", "financialCurrency": "TWD"}
+    yahoo.quarters["TSM"] = {"TotalRevenue": {"2026-09-30": 9e11}}
+    assert [(each.metric, each.value) for each in yahoo_company.facts("TSM")] == [("revenue", 9 * 10**11)]
 
 
 def test_navers_restatement_does_not_reach_back(naver, move):

@@ -29,6 +29,7 @@ def laid_out(dossier: Dossier) -> dict[str, Any]:
         "prices": {
             name: text.share_price(value, dossier.currency) for name, value in prices.items() if value
         },
+        "summary": text.opening(dossier.description.summary) if dossier.description else "",
         "trend_chart": _against_index(dossier, trend) if trend else None,
         "per_chart": past
         and {
@@ -48,11 +49,11 @@ def _against_index(dossier: Dossier, trend: Trend) -> dict[str, Any]:
     lines = [
         {
             "name": dossier.name,
-            "points": [(day, round(close * 100 / first - 100, 2)) for day, close, _ in points],
+            "points": [(day, round(close * 100 / first - 100, 1)) for day, close, _ in points],
         }
     ]
     if first_index:
-        index = [(day, round(level * 100 / first_index - 100, 2)) for day, _, level in points if level]
+        index = [(day, round(level * 100 / first_index - 100, 1)) for day, _, level in points if level]
         lines.append({"name": trend.index, "points": index})
     return {"lines": lines, "unit": "percent"}
 
@@ -62,9 +63,10 @@ def _results(periods: Sequence[Period]) -> dict[str, Any]:
     periods = [each for each in periods if each.currency == currency][-PERIODS_SHOWN:]
     largest = max(abs(each.revenue or each.net_profit or 0) for each in periods)
     size, unit = next((size, unit) for least, size, unit in SCALES if largest >= least)
+    digits = 0 if largest >= 1000 * size else 1
 
     def scaled(period: Period, figure: str) -> float | None:
-        return None if (value := getattr(period, figure)) is None else round(value / size, 2)
+        return None if (value := getattr(period, figure)) is None else round(value / size, digits)
 
     figures = ("revenue", "operating_profit", "net_profit", "operating_cash_flow", "free_cash_flow")
     drawn = {"매출": "revenue", "영업이익": "operating_profit", "잉여현금흐름": "free_cash_flow"}
@@ -75,7 +77,7 @@ def _results(periods: Sequence[Period]) -> dict[str, Any]:
     ]
     return {
         "unit": f"{unit} {text.UNITS.get(currency, currency)}",
-        "digits": 0 if largest >= 1000 * size else 1,
+        "digits": digits,
         "chart": {"lines": lines, "unit": "number"} if len(periods) > 1 else None,
         "rows": [(each, {figure: scaled(each, figure) for figure in figures}) for each in periods[::-1]],
         "has_cash_flow": any(each.operating_cash_flow is not None for each in periods),
