@@ -20,6 +20,7 @@ from ledger.portfolio import Portfolio
 from ledger.reasons import Barred
 from ledger.sizing import By, Intent
 from ledger.terms import SELL
+from market.money import KRW
 
 EVERYTHING = Decimal(1)
 
@@ -143,9 +144,12 @@ def _idle(ticker: str, portfolio: Portfolio) -> list[int]:
 
 def _is_reached(desk: Desk, ticker: str, portfolio: Portfolio) -> bool:
     """By the share's own currency, so the exchange rate alone neither fires a stop nor hides one."""
-    stop, quote = portfolio.own_stop(ticker), desk.market.quotes.get(ticker)
-    if stop and quote and quote.rate and stop.currency is quote.own.currency:
-        return quote.own <= stop
+    if (stop := portfolio.own_stop(ticker)) is None:
+        return False
+    if stop.currency is KRW:
+        return 0 < desk.prices.get(ticker, 0) <= stop.units
+    if stop and (quote := desk.market.quotes.get(ticker)) and quote.dollars:
+        return quote.dollars <= stop
     return 0 < desk.prices.get(ticker, 0) <= (portfolio.stop_price(ticker) or 0)
 
 
