@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from django.db import transaction
 
+from agents.dossier import portfolio as portfolio_dossier
 from agents.manager import price_alerts, reporting, requests, standing_orders
 from agents.manager.models import Memo
 from agents.manager.theses import drafting
@@ -179,6 +180,14 @@ def _performance(words: str) -> Done:
     return Done("\n".join([*period_lines(period), *named]), link)
 
 
+def _exposure(_: str) -> Done:
+    view = MarketView(clock.now())
+    if not (portfolio := records.load_portfolio(view)).book.positions:
+        raise Problem("보유 종목이 없습니다.")
+    told = portfolio_dossier.load(portfolio, view).text
+    return Done(told or "테마나 업종을 아는 종목이 없고, 함께 움직이는 종목도 찾지 못했습니다.", "/")
+
+
 def _days(span: str, today: date) -> tuple[date, date]:
     week, month, year = today - timedelta(days=today.weekday()), today.replace(day=1), date(today.year, 1, 1)
     return {
@@ -292,6 +301,15 @@ ERRANDS = [
         rf"(?:(?:{SPAN})\s*)?(?:성과|수익률)[은는]?(?:\s*(?:어때요?|(?:알려|보여){PLEASE}))?",
         "",
         _performance,
+    ),
+    Errand(
+        "exposure",
+        "어디에 몰려 있어?",
+        "",  # a model has it in its prompt
+        rf"어디에?\s*(?:몰려|쏠려)\s*있(?:어요?|나요?|지)|(?:쏠림|(?:테마|업종|섹터|국가|통화)별?\s*비중)[은는]?"
+        rf"(?:\s*(?:어때요?|(?:알려|보여){PLEASE}))?",
+        "",
+        _exposure,
     ),
 ]
 

@@ -169,8 +169,10 @@ def in_words(report: ResearchReport) -> str:
             for each in shown
         ]
 
-    parts = {title: claims(name) for name, title in SENT.items()} | {
-        "가격에 담긴 기대": [*claims("priced_in"), *analysis.assumed(dossier)[:1]],
+    titles = SENT | ({"business": "담은 것"} if dossier.is_fund else {})
+    parts = {title: claims(name) for name, title in titles.items()} | {
+        SENT["case_against"]: claims("case_against") or ["찾지 못했습니다. 위험이 없다는 뜻은 아닙니다."],
+        "가격에 담긴 기대": [*claims("priced_in"), *analysis.assumed(dossier)],
         "논리 점검": [each.text for each in report.readings],
         "지난 보고서 뒤로": [*report.changes, *claims("changed")],
     }

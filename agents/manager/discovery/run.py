@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 from datetime import timedelta
 from decimal import Decimal
+from textwrap import shorten
 
 from django.db import transaction
 
@@ -24,6 +25,7 @@ from market import listing
 from market.view import MarketView
 
 AFTER_OPEN = timedelta(hours=1)
+LONGEST_SAID = 100
 NO_SOURCE = "모델이 추천했지만 확인할 수 있는 출처가 하나도 없습니다."
 NOT_ASKED_AGAIN_FOR = timedelta(days=27)
 
@@ -182,7 +184,10 @@ def _announcement(discovery: Discovery, picks: Sequence[Pick]) -> str:
     lines = [
         f"{pick.rank}. {names[pick.ticker]} {pick.score:.0f}점{' · 추천' if pick.backed else ''}"
         + (" (출처 미확인, 안건 없음)" if pick.refusal == NO_SOURCE else "")
+        + (f" · {shorten(pick.thesis, LONGEST_SAID, placeholder='…')}" if pick.thesis else "")
         for pick in picks
     ]
     title = f"종목 발굴: 유니버스 {discovery.universe}종목에서 {len(picks)}종목을 골랐습니다."
+    if picks and not (discovery.failure or any(pick.backed for pick in picks)):
+        title += " 그중에 추천할 종목은 없습니다."
     return "\n".join(filter(None, [title, *lines, discovery.failure]))

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
+from agents.dossier import portfolio as portfolio_dossier
 from agents.manager.models import Verdict
 from agents.manager.research.results import Results, results_of
 from agents.manager.review.answer import HoldingView, ReviewAnswer
@@ -11,6 +12,7 @@ from installation.wording import percent, signed_percent
 from ledger.performance.scales import Scales, book_scales
 from ledger.portfolio import Portfolio
 from ledger.terms import Plan, Strategy
+from market.dossier.loading import descriptions
 from market.money import Money, beside
 from market.quotes import Price
 from market.view import MarketView
@@ -42,8 +44,9 @@ def review(
     views, results = [], results_of(names, view)
     since = min((each.review.at for each in previous.values()), default=view.at).date()
     prices, scales = view.dated_prices(names), book_scales(since)
+    funds = {ticker for ticker, (_, said) in descriptions(names, view).items() if said.is_fund}
     for ticker in names:
-        found = _judge(ticker, portfolio, results.get(ticker))
+        found = _judge(ticker, portfolio, results.get(ticker), ticker in funds)
         cited = [found.source + ticker] if found.source else []
         if broken and ticker in broken and found.verdict not in ("축소", "정리"):
             key, words = broken[ticker]
@@ -69,6 +72,11 @@ def review(
         f"{verdict} {count}" for verdict, count in Counter(each.verdict for each in views).items()
     )
     cash = percent(portfolio.share_of_equity(portfolio.cash))
+    crowded = "".join(
+        f" {group.name} {len(group.tickers)}종목이 총자산의 {percent(group.pct)}입니다."
+        for group in portfolio_dossier.load(portfolio, view).exposures[portfolio_dossier.THEME]
+        if group.is_concentrated
+    )
     unwritten = [
         name for ticker, name in names.items() if not portfolio.plans.get(ticker, Plan(ticker)).thesis
     ]
@@ -78,7 +86,7 @@ def review(
         if each.verdict != Verdict.Stance.KEEP
     ]
     return ReviewAnswer(
-        summary=f"보유 {len(views)}종목을 비중과 분기 실적으로 점검했습니다({counts}). 현금은 {cash}입니다.",
+        summary=f"보유 {len(views)}종목을 비중과 분기 실적으로 점검했습니다({counts}). 현금은 {cash}입니다.{crowded}",
         holdings=views,
         questions=[
             *(f"{name}: 투자 논리가 비어 있습니다. 왜 갖고 있습니까?" for name in unwritten),
@@ -88,7 +96,7 @@ def review(
     )
 
 
-def _judge(ticker: str, portfolio: Portfolio, results: Results | None) -> Finding:
+def _judge(ticker: str, portfolio: Portfolio, results: Results | None, is_fund: bool = False) -> Finding:
     plan = portfolio.plans.get(ticker, Plan(ticker))
     weight, limit = portfolio.weight(ticker), portfolio.principles.max_weight_pct
     if plan.suspended or ticker not in portfolio.prices:
@@ -120,6 +128,9 @@ def _judge(ticker: str, portfolio: Portfolio, results: Results | None) -> Findin
             f"매입가보다 {percent(loss)} 낮은데, 규칙으로는 그 까닭을 알 수 없습니다.",
             "하락 원인이 확인되면",
         )
+    if is_fund:
+        reason = "ETF라 분기 실적은 보지 않습니다. 비중과 손익에는 걸리는 것이 없습니다."
+        return Finding("유지", reason, "비중이 한도를 넘거나 크게 내리면", source="F")
     if not results:
         return Finding("보류", "분기 실적 자료가 없어 논리를 점검하지 못했습니다.", "분기 실적이 들어오면")
     worsening = "매출이 전년보다 줄고 영업이익이 30% 넘게 줄면"

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 from datetime import timedelta
 from decimal import Decimal
+from textwrap import shorten
 
 from django.db import transaction
 
@@ -28,6 +29,8 @@ from market import listing
 from market.feed import current_feed
 from market.sources import health
 from market.view import MarketView
+
+LONGEST_SAID = 200
 
 LONGEST_GAP = timedelta(days=4)
 NOT_ASKED_AGAIN_FOR = timedelta(days=90)
@@ -59,7 +62,7 @@ def attend() -> Review | None:
         sitting.propose(review)
         changes.announce("review")
         if asked:
-            intake.report(_announcement(review), link=f"/reviews/{review.pk}/")
+            intake.report(_announcement(review, sitting.names), link=f"/reviews/{review.pk}/")
         return review
 
 
@@ -196,8 +199,19 @@ def _digest(values: Iterable[object]) -> str:
     return hashlib.sha256(repr(list(values)).encode()).hexdigest()[:16]
 
 
-def _announcement(review: Review) -> str:
+def _announcement(review: Review, names: Mapping[str, str]) -> str:
+    """Whole enough for Telegram, where the page may be out of reach. What is merely kept is only named."""
     if review.failure:
         return f"요청하신 리뷰를 하지 못했습니다. {review.failure}"
-    counts = Counter(review.verdicts.order_by("pk").values_list("stance", flat=True))
-    return f"요청하신 리뷰를 마쳤습니다: {', '.join(f'{stance} {count}' for stance, count in counts.items())}"
+    verdicts = list(review.verdicts.order_by("pk"))
+    counts = ", ".join(f"{stance} {count}" for stance, count in Counter(v.stance for v in verdicts).items())
+    kept = [names[each.ticker] for each in verdicts if each.stance == Verdict.Stance.KEEP]
+    lines = [
+        f"· {names[each.ticker]} {each.stance}: {shorten(each.reason, LONGEST_SAID, placeholder='…')}"
+        + (f" ({each.card}번 안건)" if each.card else "")
+        for each in verdicts
+        if each.stance != Verdict.Stance.KEEP
+    ]
+    lines += [f"· 유지: {', '.join(kept)}"] if kept else []
+    blocks = [f"요청하신 리뷰를 마쳤습니다: {counts}", review.summary, "\n".join(lines), *review.notes]
+    return "\n\n".join(filter(None, blocks))

@@ -1,15 +1,18 @@
 from datetime import date
+from unittest.mock import Mock
 
 import pytest
 
-from agents.manager import conversation, errands, requests
+from agents.manager import conversation, errands, reporting, requests
 from agents.manager.models import Memo, Review
 from approvals.models import Message
-from installation import jobs
+from installation import clock, jobs
 from ledger import records
-from market.models import Instrument
+from ledger.models import UniverseMember
+from market.models import Instrument, Profile
 from tests.agents.manager.test_conversation import answer, chat
 from tests.scene import HYNIX, SAMSUNG
+from trading_room.work.registry import run_pending
 
 KAKAO = "035720"
 
@@ -104,3 +107,27 @@ def test_a_model_may_choose_an_errand_only_if_the_owner_spoke_of_it(scene, kakao
     chat(scene, "카카오가 눈에 밟히네, 앞으로 지켜보자")
     assert KAKAO in records.load_plans()
     assert not Memo.objects.exists()
+
+
+def test_exposure_is_told_on_request_and_by_a_review_on_rules_which_keeps_a_fund(scene):
+    fund = {"source": "네이버", "is_fund": True, "tracks": "코스피 200"}
+    Profile.objects.create(ticker=HYNIX, seen_at=clock.now(), description=fund)
+    scene.hold(SAMSUNG, 40)
+    scene.hold(HYNIX, 52)
+    UniverseMember.objects.update(theme="메모리")
+
+    chat(scene, "어디에 몰려 있어?")
+    assert "반도체 40%(2종목)" in scene.said[-1]
+    chat(scene, "리뷰해줘")
+    run_pending()
+    assert "반도체 2종목이 총자산의 40%" in scene.said[-1] and "유지: SK하이닉스" in scene.said[-1]
+
+
+def test_a_report_fetches_even_a_stock_that_is_followed(scene, monkeypatch):
+    scene.hold(SAMSUNG, 1)
+    asked = []
+    monkeypatch.setattr(reporting, "clock", Mock(wraps=clock, is_simulated=lambda: False))
+    monkeypatch.setattr(reporting.collect, "fetch", lambda ticker, _: asked.append(ticker) or [])
+    chat(scene, "삼성전자 분석해줘")
+    run_pending()
+    assert asked == [SAMSUNG]

@@ -147,7 +147,8 @@ def test_each_other_trigger(reviewed, change, expected):
 def test_the_owner_can_ask_at_any_hour(reviewed):
     clock.simulate(clock.at(TUESDAY, 2))
     assert [review_now().automatic for _ in range(3)] == [False] * 3
-    assert reviewed.said[-1] == "요청하신 리뷰를 마쳤습니다: 보류 1"
+    assert reviewed.said[-1].startswith("요청하신 리뷰를 마쳤습니다: 보류 1")
+    assert "삼성전자 보류: 수요를 확인했습니다." in reviewed.said[-1]
     assert run.attend() is None
 
 

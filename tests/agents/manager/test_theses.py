@@ -237,3 +237,9 @@ def test_the_demo_has_checks_and_reports(demo):
     found = watching.readings(held, MarketView(clock.now()))
     assert found
     assert State.BROKEN not in {reading.state for _, reading in found}
+    assert drafting.all_waiting().exists()
+    for report in ResearchReport.objects.all():
+        facts = report.facts
+        assert (
+            facts.description.holdings if facts.is_fund else len(facts.quarters) >= 8 and facts.valuation.per
+        )
