@@ -15,7 +15,7 @@ from market.money import USD, Currency, Money
 
 @dataclass(frozen=True)
 class Command:
-    action: str  # approve, together, reject, revise, withdraw, revive, fill, pause, status, standing, cards or help
+    action: str  # approve, reject, revise, withdraw, revive, fill, pause, status, standing, cards or help
     numbers: tuple[int, ...] = ()
     reason: str = ""
     shares: int | None = None  # of a fill: None for all of them, 0 for no more
@@ -65,12 +65,12 @@ _SHARES = r"(?P<shares>[0-9]{1,9}|[1-9][0-9]{0,2}(?:,[0-9]{3}){1,2})\s*주"
 _AT = rf"(?:[\s,@]*(?:주당\s*)?(?P<price>{PRICE})에?)"
 _SURE = r"(?:\s+(?P<sure>확인))?"
 
+_APPROVE_ALL = re.compile(rf"(?:(?:안건\s*)?{_ALL}\s*승인{_DO}|/?approve{_BOT}\s+all){_END}", re.IGNORECASE)
 _GRAMMAR = [
     (action, re.compile(pattern, re.IGNORECASE | re.DOTALL))
     for action, pattern in (
         ("approve", rf"{_TARGET}승인{_DO}{_END}"),
         ("approve", rf"(?:/?approve{_BOT}|/승인)\s+{_PLAIN_LIST}{_END}"),
-        ("together", rf"(?:(?:안건\s*)?{_ALL}\s*승인{_DO}|/?approve{_BOT}\s+all){_END}"),
         ("reject", rf"{_TARGET}(?:반려|거절|거부)(?:\s*시켜(?:\s*(?:줘요?|주세요))?|{_DO}){_REASON}"),
         ("reject", rf"/?reject{_BOT}\s+{_PLAIN_LIST}{_REASON}"),
         ("revise", rf"{_TARGET}수정(?:\s*요청)?{_DO}{_REASON}"),
@@ -182,6 +182,11 @@ def parse(text: str) -> Command | None:
         if match := pattern.fullmatch(line):
             return _command(action, match, own_words)
     return None
+
+
+def asks_for_the_list(text: str) -> bool:
+    """전부 승인 names no card, so it is no command: it only asks to see what could be approved together."""
+    return bool(_APPROVE_ALL.fullmatch(_composed(text).translate(_FULL_WIDTH)))
 
 
 def _composed(text: str) -> str:

@@ -48,6 +48,8 @@ def hear(line: Line) -> None:
         raise Problem(f"메시지는 {LONGEST_LINE:,}자까지 보낼 수 있습니다(지금 {len(line.text):,}자).")
     if command := commands.parse(line.text):
         _obey(line, command)
+    elif commands.asks_for_the_list(line.text):
+        _list_cards(line)
     elif trade := own_trades.read(line.text):
         _record(line, trade)
     else:
@@ -77,11 +79,6 @@ def _obey(line: Line, command: Command) -> None:
             if _store(line):
                 door.revive(desk, command.numbers, line.channel)
         return
-    if command.action == "together":
-        with door.reviewing() as desk:
-            if asked := _store(line):
-                together.offer(desk, asked)
-        return
     with door.deciding(command.numbers if command.action == "approve" else ()) as desk:
         if not _store(line):
             return
@@ -97,6 +94,12 @@ def _obey(line: Line, command: Command) -> None:
             messages.note(describe.status(desk))
         else:
             messages.note(describe.live_cards(desk) if command.action == "cards" else describe.HELP)
+
+
+def _list_cards(line: Line) -> None:
+    with door.reviewing() as desk:
+        if asked := _store(line):
+            together.offer(desk, asked)
 
 
 def _record(line: Line, trade: own_trades.OwnTrade) -> None:

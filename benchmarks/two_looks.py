@@ -63,7 +63,7 @@ class Phone:
         from approvals.telegram import checklist
         from approvals.telegram.models import Outgoing
 
-        if len(load_desk().open_cards()) > 1:
+        if load_desk().open_cards():
             row = Outgoing.objects.filter(ticks__isnull=False, state=Outgoing.State.LIVE).last()
             while row and row.telegram_id and (found := checklist.of(row)).ticked:
                 if not joint.clash_of(load_desk(), found.ticked):
@@ -85,7 +85,7 @@ def _sort_of(row: "Outgoing") -> str:
     from approvals.models import Message
 
     message = Message.objects.get(pk=row.message)
-    if row.ticks:
+    if row.ticks and not row.text:
         return "list"
     if message.proposal and message.proposal.card.is_stop:
         return "stop"
@@ -133,7 +133,7 @@ def _ticks(days: list[date]) -> Iterator[datetime]:
     now = clock.at(days[0])
     while now < clock.at(days[-1], 22):
         now += timedelta(minutes=5)
-        in_session = now.date() in days and "09:00" <= f"{now:%H:%M}" <= "15:40"
+        in_session = now.date() in days and "09:00" <= f"{now:%H:%M}" <= "15:55"
         if in_session or not now.minute or f"{now:%H:%M}" in LOOKS:
             yield now
 

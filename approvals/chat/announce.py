@@ -1,13 +1,20 @@
 """The room's account of what happened at the desk."""
 
+from datetime import timedelta
+
 from approvals.chat import describe, messages, todos
 from approvals.chat.describe import Names
 from approvals.core.cards import Status
 from approvals.core.events import Action, BlockEvent, CardEvent, EntryEvent, Event, OrderEvent
 from approvals.models import Message
 from installation.clock import day_of
+from installation.problems import codes_of
 from ledger.guard import LAYER_NAMES
+from ledger.reasons import Barred
+from market.calendar import load_calendar
+from market.conditions import Conditions
 
+LATE_OPENING = timedelta(minutes=10)
 ASKS = (Action.RAISED, Action.REPRICED, Action.REMINDED)
 WENT_WRONG = (Status.UNKNOWN, Status.REFUSED, Status.UNFILLED, Status.PARTIAL)
 
@@ -21,7 +28,7 @@ def announce(event: Event, names: Names) -> None:
         case EntryEvent(entry, _, number, order) if order:
             text = describe.fill_report(entry, order, names)
             messages.post(Message.Role.SYSTEM, Message.Kind.FILL, text, proposal_id=number, at=entry.at)
-        case BlockEvent(at, block, _, stop):
+        case BlockEvent(at, block, _, stop) if not _is_before_the_first_trade(event):
             name = names.get(block.ticker, block.ticker)
             what = f"{name} {block.side.label}"
             text = f"안전장치({block.layer} {LAYER_NAMES[block.layer]})가 {what}를 막았습니다. {block.reason}"
@@ -31,12 +38,25 @@ def announce(event: Event, names: Names) -> None:
             messages.fault(text, key=key, link="/blocks/", at=at)
 
 
+def _is_before_the_first_trade(event: BlockEvent) -> bool:
+    """An opening auction can run late, which is no fault. An order that is never sent lapses, and that rings."""
+    if not event.number or Barred.EARLIER_SESSION not in codes_of(event.block.reason):
+        return False
+    return (
+        event.at - Conditions(event.at, load_calendar()).session_of(event.block.ticker).opens < LATE_OPENING
+    )
+
+
 def _card(event: CardEvent, names: Names) -> None:
     card, action = event.card, event.action
     about = f"{card.number}번 {describe.headline(card, names)}"
     if event.said:
         kind, text = Message.Kind.FAULT if event.rings else Message.Kind.NOTE, f"{card.number}번 {event.said}"
-    elif action is Action.WATCHED:
+    elif action is Action.WATCHED or (
+        card.status is Status.WAITING
+        and action is Action.PROGRESSED
+        and Barred.EARLIER_SESSION in card.note_codes
+    ):
         return
     elif action in ASKS:
         kind, text = (

@@ -25,7 +25,7 @@ def offer(desk: Desk, asked: Message) -> None:
 
 
 def effect_lines(effect: joint.Joint) -> list[str]:
-    lines = [f"{each.name} 비중 {percent(each.before)} → {percent(each.after)}" for each in effect.weights]
+    lines = [f"⚠️ {effect.clash} 몇 건을 빼 주세요."] if effect.clash else []
     if effect.cash_after == effect.cash_before:
         lines.append(f"현금 {short_won(effect.cash_before)} 그대로")
     else:
@@ -33,6 +33,6 @@ def effect_lines(effect: joint.Joint) -> list[str]:
         lines.append(f"현금 {short_won(effect.cash_before)} → {after}")
     if effect.set_aside:
         lines.append(f"예약 매수에 묶어 둘 {short_won(effect.set_aside)}을 뺀 금액입니다.")
-    if effect.clash:
-        lines.append(f"⚠️ {effect.clash} 몇 건을 빼 주세요.")
-    return lines
+    return lines + [
+        f"{each.name} 비중 {percent(each.before)} → {percent(each.after)}" for each in effect.weights
+    ]

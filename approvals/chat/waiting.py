@@ -4,6 +4,7 @@ import re
 from datetime import datetime, time, timedelta
 from typing import ClassVar
 
+from django.db.models import Q
 from pydantic import Field, field_validator
 
 from approvals.core.cards import UNDECIDED, Status
@@ -12,6 +13,7 @@ from installation import clock
 from installation.preferences import Preferences
 
 BRIEFING_KEY = "briefing:"
+ROUTINE_KEY = "routine:"  # starts the key of other words that can wait
 MOST_TIMES = 6
 # What the owner asked for a moment ago is answered at once.
 PRESENT_FOR = timedelta(minutes=15)
@@ -57,6 +59,8 @@ class BriefingPreferences(Preferences):
 
 
 def is_routine_report(message: Message) -> bool:
+    if (message.key or "").startswith(ROUTINE_KEY):
+        return True
     return message.kind == Message.Kind.REPORT and bool(ROUTINE_REPORT.fullmatch(message.link))
 
 
@@ -93,5 +97,7 @@ def _owner_is_present(at: datetime) -> bool:
 
 def routine_reports(since: datetime) -> list[str]:
     """The first line of each, oldest first."""
-    reports = Message.objects.filter(kind=Message.Kind.REPORT, at__gt=since).order_by("pk")
+    reports = Message.objects.filter(
+        Q(kind=Message.Kind.REPORT) | Q(key__startswith=ROUTINE_KEY), at__gt=since
+    ).order_by("pk")
     return [each.text.partition("\n")[0] for each in reports if is_routine_report(each)]

@@ -1,6 +1,7 @@
 """One message that lists cards to tick, with their joint effect and one button to approve them."""
 
 import re
+from collections import defaultdict
 from hashlib import sha256
 from typing import NamedTuple
 
@@ -11,13 +12,14 @@ from approvals.core import joint
 from approvals.core.cards import Card, Status
 from approvals.loading import load_desk
 from approvals.models import Proposal
+from approvals.reasons import Why
 from approvals.telegram import layout
 from approvals.telegram.models import Outgoing
 from installation import clock
 
 BUTTON = re.compile(r"(tick|untick):([0-9]{1,9}):[0-9]{1,9}|(together):([0-9a-f]{16})")
-# Of Telegram's 4,096 UTF-16 units. The rest is for the joint effect, which has a shorter line for each leg.
-CARD_UNITS = 2_800
+# Of Telegram's 4,096 UTF-16 units: up to the end of the cards, and of their joint effect.
+CARD_UNITS, BODY_UNITS = 2_800, 3_400
 LONGEST_LABEL = 40
 TITLE = "함께 승인"
 
@@ -52,25 +54,29 @@ class Checklist(NamedTuple):
         return bool(self.shown) or any(card.status is Status.VOID for card in self.others)
 
 
-def new_row(message: int, rings: bool) -> Outgoing:
+def new_row(message: int) -> Outgoing:
     """Of every open card. One that is raised later never joins it."""
     numbers = Proposal.objects.filter(status=Status.OPEN).values_list("number", flat=True)
-    return Outgoing(message=message, title=TITLE, rings=rings, ticks=dict.fromkeys(map(str, numbers), True))
+    return Outgoing(message=message, title=TITLE, ticks=dict.fromkeys(map(str, numbers), True))
 
 
 def of(row: Outgoing) -> Checklist:
-    found, room = Checklist([], []), CARD_UNITS
+    found, room = Checklist([], []), CARD_UNITS - _units(row.text)
     threads = {key: _last_of(int(key)) for key in row.ticks}
     for key in sorted(threads, key=lambda each: (not threads[each].is_stop, int(each))):
         card = threads[key]
         if card.is_open(clock.now()):
             title, text = layout.card_text(card, listed=True)
-            if (units := len((title + text).encode("utf-16-le")) // 2 + 8) <= room:
+            if (units := _units(f"✅ {title}\n{text}\n\n")) <= room:
                 found.shown.append(Item(key, card, row.ticks[key], title, text))
                 room -= units
                 continue
         found.others.append(card)
     return found
+
+
+def _units(text: str) -> int:
+    return len(text.encode("utf-16-le")) // 2
 
 
 def _last_of(number: int) -> Card:
@@ -97,11 +103,13 @@ def buttons(checklist: Checklist, armed: bool) -> layout.Buttons:
 
 
 def foot(checklist: Checklist) -> str:
-    lines = [
-        f"{card.number}번 "
-        + ("자리가 없어 뺐습니다. 따로 결정해 주세요." if card.is_open(clock.now()) else card.status.label)
-        for card in checklist.others
-    ]
+    by_standing = defaultdict(list)
+    for card in checklist.others:
+        said = "자리가 없어 뺐습니다. 따로 결정해 주세요." if card.is_open(clock.now()) else card.status.label
+        if card.status is Status.WAITING and set(card.note_codes) == {Why.UNTIL_THE_OPEN}:
+            said += f". {Why.UNTIL_THE_OPEN()}"
+        by_standing[said].append(f"{card.number}번")
+    lines = [f"{', '.join(numbers)}: {said}" for said, numbers in by_standing.items()]
     if checklist.shown:
         lines.append(
             f"뺀 안건은 그대로 기다립니다. 반려는 '{checklist.shown[0].card.number}번 반려'처럼 보내세요."
@@ -109,15 +117,16 @@ def foot(checklist: Checklist) -> str:
     return "\n".join(lines)[: layout.LONGEST_NOTE]
 
 
-def text(checklist: Checklist) -> str:
+def text(checklist: Checklist, after: str) -> str:
+    """What stands in the message after its own words, which may be a briefing."""
     parts = [f"{'✅' if each.ticked else '⬜'} {each.title}\n{each.text}" for each in checklist.shown]
     desk = load_desk()
     if cards := [card for card in checklist.ticked if card.number in desk.cards]:
         lines = together.effect_lines(joint.effect(desk, cards))
         parts.append("\n".join([f"고른 {len(cards)}건을 승인하면", *lines]))
     elif not checklist.shown:
-        parts = [layout.card_text(card)[0] for card in checklist.others]
-    return "\n\n".join(parts)[: layout.PART_UNITS + layout.LONGEST_NOTE]
+        parts = ["\n".join(layout.card_text(card)[0] for card in checklist.others)]
+    return "\n\n".join(parts)[: BODY_UNITS - _units(after)]
 
 
 def mark_shown(cards: list[Card]) -> None:

@@ -69,14 +69,19 @@ async def post(bot: Bot, chat_id: int, letter: Letter) -> int | None:
     row = letter.row
     try:
         return await _post(
-            bot, chat_id, letter, layout.as_html(row.title, row.text, row.quoted, letter.foot), "HTML"
+            bot,
+            chat_id,
+            letter,
+            layout.as_html(row.title, row.text, row.quoted, letter.foot, letter.listing),
+            "HTML",
         )
     except BadRequest as error:
         if "not modified" in error.message:
             return row.telegram_id
         if "parse entities" not in error.message:
             raise
-    return await _post(bot, chat_id, letter, f"{row.title}\n{row.text}\n\n{letter.foot}".strip(), None)
+    plain = "\n".join(filter(None, [row.title, row.text, letter.listing]))
+    return await _post(bot, chat_id, letter, f"{plain}\n\n{letter.foot}".strip(), None)
 
 
 async def _post(bot: Bot, chat_id: int, letter: Letter, text: str, parse_mode: str | None) -> int:

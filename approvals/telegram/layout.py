@@ -134,8 +134,10 @@ def parts(text: str) -> Iterator[str]:
         text = text[len(piece) :]
 
 
-def as_html(title: str, text: str, quoted: bool, foot: str) -> str:
+def as_html(title: str, text: str, quoted: bool, foot: str, listing: str = "") -> str:
     """An agent's words are always quoted under its name, so they cannot pass for a fill report."""
     body = f"<blockquote>{escape(text, quote=False)}</blockquote>" if quoted else escape(text, quote=False)
+    if listing:
+        body += f"\n{escape(listing, quote=False)}"
     head = f"<b>{escape(title, quote=False)}</b>\n" if title else ""
     return head + body + (f"\n\n<b>{escape(foot, quote=False)}</b>" if foot else "")

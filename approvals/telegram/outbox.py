@@ -1,7 +1,7 @@
 """What is still to be sent or edited. Rows, so that an outage delays messages and never loses them."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
 from django.conf import settings
@@ -12,8 +12,9 @@ from django.utils import timezone
 from approvals.chat import todos, waiting
 from approvals.core.cards import LIVE, Card, Status
 from approvals.door import ARMED_FOR
-from approvals.models import Message, OrderRow, Proposal
+from approvals.models import Message, OrderRow, Press, Proposal
 from approvals.preferences import CardPreferences
+from approvals.reasons import Why
 from approvals.telegram import checklist, layout
 from approvals.telegram.models import Outgoing, Pairing
 from installation import clock
@@ -38,6 +39,7 @@ class Letter:
     buttons: tuple[tuple[str, str], ...] = ()
     follows: bool = False
     listed: tuple[Card, ...] = ()  # its buttons then stand one to a line
+    listing: str = ""  # code's words for them, after the row's own
 
     @property
     def shown(self) -> str:
@@ -118,33 +120,47 @@ def _mirror(owner: Pairing) -> None:
 
 
 def _mirror_one(message: Message) -> None:
-    if (message.is_renewal and _rewrite_predecessor(message)) or waiting.waits(message):
+    if (
+        (message.is_renewal and _rewrite_predecessor(message))
+        or waiting.waits(message)
+        or _is_said_under_its_card(message)
+    ):
         Outgoing.objects.create(message=message.pk, state=Outgoing.State.SENT)
         return
-    if (message.key or "").startswith(Message.TOGETHER) and (
-        row := checklist.new_row(message.pk, False)
-    ).ticks:
+    if (message.key or "").startswith(Message.TOGETHER) and (row := checklist.new_row(message.pk)).ticks:
         row.save()
         return
-    _queue([message])
-    if waiting.is_briefing(message):
-        _queue_cards_that_waited(message)
+    rows = _rows(message)
+    Outgoing.objects.bulk_create(_with_cards_that_waited(rows) if waiting.is_briefing(message) else rows)
 
 
-def _queue_cards_that_waited(briefing: Message) -> None:
-    """Without their pictures, and with one ring for all. If several cards are open, one list holds them."""
+def _is_said_under_its_card(message: Message) -> bool:
+    """That an approval given by a button here waits for the open: the pressed message is edited to say so."""
+    card = message.proposal.card if message.proposal and message.kind == Message.Kind.NOTE else None
+    if not (card and card.status is Status.WAITING and set(card.note_codes) == {Why.UNTIL_THE_OPEN}):
+        return False
+    just_before = (message.created_at - ARMED_FOR, message.created_at)
+    return Press.objects.filter(channel=CHANNEL, answered=True, at__range=just_before).exists()
+
+
+def _with_cards_that_waited(briefing: list[Outgoing]) -> list[Outgoing]:
+    """Without their pictures, and with one ring for all. Several go on a list, in the briefing itself if it has room."""
     shown = Outgoing.objects.filter(number=OuterRef("number"), revision=OuterRef("revision"))
     unsent = Proposal.objects.filter(~Exists(shown), status=Status.OPEN).order_by("number")
-    together = checklist.new_row(briefing.pk, False)
+    if not unsent:
+        return briefing
+    rows, together = [*briefing], checklist.new_row(briefing[-1].message)
     listed = [each.card.number for each in checklist.of(together).shown]
-    lists = [together] if len(listed) > 1 and unsent.filter(number__in=listed).exists() else []
-    if lists:
-        unsent = unsent.exclude(number__in=listed)
+    if len(listed) > 1:
+        unsent, rows[-1].ticks = unsent.exclude(number__in=listed), together.ticks
+        if [each.card.number for each in checklist.of(rows[-1]).shown] != listed:
+            rows[-1].ticks = None
+            rows.append(together)
     asks = (proposal.messages.filter(kind=Message.Kind.CARD).order_by("pk").last() for proposal in unsent)
-    rows = [row for ask in asks if ask for row in _rows(ask) if not row.chart_of] + lists
+    rows += [row for ask in asks if ask for row in _rows(ask) if not row.chart_of]
     for row in rows:
         row.rings = row is rows[-1]
-    Outgoing.objects.bulk_create(rows)
+    return rows
 
 
 def _queue(messages: Iterable[Message]) -> None:
@@ -210,9 +226,7 @@ def _list_letter(row: Outgoing) -> Letter:
     buttons = checklist.buttons(found, is_armed_for(row, found))
     cards = tuple(each.card for each in found.shown)
     letter = Letter(row, checklist.foot(found), tuple(buttons), found.may_change, cards)
-    if letter.shown != row.shown:
-        row.text = checklist.text(found)
-    return letter
+    return letter if letter.shown == row.shown else replace(letter, listing=checklist.text(found, row.text))
 
 
 def is_armed_for(row: Outgoing, found: checklist.Checklist) -> bool:

@@ -88,7 +88,8 @@ def _publish(drafts: Sequence[ThesisDraft]) -> None:
         f"투자 논리가 없는 종목의 초안을 썼습니다: {', '.join(names[each.ticker] for each in drafts)}\n"
         f"‘{names[first.ticker]} 논리’로 읽어 보고, 맞으면 ‘{names[first.ticker]} 논리 채택’이라고 보내세요."
     )
-    intake.say(ManagerPreferences.load().name, said, model=first.model, link="/reviews/#theses")
+    key = f"{intake.ROUTINE_KEY}theses:{first.ticker}:{clock.now().timestamp()}"
+    intake.say(ManagerPreferences.load().name, said, model=first.model, key=key, link="/reviews/#theses")
     changes.announce("plans")
 
 

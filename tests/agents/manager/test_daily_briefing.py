@@ -102,8 +102,8 @@ def test_on_telegram_an_agents_card_waits_for_it_and_a_stop_does_not(scene):
     intake.check_stops(scene.wait(minutes=5))
     assert delivered() == [idea.number + 1]
     briefed(12, 30)
-    assert delivered() == [None, idea.number]
-    assert Outgoing.objects.get(number=idea.number).rings
+    assert delivered() == [None]
+    assert set(Outgoing.objects.get(rings=True, ticks__isnull=False).ticks) == {"2", "3"}
     briefed(21)
     assert delivered() == [None]
     scene.type("현황")

@@ -1,11 +1,15 @@
 """A working day, with no hand on the dashboard."""
 
+from datetime import timedelta
+
 from approvals import intake
 from approvals.core.cards import Author
 from approvals.execution.sweep import sweep
 from approvals.models import Decision, Press
+from approvals.preferences import CardPreferences
 from installation import clock
 from installation.models import Job
+from ledger.reasons import Barred
 from tests.fakes.bot_api import wait_for
 from tests.scene import EPIS, HYNIX, SAMSUNG
 from trading_room.work.manager import brief
@@ -36,8 +40,8 @@ def test_a_whole_day_is_run_from_telegram_alone(scene, start_bot):
     scene.price(HYNIX, 105_000)
     look(12, 30)
     listed = api.shown("고른 3건을 승인하면")
-    assert list(api.chat)[1:] == [api.shown("브리핑"), listed] and "105,000원" in api.chat[listed]["text"]
-    assert [each["rang"] for each in api.chat.values()] == [False, False, True]
+    assert list(api.chat)[1:] == [api.shown("브리핑")] == [listed] and "105,000원" in api.chat[listed]["text"]
+    assert [each["rang"] for each in api.chat.values()] == [False, True]
     api.tap(listed, "untick:3:1")
     api.shown("고른 2건")
     assert confirm(listed, "2건 승인") == "2건을 승인했습니다."
@@ -54,3 +58,20 @@ def test_a_whole_day_is_run_from_telegram_alone(scene, start_bot):
     assert "브리핑" in api.chat[api.shown("삼성전자 10주 매도 ·")]["text"]
     assert (set(scene.book.positions), Press.objects.filter(confirms=True).count()) == ({HYNIX}, 2)
     assert set(Decision.objects.values_list("channel", flat=True)) == {"", "telegram"}
+
+
+def test_a_night_approval_sends_nothing_more_until_its_fill(scene, start_bot):
+    CardPreferences(paper_waits_for_open=True).save()
+    scene.wait(hours=11)
+    scene.buy()
+    api = start_bot()
+    card = api.shown("승인 대기")
+    assert [api.tap(card, "approve:1:1") for _ in range(2)][-1] == "승인했습니다."
+    assert api.shown("장이 열리면") == card
+    clock.simulate(clock.now() + timedelta(hours=12))
+    sweep()
+    assert scene.card(1).note_codes == (Barred.EARLIER_SESSION,)
+    scene.wait(minutes=1)
+    sweep()
+    fill = api.shown("매수 체결 ·")
+    assert set(api.chat) == {api.shown("연결됐습니다"), card, fill}
