@@ -105,15 +105,20 @@ def _orders() -> list[dict[str, Any]]:
 def _balance() -> dict[str, Any] | None:
     if (seen := snapshot.load()) is None:
         return None
-    book = corrections.own_book(load_book())
+    whole = load_book()
+    book = corrections.own_book(whole)
     names = listing.names({*book.positions, *seen.balance.holdings})
-    differing = corrections.difference(load_book(), seen.balance).shares
+    gap = corrections.difference(whole, seen.balance)
+    # A fill reaches the book before the balance is read again, and that is no difference.
+    is_behind = seen.book_version != whole.version
+    found = (seen.difference or differences.Difference({}, 0)) if is_behind else gap
     rows = [
         {
             "name": name,
             "book": book.position(ticker).quantity,
             "broker": seen.shares(ticker),
-            "differs": ticker in differing,
+            "differs": ticker in gap.shares and ticker in found.shares,
+            "written_off": ticker not in gap.shares and ticker not in book.positions,
         }
         for ticker, name in sorted(names.items(), key=lambda each: each[1])
     ]
@@ -124,7 +129,9 @@ def _balance() -> dict[str, Any] | None:
         "broker_cash": seen.balance.cash,
         "book_dollars": book.dollars,
         "broker_dollars": seen.balance.dollars,
-        "cash_waits": differences.why_cash_waits(book, seen.balance),
+        "cash_differs": gap.cash and found.cash,
+        "dollars_differ": gap.dollars and found.dollars,
+        "is_behind": is_behind and gap,
     }
 
 

@@ -190,9 +190,9 @@ def _other_entry_faults(entries: list[BookEntry], approvals: dict[int, Decision]
             allowed |= {(number, entry.kind, entry.ticker) for entry in approval.card.preview.entries}
     # The broker's fees may differ from ours by a few won; that is booked to a card that traded.
     allowed |= {(row.proposal, EntryKind.ADJUSTMENT, "") for row in entries if row.order is not None}
-    # So is the exchange that paid for a buy in dollars.
-    dollar_buys = [row for row in entries if row.order is not None and row.usd_cash.units < 0]
-    allowed |= {(row.proposal, EntryKind.EXCHANGE, "") for row in dollar_buys}
+    # So is the exchange that repaid the dollars which a card spent.
+    in_dollars = [row for row in entries if row.usd_cash and row.kind != EntryKind.EXCHANGE and row.proposal]
+    allowed |= {(row.proposal, EntryKind.EXCHANGE, "") for row in in_dollars}
     firsts = {row.account: row.version for row in reversed(entries)}
     for row in entries:
         is_opening_cash = (row.version, row.kind, row.proposal) == (

@@ -83,7 +83,7 @@ def review(
     questions = [
         f"{names[each.ticker]}: 처음의 투자 논리가 아직 맞습니까?"
         for each in views
-        if each.verdict != Verdict.Stance.KEEP
+        if each.verdict != Verdict.Stance.KEEP and names[each.ticker] not in unwritten
     ]
     return ReviewAnswer(
         summary=f"보유 {len(views)}종목을 비중과 분기 실적으로 점검했습니다({counts}). 현금은 {cash}입니다.{crowded}",

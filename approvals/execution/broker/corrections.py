@@ -70,6 +70,12 @@ def recent_fees(now: datetime) -> Fees:
     return Fees(max(0, allowed - used), totals["card"], unsettled, max(NO_DOLLARS, dollars), newest)
 
 
+def last_to_spend_dollars() -> int:
+    """The card that an exchange by the broker is booked to, however long ago it was."""
+    spent = _own_entries().filter(usd_cash__lt=0).exclude(kind=EntryKind.EXCHANGE)
+    return int(spent.aggregate(card=Max("proposal", default=0))["card"])
+
+
 def _dollars_moved(rows: QuerySet[BookEntry]) -> Money:
     return sum(map(abs, rows.values_list("usd_cash", flat=True)), NO_DOLLARS)
 

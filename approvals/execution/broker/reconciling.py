@@ -178,8 +178,10 @@ def _routine_entries(
 
 def _book_routine(desk: Desk, entries: list[Entry], fees: corrections.Fees) -> None:
     for entry in entries:
-        desk.enter(entry, fees.dollar_card if entry.usd_cash else fees.card)
-        if entry.kind is EntryKind.EXCHANGE:
+        if entry.kind is not EntryKind.EXCHANGE:
+            desk.enter(entry, fees.dollar_card if entry.usd_cash else fees.card)
+        else:
+            desk.enter(entry, corrections.last_to_spend_dollars())
             paid = f"{won(-entry.won_cash)} → {entry.usd_cash}"
             messages.note(f"증권사가 미국 주식 대금을 환전해 장부에 적었습니다: {paid}")
 

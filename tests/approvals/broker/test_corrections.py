@@ -8,6 +8,7 @@ from approvals.telegram.layout import card_text
 from installation import clock
 from ledger import dividends
 from ledger.book import EntryKind, Position
+from ledger.brokers import snapshot
 from ledger.models import BookEntry
 from ledger.performance.period import load_period
 from ledger.postings import Posting
@@ -192,3 +193,15 @@ def test_shares_written_off_are_not_brought_back_while_the_broker_lists_them(des
     assert look_twice(desk).number == card.number and desk.held == {}
     page = owner_client.get("/settings/broker/").text
     assert "맞았습니다" in page and ">상각<" in page and ">다름<" not in page
+
+
+def test_a_fill_that_the_stored_balance_predates_is_no_difference(desk, owner_client):
+    look_twice(desk)
+    before = snapshot.load()
+    desk.order(desk.buy(HYNIX, 5))
+    before.save()
+    page = owner_client.get("/settings/broker/").text
+    assert ">다름<" not in page and "다음 대조까지는" in page
+    desk.kis.outside(EPIS, "buy", 10)
+    look_twice(desk)
+    assert owner_client.get("/settings/broker/").text.count(">다름<") == 2

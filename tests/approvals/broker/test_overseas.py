@@ -26,6 +26,7 @@ from market.money import Money
 from market.sources import live, yahoo
 from market.venues import KRX, US
 from tests.scene import HYNIX, MONDAY
+from trading_room.upkeep.verify import verify
 
 NVDA, BRK = "NVDA", "BRK.B"
 dollars = Money.dollars
@@ -170,6 +171,16 @@ def test_won_that_leaves_to_pay_for_a_buy_is_an_exchange(either):
         dollars("1002.50"),
     )
     assert agrees(desk) and not desk.book.dollars and not corrections() and not desk.faults
+
+
+@pytest.mark.parametrize("days", [2, 9])
+def test_an_exchange_is_traced_to_its_buy_after_a_sale_or_a_week_off(night, days):
+    night.order(buy := night.buy(NVDA, 10))
+    night.order(night.sell(NVDA, 1))
+    night.kis.us.settle()
+    morning(night, days=days)
+    exchange = BookEntry.objects.latest("version")
+    assert (exchange.kind, exchange.proposal) == (EntryKind.EXCHANGE, buy.number) and verify() == []
 
 
 def test_won_that_leaves_before_the_dollars_arrive_is_no_withdrawal(night):
