@@ -1,7 +1,7 @@
 """Reading the database into a desk."""
 
 from collections.abc import Iterable
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
 
 from django.db.models import Max, Q, QuerySet
 
@@ -12,6 +12,7 @@ from approvals.models import Decision, OrderRow, Proposal
 from approvals.preferences import CardPreferences
 from installation import clock
 from installation.problems import Problem
+from installation.queries import prepared
 from ledger import records
 from ledger.book import EntryKind
 from ledger.models import Account, BookEntry
@@ -39,9 +40,7 @@ def load_desk(
     if account is None:
         raise Problem(NO_ACCOUNT)
     view, tickers = MarketView(clock.now()), set(tickers)
-    busy = OrderRow.objects.filter(state__in=orders.ACTIVE).values("number")
-    rows = Proposal.objects.filter(Q(status__in=cards.LIVE) | Q(number__in=busy)).order_by("number")
-    live = {row.number: row.card for row in rows}
+    live = {row.number: row.card for row in _live_cards()}
     book, plans = records.load_book(), records.load_plans()
     in_play = tickers.union(fresh or (), book.positions, *(card.draft.tickers for card in live.values()))
     fresh = fresh or {}
@@ -51,7 +50,7 @@ def load_desk(
     daily = {ticker for ticker in sold if ticker in plans and plans[ticker].strategy.is_daily}
     bars = view.bars_of(sold - daily, BAR_DAYS)
     bar_ends = {ticker: run.end_of(-1) for ticker, run in bars.items()}
-    for ticker, day in view.daily_rows().filter(ticker__in=daily).values_list("ticker").annotate(Max("day")):
+    for ticker, day in _last_days(view, daily):
         bar_ends[ticker] = venue_of(ticker).calendar(view.calendar).close_of(day)
     universe = records.load_universe()
     prices = view.prices(in_play - set(fresh)) | {ticker: quote.price for ticker, quote in fresh.items()}
@@ -69,11 +68,8 @@ def load_desk(
         rules=CardPreferences.load(),
         trading=TradingPreferences.load(),
         cards=live,
-        orders={
-            order.key: order
-            for order in (row.order for row in OrderRow.objects.filter(number__in=live).order_by("pk"))
-        },
-        next_number=(Proposal.objects.aggregate(last=Max("number"))["last"] or 0) + 1,
+        orders={order.key: order for order in (row.order for row in _orders_of(frozenset(live)))},
+        next_number=next((number for (number,) in _last_number()), 0) + 1,
         saved_journal=records.load_journal,
         accounts=accounts,
         rate=next((quote.rate for quote in fresh.values() if quote.rate), None) or records.latest_rate(view),
@@ -82,6 +78,12 @@ def load_desk(
     _recall(desk.today, clock.at(desk.today.day))
     _recall_night_stops(desk)
     return desk
+
+
+def _last_days(view: MarketView, tickers: set[str]) -> Iterable[tuple[str, date]]:
+    if not tickers:
+        return ()
+    return view.daily_rows().filter(ticker__in=tickers).values_list("ticker").annotate(Max("day"))
 
 
 def _recall_night_stops(desk: Desk) -> None:
@@ -95,7 +97,7 @@ def _recall_night_stops(desk: Desk) -> None:
     if not opens:
         return
     desk.today.silenced_stops -= opens.keys()
-    for decision in _declines().filter(proposal__kind=cards.Kind.STOP, at__gte=min(opens.values())):
+    for decision in _declined_stops(min(opens.values())):
         declined = {leg.ticker for leg in decision.card.legs} & opens.keys()
         desk.today.silenced_stops |= {ticker for ticker in declined if decision.at >= opens[ticker]}
 
@@ -107,10 +109,51 @@ def _declines() -> QuerySet[Decision]:
 
 def _recall(today: Today, midnight: datetime) -> None:
     day = (midnight, midnight + timedelta(days=1))
-    today.buy_cards = Proposal.objects.filter(raised_at__range=day, counted=True).count()
-    for decision in _declines().filter(at__range=day):
+    today.buy_cards = len(_counted_cards(*day))
+    for decision in _declined(*day):
         today.remember_declined(decision.card)
-    for sale in BookEntry.objects.filter(kind=EntryKind.SELL, at__range=day):
+    for sale in _sales(*day):
         today.remember_entry(sale.entry)
-    for sent in OrderRow.objects.filter(sent_at__range=day):
+    for sent in _sent(*day):
         today.remember_order(sent.order)
+
+
+@prepared
+def _live_cards() -> QuerySet[Proposal]:
+    busy = OrderRow.objects.filter(state__in=orders.ACTIVE).values("number")
+    return Proposal.objects.filter(Q(status__in=cards.LIVE) | Q(number__in=busy)).order_by("number")
+
+
+@prepared
+def _orders_of(numbers: frozenset[int]) -> QuerySet[OrderRow]:
+    return OrderRow.objects.filter(number__in=numbers).order_by("pk")
+
+
+@prepared
+def _last_number() -> QuerySet[Proposal, tuple[int]]:
+    return Proposal.objects.order_by("-number").values_list("number")[:1]
+
+
+@prepared
+def _counted_cards(first: datetime, last: datetime) -> QuerySet[Proposal, tuple[int]]:
+    return Proposal.objects.filter(raised_at__range=(first, last), counted=True).values_list("number")
+
+
+@prepared
+def _declined(first: datetime, last: datetime) -> QuerySet[Decision]:
+    return _declines().filter(at__range=(first, last))
+
+
+@prepared
+def _declined_stops(since: datetime) -> QuerySet[Decision]:
+    return _declines().filter(proposal__kind=cards.Kind.STOP, at__gte=since)
+
+
+@prepared
+def _sales(first: datetime, last: datetime) -> QuerySet[BookEntry]:
+    return BookEntry.objects.filter(kind=EntryKind.SELL, at__range=(first, last))
+
+
+@prepared
+def _sent(first: datetime, last: datetime) -> QuerySet[OrderRow]:
+    return OrderRow.objects.filter(sent_at__range=(first, last))

@@ -7,15 +7,17 @@ import sys
 import time
 from datetime import date
 from decimal import Decimal
+from itertools import cycle, islice
 from pathlib import Path
 from typing import Any
 
 from benchmarks.figures import p95, scratch_installation, show
 
 DAY = date(2026, 12, 22)
-PLANS, APPROVALS, IDLE_SECONDS, QUESTIONS = 40, 60, 60, 8
+PLANS, APPROVALS, IDLE_SECONDS, QUESTIONS = 40, 40, 60, 8
+TARGET_MS = 100
 # From the Enter key to the frame after the new fill report is in the page.
-TIME_TO_FILL = """(number) => new Promise((done) => {
+TIME_TO_FILL = """([number, word]) => new Promise((done) => {
   const box = document.querySelector("#composer textarea"), log = document.querySelector("#room"), wanted = `${number}번 안건`;
   const watcher = new MutationObserver(() => {
     if (![...log.querySelectorAll(".receipt")].some((fill) => fill.querySelector("a")?.textContent === wanted)) return;
@@ -23,7 +25,7 @@ TIME_TO_FILL = """(number) => new Promise((done) => {
     requestAnimationFrame(() => done(performance.now() - started));
   });
   watcher.observe(log, { childList: true, subtree: true, characterData: true });
-  box.value = `${number}번 승인`;
+  box.value = `${number}번 ${word}`;
   const started = performance.now();
   box.form.requestSubmit();
 })"""
@@ -48,11 +50,22 @@ def idle(pid: int) -> bool:
 def approvals(owner: Any, model: Any, code: str) -> bool:
     from playwright.sync_api import sync_playwright
 
+    from approvals.execution.opening import add_account
     from installation.models import Job
     from tests.services import wait_for
     from trading_room.running.background import THREADS
 
-    samples = []
+    def time_to_fill(*words: str, **choices: object) -> float:
+        """Raise a card and say each word about it. The last is the one that is timed."""
+        raised = owner.submit("/cards/new/", company=code, side="BUY", amount=1, by="shares", **choices)
+        number = int(raised.url.rstrip("/").rpartition("/")[2])
+        for word in words[:-1]:
+            owner.submit("/chat/send/", text=f"{number}번 {word}", key=f"card-{number}")
+        page.wait_for_timeout(700)
+        taken = page.evaluate(TIME_TO_FILL, [number, words[-1]])
+        page.wait_for_timeout(300)
+        return taken
+
     model.load([("hang", None)])
     for number in range(QUESTIONS):
         owner.submit("/chat/send/", text=f"요즘 어때? {number}", key=f"question-{number}")
@@ -62,14 +75,17 @@ def approvals(owner: Any, model: Any, code: str) -> bool:
         context.add_cookies([{"name": c.name, "value": c.value, "url": owner.address} for c in owner.cookies])
         page = context.new_page()
         page.goto(owner.address)
-        for _ in range(APPROVALS):
-            raised = owner.submit("/cards/new/", company=code, side="BUY", amount=1, by="shares")
-            page.wait_for_timeout(700)
-            samples.append(page.evaluate(TIME_TO_FILL, int(raised.url.rstrip("/").rpartition("/")[2])))
-            page.wait_for_timeout(300)
+        on_paper = [time_to_fill("승인") for _ in range(APPROVALS)]
+        # Only paper fills at once, and it is never held beside other accounts. In those, the owner reports the fill.
+        accounts = [add_account(name, cash=10_000_000, ends_practice=True) for name in ("가", "나", "다")]
+        by_hand = [time_to_fill("승인", "체결", account=each) for each in islice(cycle(accounts), APPROVALS)]
     wait_for(lambda: thinking.count() == THREADS["models"], "every model worker to be stuck still")
+    return judge("Typed approval to fill, on paper", on_paper) & judge("Typed fill, three accounts", by_hand)
+
+
+def judge(what: str, samples: list[float]) -> bool:
     figure = f"median {statistics.median(samples):.0f} ms, p95 {p95(samples):.0f} ms"
-    return show("Typed approval to fill in the browser (200 ms)", figure, p95(samples) <= 200)
+    return show(f"{what} ({TARGET_MS} ms)", figure, p95(samples) <= TARGET_MS)
 
 
 def main() -> bool:

@@ -8,12 +8,13 @@ from datetime import timedelta
 from typing import Any, Generic, ParamSpec
 
 from django.db import transaction
-from django.db.models import Exists, F, OuterRef
+from django.db.models import Exists, F, OuterRef, QuerySet
 from django.dispatch import Signal
 from django.utils import timezone
 
 from installation import secrets
 from installation.models import Job
+from installation.queries import prepared
 
 MOST_ATTEMPTS = 3
 
@@ -93,3 +94,9 @@ def sweep(abandoned_after: timedelta) -> None:
 
 def is_waiting(kind: str) -> bool:
     return Job.objects.filter(kind=kind).exclude(state=Job.State.FAILED).exists()
+
+
+@prepared
+def in_state(state: Job.State) -> QuerySet[Job, tuple[int, str]]:
+    """Each one's id and kind, oldest first."""
+    return Job.objects.filter(state=state).order_by("pk").values_list("pk", "kind")

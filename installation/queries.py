@@ -74,9 +74,9 @@ def _read(statement: _Statement, arguments: tuple[Any, ...]) -> list[Any]:
     with connection.cursor() as cursor:
         cursor.execute(sql, filled)
         rows = cursor.fetchall()
-    if converters:
-        for at, row in enumerate(map(list, rows)):
-            for index, convert, column in converters:
-                row[index] = convert(row[index], column, connection)
-            rows[at] = tuple(row)
+    if converters and rows:
+        columns: list[Any] = list(zip(*rows, strict=True))
+        for index, convert, column in converters:
+            columns[index] = [convert(value, column, connection) for value in columns[index]]
+        rows = list(zip(*columns, strict=True))
     return [model.from_db(DEFAULT_DB_ALIAS, (), row) for row in rows] if model else rows

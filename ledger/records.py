@@ -5,16 +5,18 @@ from datetime import datetime
 from decimal import Decimal
 from typing import Any
 
-from django.db.models import F, Max, Min, Q, Sum
+from django.db.models import F, Max, Min, Q, QuerySet, Sum
 from msgspec.structs import replace
 
 from installation.clock import day_of
 from installation.problems import Problem
+from installation.queries import prepared
 from ledger.book import NO_POSITION, NO_PROFIT, Book, Entry, Position
 from ledger.models import Account, BookEntry, PlanRow, PrinciplesVersion, UniverseMember
 from ledger.portfolio import Portfolio
 from ledger.terms import FIRST_ACCOUNT, AccountTerms, Plan, Principles, Strategy
 from ledger.themes import themes_in
+from ledger.versions import per_version
 from market.calendar import LONGEST_CLOSURE
 from market.models import DailyBar, Level, StoredQuote
 from market.money import NO_DOLLARS, Money
@@ -27,20 +29,29 @@ from market.view import MarketView
 
 def load_account() -> Account | None:
     """The open account whose broker has an API, or else the oldest open one. Every row holds the pause."""
-    rows = Account.objects.order_by("id")
-    return max(rows, key=lambda row: (row.closed_at is None, row.broker.has_api), default=None)
+    return max(_accounts(), key=lambda row: (row.closed_at is None, row.broker.has_api), default=None)
 
 
 def load_accounts() -> dict[int, AccountTerms]:
     """Closed ones too."""
-    return {row.id: row.as_terms() for row in Account.objects.order_by("id")}
+    return {row.id: row.as_terms() for row in _accounts()}
 
 
 def apart_accounts() -> frozenset[int]:
-    return frozenset(row.id for row in Account.objects.exclude(closed_at=None) if row.as_terms().is_apart)
+    return frozenset(row.id for row in _accounts() if row.closed_at and row.as_terms().is_apart)
+
+
+@prepared
+def _accounts() -> QuerySet[Account]:
+    return Account.objects.order_by("id")
 
 
 def load_book() -> Book:
+    return _sum_book(apart_accounts())
+
+
+@per_version
+def _sum_book(apart: frozenset[int]) -> Book:
     # One statement, so that a reader outside the account lock still sees a single version.
     rows = list(
         BookEntry.objects.values("account", "ticker").annotate(
@@ -54,7 +65,7 @@ def load_book() -> Book:
             last_rated=Max("version", filter=Q(rate__isnull=False), default=0),
         )
     )
-    apart, ids = apart_accounts(), {FIRST_ACCOUNT, *[row["account"] for row in rows]}
+    ids = {FIRST_ACCOUNT, *[row["account"] for row in rows]}
     several = rows and (apart or len(ids) > 1)
     rated = max((row["last_rated"] for row in rows), default=0)
     undone = BookEntry.objects.filter(reverses__gt=0).values_list("reverses", flat=True)
@@ -91,11 +102,15 @@ def rate_on(moment: datetime) -> Decimal | None:
 
 def latest_rate(view: MarketView) -> Decimal | None:
     """The rate that dollar cash is valued at: that of the newest US quote, unless a later day's is stored."""
-    quotes = StoredQuote.objects.filter(usd_krw__gt=0, fetched_at__lte=view.at)
-    quote, level = quotes.order_by("fetched_at").last(), view.level("USDKRW")
+    quote, level = next(iter(_newest_dollar_quote(view.at)), None), view.level("USDKRW")
     if quote and not (level and level.day > day_of(quote.fetched_at)):
         return quote.usd_krw
     return Decimal(f"{level.value:.4f}") if level else None
+
+
+@prepared
+def _newest_dollar_quote(at: datetime) -> QuerySet[StoredQuote]:
+    return StoredQuote.objects.filter(usd_krw__gt=0, fetched_at__lte=at).order_by("-fetched_at")[:1]
 
 
 def load_journal(since: datetime) -> dict[int, Entry]:
@@ -105,16 +120,24 @@ def load_journal(since: datetime) -> dict[int, Entry]:
 
 
 def load_principles() -> Principles:
-    row = PrinciplesVersion.objects.order_by("version").last()
-    return row.principles if row else Principles()
+    return next((row.principles for row in _newest_principles()), Principles())
+
+
+@prepared
+def _newest_principles() -> QuerySet[PrinciplesVersion]:
+    return PrinciplesVersion.objects.order_by("-version")[:1]
 
 
 def load_plans() -> dict[str, Plan]:
-    rows = PlanRow.objects.order_by("ticker").values_list(*Plan.__struct_fields__)
     return {
         ticker: Plan(ticker, anchor, _running(Strategy(strategy), ticker), *rest)
-        for ticker, anchor, strategy, *rest in rows
+        for ticker, anchor, strategy, *rest in _plans()
     }
+
+
+@prepared
+def _plans() -> QuerySet[PlanRow, Any]:
+    return PlanRow.objects.order_by("ticker").values_list(*Plan.__struct_fields__)
 
 
 def _running(strategy: Strategy, ticker: str) -> Strategy:
@@ -124,7 +147,12 @@ def _running(strategy: Strategy, ticker: str) -> Strategy:
 
 def load_universe() -> dict[str, str]:
     """Each ticker that may be bought, with its theme."""
-    return dict(UniverseMember.objects.values_list("ticker", "theme"))
+    return dict(_members())
+
+
+@prepared
+def _members() -> QuerySet[UniverseMember, tuple[str, str]]:
+    return UniverseMember.objects.values_list("ticker", "theme")
 
 
 def check_theme(theme: str) -> None:

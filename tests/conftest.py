@@ -8,6 +8,7 @@ import pytest
 from django.core.management.commands import flush
 from filelock import FileLock
 
+from ledger import versions
 from tests import services
 from tests.isolation import ROOT
 
@@ -69,6 +70,11 @@ def home(settings, tmp_path_factory):
     """Every test has an empty data folder of its own."""
     settings.HOME = tmp_path_factory.mktemp("home")
     return settings.HOME
+
+
+@pytest.fixture(autouse=True)
+def no_book_from_another_test():
+    versions.forget()
 
 
 @pytest.fixture

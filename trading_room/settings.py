@@ -82,6 +82,7 @@ TEMPLATES = [
         },
     }
 ]
+FORM_RENDERER = "trading_room.pages.widgets.Renderer"
 
 LANGUAGE_CODE = "ko"
 TIME_ZONE = "Asia/Seoul"

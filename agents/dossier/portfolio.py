@@ -1,24 +1,27 @@
 """The portfolio's own dossier: what it is exposed to, what moves together, its drift, and who earned its return."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import date, datetime, timedelta
-from itertools import combinations, product
+from functools import cache, lru_cache
+from itertools import combinations, product, starmap
 from statistics import StatisticsError, correlation, fmean
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from msgspec import Struct
 
+from installation.queries import prepared
 from installation.wording import percent, signed_won
 from ledger.performance.period import Period
 from ledger.performance.profits import profits_of
 from ledger.portfolio import Portfolio
 from ledger.records import load_universe, themes_from
 from ledger.themes import themes_in
+from market.calendar import DAY
 from market.dossier.loading import descriptions
-from market.models import Instrument
+from market.models import DailyBar, Instrument
 from market.venues import KRX, US, venue_of
-from market.view import MarketView
+from market.view import ISO_DAY, MarketView
 
 THEME, SECTOR, COUNTRY, CURRENCY = "테마", "업종", "국가", "통화"
 UNKNOWN, FUND = "미분류", "ETF"
@@ -35,6 +38,8 @@ WEEKS, FEWEST_WEEKS, TOGETHER = 52, 26, 0.6
 SPLIT_LIKE = 0.45  # a week's move this large is more likely an unadjusted split
 CONCENTRATED_PCT, DRIFTED_POINTS = 20, 2
 WEDNESDAY = 2
+
+Close = tuple[str, str, int]  # ticker, ISO day, won
 
 
 class Group(Struct, frozen=True):
@@ -181,8 +186,18 @@ def _groups(portfolio: Portfolio, labels: Mapping[str, str]) -> tuple[Group, ...
 def _clusters(
     held: Sequence[str], names: Mapping[str, str], portfolio: Portfolio, view: MarketView
 ) -> tuple[Cluster, ...]:
+    closes = _weekly_closes(frozenset(held), view.last_closed_day, view.last_closed_us_day)
+    clusters = [
+        Cluster(_group(" · ".join(names[each] for each in held if each in members), members, portfolio), mean)
+        for members, mean in _moving_together(tuple(closes))
+    ]
+    return tuple(sorted(clusters, key=lambda each: -each.group.pct))
+
+
+@lru_cache(4)  # the closes change once a week
+def _moving_together(closes: tuple[Close, ...]) -> list[tuple[tuple[str, ...], float]]:
     """Joins the two closest groups for as long as their members' mean correlation is high."""
-    returns = _weekly_returns(held, view)
+    returns = _weekly_returns(closes)
     pairs = {
         frozenset(pair): _correlation(*map(returns.__getitem__, pair)) for pair in combinations(returns, 2)
     }
@@ -190,33 +205,36 @@ def _clusters(
     def closeness(among: Iterable[tuple[str, ...]]) -> float:
         return fmean(pairs[frozenset(pair)] for pair in among)
 
-    groups: list[tuple[str, ...]] = [(ticker,) for ticker in held if ticker in returns]
+    between = cache(lambda first, second: (closeness(product(first, second)), first, second))
+    groups: list[tuple[str, ...]] = [(ticker,) for ticker in sorted(returns)]
     while len(groups) > 1:
-        closest, first, second = max((closeness(product(a, b)), a, b) for a, b in combinations(groups, 2))
+        closest, first, second = max(starmap(between, combinations(groups, 2)))
         if closest < TOGETHER:
             break
         groups = [each for each in groups if each not in (first, second)] + [first + second]
-    clusters = [
-        Cluster(
-            _group(" · ".join(names[each] for each in held if each in members), members, portfolio),
-            closeness(combinations(members, 2)),
-        )
-        for members in groups
-        if len(members) > 1
-    ]
-    return tuple(sorted(clusters, key=lambda each: -each.group.pct))
+    return [(members, closeness(combinations(members, 2))) for members in groups if len(members) > 1]
 
 
-def _weekly_returns(tickers: Collection[str], view: MarketView) -> dict[str, dict[int, float]]:
-    """By week. Wednesday's close in New York is paired with Thursday's in Seoul, which follows it by hours."""
-    last = view.last_closed_day - timedelta(days=(view.last_closed_day.weekday() - WEDNESDAY) % 7)
+@prepared
+def _weekly_closes(tickers: frozenset[str], last_day: date, last_us_day: date) -> QuerySet[DailyBar, Close]:
+    """Wednesday's close in New York is paired with Thursday's in Seoul, which follows it by hours."""
+    last = last_day - timedelta(days=(last_day.weekday() - WEDNESDAY) % 7)
     wednesdays = [last - timedelta(weeks=back) for back in range(WEEKS + 1)]
-    sampled = Q(ticker__in=US.among(tickers), day__in=wednesdays)
-    sampled |= Q(ticker__in=KRX.among(tickers), day__in=[day + timedelta(days=1) for day in wednesdays])
+    # The days are bounded here: given a bound as well as a list, SQLite reads every day up to it.
+    abroad = [day for day in wednesdays if day <= last_us_day]
+    at_home = [day + DAY for day in wednesdays if day < last_day]
+    sampled = Q(ticker__in=US.among(tickers), day__in=abroad) | Q(
+        ticker__in=KRX.among(tickers), day__in=at_home
+    )
+    rows = DailyBar.objects.filter(sampled, volume__gt=0, close__gt=0)
+    return rows.values_list("ticker", ISO_DAY, "close")
+
+
+def _weekly_returns(rows: Iterable[Close]) -> dict[str, dict[int, float]]:
+    """By week."""
     closes: dict[str, dict[int, int]] = defaultdict(dict)
-    rows = view.daily_rows().filter(sampled, volume__gt=0, close__gt=0)
-    for ticker, day, close in rows.values_list("ticker", "day", "close"):
-        closes[ticker][day.toordinal() // 7] = close
+    for ticker, day, close in rows:
+        closes[ticker][date.fromisoformat(day).toordinal() // 7] = close
     return {
         ticker: {
             week: move

@@ -16,6 +16,7 @@ from installation.wording import percent, signed_percent
 from ledger import records
 from ledger.portfolio import Portfolio
 from market import listing
+from market.models import DailyBar
 from market.money import NO_DOLLARS, Money
 from market.quotes import Quote
 from market.sources.models import Dividend
@@ -80,8 +81,8 @@ def _reading(quote: Quote, view: MarketView) -> Reading | None:
         return Reading(session.day, False, quote.price) if view.at - quote.fetched_at <= FRESH else None
     if not venue.quotes_after_hours:
         return Reading(session.day, True, quote.price) if quote.at >= session.closes - LAST_MINUTE else None
-    if bar := view.daily_rows().filter(ticker=quote.ticker, day=session.day, official=True).first():
-        return Reading(session.day, True, bar.close)
+    for (close,) in _official_close(quote.ticker, session.day):
+        return Reading(session.day, True, close)
     # An earlier quote may predate the closing auction, and a later one may be an after-market trade.
     settled = quote.at >= session.closes or quote.fetched_at >= session.closes + AUCTION_SETTLES
     return (
@@ -104,3 +105,8 @@ def base_of(quote: Quote, day: date, view: MarketView) -> int | None:
 @prepared
 def _going_ex(ticker: str, day: date) -> QuerySet[Dividend]:
     return Dividend.objects.filter(ticker=ticker, ex_day=day).order_by("pk")
+
+
+@prepared
+def _official_close(ticker: str, day: date) -> QuerySet[DailyBar, tuple[int]]:
+    return DailyBar.objects.filter(ticker=ticker, day=day, official=True).values_list("close")

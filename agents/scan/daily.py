@@ -34,6 +34,8 @@ def scan() -> None:
     plans = {ticker: plan for ticker, plan in records.load_plans().items() if plan.strategy.is_daily}
     # For each ticker, the last day scanned and the rule it was scanned by.
     stored = state.get(MARKS, {})
+    if not (plans or stored):
+        return
     marks = {t: mark for t, mark in stored.items() if t in plans and mark[1:] == _terms(plans[t])}
     view = MarketView(clock.now())
     signals: list[Signal] = []

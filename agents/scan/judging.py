@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Sequence
 from datetime import timedelta
 
 from django.db import transaction
+from django.db.models import QuerySet
 from msgspec.structs import asdict
 
 from agents.models import LogLine, SignalRow
@@ -19,6 +20,7 @@ from approvals import intake
 from approvals.intake import Card, Draft, Status
 from installation import clock
 from installation.problems import Problem
+from installation.queries import prepared
 from ledger import records
 from ledger.portfolio import Portfolio
 from ledger.terms import Plan, Side
@@ -64,8 +66,13 @@ class LiveOffice:
         return TOO_OLD if clock.now() - row.seen_at > longest else None
 
 
+@prepared
+def _waiting() -> QuerySet[SignalRow]:
+    return SignalRow.objects.filter(waiting=True).order_by("at")
+
+
 def judge_waiting() -> None:
-    rows = list(SignalRow.objects.filter(waiting=True).order_by("at"))
+    rows = _waiting()
     if not rows:
         return
     latest = {row.ticker: row for row in rows}

@@ -63,7 +63,7 @@ class Message(models.Model):
     class Meta:
         db_table = "telegram_messages"
         constraints = [models.UniqueConstraint(fields=["channel", "number"], name="one_telegram_message")]
-        indexes = [models.Index(fields=["channel", "posted_at"])]
+        indexes = [models.Index(fields=["channel", "posted_at"]), models.Index(fields=["channel", "stage"])]
 
     @property
     def post(self) -> Post:

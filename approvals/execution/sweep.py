@@ -1,6 +1,8 @@
 """What a timer does to the desk: expiry, to-dos, and paper orders that were waiting."""
 
-from django.db.models import Q
+from datetime import datetime
+
+from django.db.models import Q, QuerySet
 
 from approvals.core import evening, release
 from approvals.core.cards import UNDECIDED, Status
@@ -8,17 +10,14 @@ from approvals.core.orders import State
 from approvals.execution.lock import locked_desk
 from approvals.models import OrderRow, Proposal
 from installation import clock
+from installation.queries import prepared
 from market.calendar import load_calendar
 from market.conditions import Conditions
 from market.feed import current_feed
 
 
 def sweep() -> None:
-    rows = OrderRow.objects.filter(state__in=(State.WAITING, State.TODO))
-    orders = set(rows.values_list("ticker", "state", "evening"))
-    # A to-do's card is swept too, since a stop may have ended the to-do.
-    due = Q(status__in=UNDECIDED, expires_at__lte=clock.now()) | Q(status=Status.TODO)
-    if not orders and not Proposal.objects.filter(due).exists():
+    if not ((orders := _unsent_orders()) or _due_cards(clock.now())):
         return
     market = Conditions(clock.now(), load_calendar())
     waiting = {
@@ -30,3 +29,16 @@ def sweep() -> None:
     fresh = current_feed().quotes(waiting) if waiting else {}
     with locked_desk(fresh=fresh) as desk:
         release.advance(desk)
+
+
+@prepared
+def _unsent_orders() -> QuerySet[OrderRow, tuple[str, str, bool]]:
+    rows = OrderRow.objects.filter(state__in=(State.WAITING, State.TODO))
+    return rows.values_list("ticker", "state", "evening")
+
+
+@prepared
+def _due_cards(now: datetime) -> QuerySet[Proposal, tuple[int]]:
+    """A to-do's card is swept too, since a stop may have ended the to-do."""
+    due = Q(status__in=UNDECIDED, expires_at__lte=now) | Q(status=Status.TODO)
+    return Proposal.objects.filter(due).values_list("number")

@@ -16,7 +16,7 @@ from agents.reports.models import Report
 from agents.rules.builtin import TREND
 from agents.scout.models import Signal
 from approvals.models import Proposal
-from benchmarks.pages.history import BUSIEST
+from benchmarks.pages.history import ABROAD, ACCOUNTS, BUSIEST
 from ledger.models import BookEntry
 from trading_room.lab.models import Run, Sweep
 from trading_room.replay import panel, sweep, walks
@@ -28,6 +28,7 @@ TYPED = {
     "chat_log": ["count=150"],
     "decisions": [f"q={BUSIEST}", "q=없는말", "agent=ticker&result=card"],
     "scorecard": ["agent=ticker", "fate=approved", "waiting"],
+    "home": [f"span=all&account={account}" for account in ACCOUNTS],
     "stock_search": ["q=회사"],
     "stock_suggestions": ["company=회사"],
     "stock_candles": ["span=daily"],
@@ -80,6 +81,8 @@ def routes() -> Iterator[tuple[str, str]]:
             given = {"ticker": BUSIEST} | examples.get(route.name, {})
             arguments = {name: given.get(name, 1) for name in route.pattern.regex.groupindex}
             yield route.name, reverse(route.name, kwargs=arguments)
+            if "ticker" in arguments:
+                yield route.name, reverse(route.name, kwargs=arguments | {"ticker": ABROAD[0]})
 
 
 def _sweep() -> Sweep:

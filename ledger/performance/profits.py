@@ -2,6 +2,8 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
+from datetime import date
+from typing import Any, NamedTuple
 
 from django.db.models import Count, QuerySet, Sum
 
@@ -13,6 +15,8 @@ from ledger.performance.models import DayEnd
 from ledger.performance.period import Period
 from ledger.performance.scales import standing_entries
 from ledger.performance.valuing import TRADES, end_of
+from ledger.records import apart_accounts
+from ledger.versions import per_version
 from market import listing
 from market.models import USD_KRW
 from market.venues import US
@@ -54,6 +58,34 @@ class Profits:
         return self.fees + self.sale_tax + self.dividend_tax
 
 
+class Stretch(NamedTuple):
+    """All that decides which entries a period counts."""
+
+    account: int | None
+    apart: frozenset[int]
+    after: date | None
+    last: date
+    version: int
+
+    def entries(self) -> QuerySet[BookEntry]:
+        rows = standing_entries(self.account).filter(at__lte=end_of(self.last), version__lte=self.version)
+        return rows.filter(at__gt=end_of(self.after)) if self.after else rows
+
+
+@per_version
+def _sums(stretch: Stretch) -> tuple[list[Any], int]:
+    """By ticker and kind; and the won that moved as dollars."""
+    entries = stretch.entries()
+    sums = entries.exclude(kind__in=NO_PROFIT).values_list("ticker", "kind")
+    moved = entries.aggregate(won=Sum("converted", default=0))["won"]
+    return list(sums.annotate(Sum("cash"), Sum("fee"), Sum("tax"), Count("pk"))), moved
+
+
+@per_version
+def _cash_moves(stretch: Stretch, tickers: frozenset[str]) -> list[Any]:
+    return list(stretch.entries().filter(ticker__in=tickers).values_list("ticker", "cash", "rate", "at"))
+
+
 def profits_of(period: Period) -> Profits:
     lines: dict[str, Line] = defaultdict(Line)
     for ticker, value in _values(period.opening).items():
@@ -65,14 +97,11 @@ def profits_of(period: Period) -> Profits:
             lines[flow.ticker].bought += max(flow.amount, 0)
             lines[flow.ticker].sold += max(-flow.amount, 0)
 
-    entries = standing_entries(period.account)
-    entries = entries.filter(at__lte=end_of(period.last), version__lte=period.closing.version)
-    entries = entries.filter(at__gt=end_of(period.opening.day)) if period.opening else entries
-    sums = entries.exclude(kind__in=NO_PROFIT).values_list("ticker", "kind")
+    after = period.opening.day if period.opening else None
+    stretch = Stretch(period.account, apart_accounts(), after, period.last, period.closing.version)
+    sums, moved = _sums(stretch)
     total = Profits([])
-    for ticker, kind, cash, fee, tax, count in sums.annotate(
-        Sum("cash"), Sum("fee"), Sum("tax"), Count("pk")
-    ):
+    for ticker, kind, cash, fee, tax, count in sums:
         line = lines[USD_KRW if kind == EntryKind.EXCHANGE else ticker]
         line.costs += fee + tax
         total.fees += fee
@@ -88,9 +117,8 @@ def profits_of(period: Period) -> Profits:
             total.dividend_tax += tax if kind == EntryKind.DIVIDEND else 0
             total.sale_tax += tax if kind == EntryKind.TAX else 0
 
-    _split_off_the_rate(lines, period, entries)
+    _split_off_the_rate(lines, period, stretch)
     dollars = lines.pop(USD_KRW, Line())
-    moved = entries.aggregate(won=Sum("converted", default=0))["won"]
     dollars.name, dollars.start, dollars.end = (
         "달러 현금·환전",
         _dollars(period.opening),
@@ -107,7 +135,7 @@ def profits_of(period: Period) -> Profits:
     return total
 
 
-def _split_off_the_rate(lines: dict[str, Line], period: Period, entries: QuerySet[BookEntry]) -> None:
+def _split_off_the_rate(lines: dict[str, Line], period: Period, stretch: Stretch) -> None:
     """The price's part is the profit in dollars at the rate they went in at. The rest is the rate's."""
     if not (abroad := US.among(lines)):
         return
@@ -122,9 +150,7 @@ def _split_off_the_rate(lines: dict[str, Line], period: Period, entries: QuerySe
     for day, flow in period.flows:
         if flow.kind == EntryKind.HOLDING and flow.ticker in moves:
             moves[flow.ticker].append((-flow.amount, rates.close(day)))
-    for ticker, cash, rate, at in entries.filter(ticker__in=abroad).values_list(
-        "ticker", "cash", "rate", "at"
-    ):
+    for ticker, cash, rate, at in _cash_moves(stretch, frozenset(abroad)):
         moves[ticker].append((cash, float(rate) if rate else rates.close(day_of(at))))
     for ticker, amounts in moves.items():
         known = [(won, won / rate) for won, rate in amounts if won and rate]

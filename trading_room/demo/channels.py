@@ -3,6 +3,7 @@
 import random
 from collections.abc import Collection, Iterator
 from datetime import datetime, timedelta
+from functools import cache
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
@@ -101,14 +102,14 @@ def moments(voice: Voice, after: datetime, until: datetime) -> Iterator[datetime
 
 def publish() -> bool:
     """Store what the channels have said since they were last read. False if that is nothing."""
-    now, said = clock.now(), False
+    now, said, author = clock.now(), False, cache(Author)
     for channel in Channel.objects.filter(name__in=VOICES, active=True):
         posts = [
-            Author().post(channel.name, at)
+            author().post(channel.name, at)
             for at in moments(VOICES[channel.name], channel.read_at or now, now)
         ]
         if channel.name == GOOD_NAME and now.minute in SCOOP_MINUTES and (scoops := _scoops()):
-            posts.append(Author().post(channel.name, now, scoops, line=0))
+            posts.append(author().post(channel.name, now, scoops, line=0))
         if posts:
             polling.store(channel, posts)
             said = True

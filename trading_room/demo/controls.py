@@ -8,7 +8,7 @@ from threading import Lock
 from agents.scan import schedule, stops
 from approvals.core.events import Action
 from approvals.models import Decision
-from installation import changes, clock, state, wording
+from installation import changes, clock, jobs, state, wording
 from installation.models import Job
 from installation.problems import Problem
 from ledger.records import load_plans
@@ -88,7 +88,5 @@ def _period(moment: datetime, minutes: int) -> int:
 def _finish_jobs() -> None:
     """A worker may have taken a job first, and the clock must not move under it."""
     deadline = time.monotonic() + LONGEST_WAIT_SECONDS
-    while run_pending() or (
-        Job.objects.filter(state=Job.State.RUNNING).exists() and time.monotonic() < deadline
-    ):
+    while run_pending() or (jobs.in_state(Job.State.RUNNING) and time.monotonic() < deadline):
         time.sleep(0.005)

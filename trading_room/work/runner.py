@@ -55,7 +55,7 @@ def drain(queues: Iterable[Queue]) -> int:
     wanted = set(queues)
     total = 0
     while True:
-        pending = Job.objects.filter(state=Job.State.PENDING).order_by("pk").values_list("pk", "kind")
+        pending = jobs.in_state(Job.State.PENDING)
         ran = sum(run(job_id, reraise=True) for job_id, kind in pending if queue_of(kind) in wanted)
         if not ran:
             return total

@@ -3,8 +3,9 @@
 import hashlib
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
-from datetime import timedelta
+from datetime import datetime, timedelta
 from decimal import Decimal
+from functools import cached_property
 from textwrap import shorten
 
 from django.db import transaction
@@ -90,10 +91,8 @@ class Sitting:
         self.unpriced = unpriced
         self.portfolio, self.view, self.preferences = portfolio, view, preferences
         self.names = listing.names(briefing.holdings(portfolio))
-        self.sources = evidence.gather(self.names, view) + vetting.account_facts(portfolio, view)
-        self.seen = _observe(portfolio, view, self.sources)
-        checks = watching.readings(self.names, view)
-        self.sources += watching.as_sources(checks, view.at)
+        self.seen = _observe(portfolio, view, evidence.newest(self.names, view))
+        self.checks = checks = watching.readings(self.names, view)
         self.seen.broken = {f"{row.pk} {row.broken_at}": row.ticker for row, _ in checks if row.broken_at}
         self.broken = {
             row.ticker: (f"K{row.pk}", each.text) for row, each in checks if each.state is State.BROKEN
@@ -101,6 +100,12 @@ class Sitting:
         last = Review.objects.filter(failure="").order_by("pk").last()
         self.last = Observation.model_validate(last.observed) if last else None
         self.suggested: PrincipleChange | None = None
+
+    @cached_property
+    def sources(self) -> list[Source]:
+        """Most sittings find no reason to review, and never read them."""
+        found = evidence.gather(self.names, self.view) + vetting.account_facts(self.portfolio, self.view)
+        return found + watching.as_sources(self.checks, self.view.at)
 
     def triggers(self) -> list[str]:
         return schedule.triggers(self.last, self.seen, self.names, self.preferences)
@@ -179,7 +184,7 @@ class Sitting:
         )
 
 
-def _observe(portfolio: Portfolio, view: MarketView, sources: Iterable[Source]) -> Observation:
+def _observe(portfolio: Portfolio, view: MarketView, newest_evidence: datetime | None) -> Observation:
     held, rate = sorted(portfolio.book.positions), view.level("USDKRW")
     prices = records.booked_prices(view, held, portfolio.plans)
     return Observation(
@@ -187,7 +192,7 @@ def _observe(portfolio: Portfolio, view: MarketView, sources: Iterable[Source]) 
         prices={ticker: portfolio.prices[ticker] for ticker in held if ticker in portfolio.prices},
         usd_prices={ticker: price.dollars.amount for ticker, price in prices.items() if price.dollars},
         usd_krw=Decimal(str(rate.value)) if rate else None,
-        newest_evidence=max((each.seen_at for each in sources if each.seen_at), default=None),
+        newest_evidence=newest_evidence,
         book_version=portfolio.book.version,
         principles_version=portfolio.principles.version,
         memos=_digest(Memo.objects.filter(at__lte=view.at).order_by("pk").values_list("ticker", "text")),

@@ -138,7 +138,7 @@ def _heat_map(found: dict[str, Any]) -> dict[str, Any] | None:
 def plan_rule(request: HttpRequest, ticker: str) -> HttpResponse:
     from trading_room.lab import trial
 
-    if ticker not in records.load_plans() and not Instrument.objects.filter(code=ticker).exists():
+    if not (Instrument.objects.filter(code=ticker).exists() or ticker in records.load_plans()):
         raise Http404
     plan = trial.plan_of(ticker)
     context: dict[str, Any] = {
