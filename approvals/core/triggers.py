@@ -22,9 +22,8 @@ from market.quotes import Quote
 LEAP = 1.03  # a larger step from the last price is believed only once a later trade bears it out
 NEW_SCALE = 1.35  # more than a day's limit allows upwards: it may be a split that nobody has noticed
 DRIFT = 1.005  # a smaller step is not worth storing
-BORNE_OUT_AFTER = timedelta(
-    seconds=30
-)  # KIS dates a quote by its fetch, so a sooner one may be the same trade
+# A broker may date a quote by its fetch, so a sooner one may be the same trade.
+BORNE_OUT_AFTER = timedelta(seconds=30)
 OLD_TRADE = timedelta(minutes=10)
 
 

@@ -18,7 +18,9 @@ def test_from_the_printed_link_to_a_downloaded_backup(visitor, site):
     page.get_by_role("button", name="저장").click()
     expect(page).to_have_url("/")
 
+    page.close()  # an open page reloads itself once it is signed out
     visitor.clear_cookies()
+    page = visitor.new_page()
     page.goto("/settings/backups/")
     page.get_by_label("비밀번호").fill(PASSWORD)
     page.keyboard.press("Enter")
