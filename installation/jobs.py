@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any, Generic, ParamSpec
@@ -78,12 +78,11 @@ def finish(job: Job, error: str = "") -> None:
             wake(waiting)
 
 
-def sweep(abandoned_after: timedelta) -> None:
+def sweep(abandoned_after: timedelta, alive: Collection[int] = ()) -> None:
     """Wake every pending job, and those whose worker died. One that keeps killing its worker is given up."""
     now = timezone.now()  # a start in the future was stamped before the clock was set back
-    abandoned = Job.objects.filter(state=Job.State.RUNNING).exclude(
-        started_at__gt=now - abandoned_after, started_at__lte=now + abandoned_after
-    )
+    others = Job.objects.filter(state=Job.State.RUNNING).exclude(pk__in=alive)
+    abandoned = others.exclude(started_at__gt=now - abandoned_after, started_at__lte=now + abandoned_after)
     abandoned.filter(attempts__gte=MOST_ATTEMPTS).update(
         state=Job.State.FAILED, error="작업 도중 프로그램이 여러 번 종료됐습니다."
     )

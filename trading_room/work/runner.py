@@ -64,8 +64,9 @@ def drain(queues: Iterable[Queue]) -> int:
 
 def sweep() -> None:
     """Vouch for this process's jobs, however long they take, then wake whatever nobody vouches for."""
-    Job.objects.filter(pk__in=_running.copy()).update(started_at=timezone.now())
-    jobs.sweep(ABANDONED_AFTER)
+    alive = _running.copy()
+    Job.objects.filter(pk__in=alive).update(started_at=timezone.now())
+    jobs.sweep(ABANDONED_AFTER, alive)  # the clock may jump between these two lines
 
 
 def stop_taking_jobs() -> None:

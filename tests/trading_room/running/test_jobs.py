@@ -111,6 +111,21 @@ def test_the_sweep_retakes_a_dead_workers_job_but_not_a_slow_one(register):
     assert states == {"orphan": "pending", "slow": "running"}
 
 
+def test_a_clock_that_jumps_during_the_sweep_does_not_start_a_running_job_again(register, monkeypatch):
+    sweep, states = jobs.sweep, []
+
+    def sweep_an_hour_later(*arguments):
+        with time_machine.travel(timezone.now() + timedelta(hours=1)):
+            sweep(*arguments)
+        states.append(Job.objects.get().state)
+
+    monkeypatch.setattr(jobs, "sweep", sweep_an_hour_later)
+    register("slow", runner.sweep)
+    jobs.enqueue("slow")
+    runner.run(Job.objects.get().pk)
+    assert states == ["running"]
+
+
 def test_a_job_that_keeps_killing_its_worker_is_given_up():
     jobs.enqueue("fatal")
     for _ in range(jobs.MOST_ATTEMPTS):
