@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import defaultdict
 from datetime import date, datetime, timedelta
 from decimal import Decimal
 
@@ -52,7 +53,10 @@ _FILLER = re.compile(r"\||(?<!\S)(?:나|내가|더|추가로|직접)(?!\S)")
 
 
 class Unrecorded(Code):
-    WHICH_ACCOUNT = "which_account", "어느 계좌의 거래인지 함께 알려 주세요({names})."
+    WHICH_ACCOUNT = (
+        "which_account",
+        "어느 계좌의 거래인가요? 맨 앞에 {names} 가운데 하나를 붙여 다시 보내 주세요.",
+    )
     CONNECTED = "connected_account", "증권사에 연결한 계좌의 거래는 잔고 대조가 찾아 안건으로 올립니다."
     TOO_EARLY = (
         "before_the_book",
@@ -79,11 +83,7 @@ def read(text: str) -> OwnTrade | None:
     line = unicodedata.normalize("NFKC", text).strip()
     if len(line) > LONGEST or not (done := _DONE.fullmatch(line)):
         return None
-    rest, account = done["rest"], None
-    for each in sorted(records.load_accounts().values(), key=lambda each: -len(each.label)):
-        named = re.compile(rf"(?<!\S){re.escape(each.label)}\s*(?:계좌)?(?:에서|에|으?로)\s", re.IGNORECASE)
-        if not (account or each.closed) and named.search(rest):
-            rest, account = named.sub(" ", rest, 1), each.id
+    rest, account = _without_account(done["rest"])
     dated, rest = _DAY.search(rest), _DAY.sub(" ", rest, 1)
     shares, rest = _SHARES.search(rest), _SHARES.sub("|", rest, 1)
     paid, rest = _PAID.search(rest), _PAID.sub("|", rest, 1)
@@ -98,6 +98,23 @@ def read(text: str) -> OwnTrade | None:
     return OwnTrade(
         ticker, side, quantity, price if paid["all"] or paid["worth"] else price * quantity, account, day
     )
+
+
+def _without_account(words: str) -> tuple[str, int | None]:
+    """An account's whole name comes first. Then 토스 is 토스증권, and ISA the one account of that kind."""
+    accounts = [each for each in records.load_accounts().values() if not each.closed]
+    everyday = defaultdict(set)
+    for each in accounts:
+        short = each.label.removesuffix("증권").strip()
+        for name in filter(None, (short, f"{short}증권", each.kind.label)):
+            everyday[name].add(each.id)
+    names = {name: min(ids) for name, ids in everyday.items() if len(ids) == 1}
+    names |= {each.label: each.id for each in accounts}
+    for name in sorted(names, key=len, reverse=True):
+        named = re.compile(rf"(?<!\S){re.escape(name)}\s*(?:계좌)?(?:에서|에|으?로)\s", re.IGNORECASE)
+        if named.search(words):
+            return named.sub(" ", words, 1), names[name]
+    return words, None
 
 
 def _company(words: str) -> str | None:

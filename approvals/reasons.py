@@ -63,6 +63,10 @@ class Why(Code):
         "exchanges",
         "모자란 {dollars}는 원화로 환전합니다. 환율 {rate:,.2f}원에 환전 수수료 {spread}를 더해 약 {won:,}원입니다.",
     )
+    OWNER_EXCHANGES = (
+        "owner_exchanges",
+        "이 계좌의 달러가 {dollars} 모자랍니다(약 {won:,}원). 증권사 앱에서 환전하거나 원화로 주문하세요.",
+    )
     FILLS_BEFORE_THE_OPEN = (
         "fills_before_the_open",
         "{venue} 장은 한국 시간 {at}에 열립니다. 닫혀 있을 때 승인하면 마지막 가격으로 체결합니다.",

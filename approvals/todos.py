@@ -4,6 +4,7 @@ from msgspec.structs import replace
 
 from approvals import own_trades
 from approvals.chat import messages
+from approvals.chat.todos import answer_words
 from approvals.commands import Command, read_price
 from approvals.core import raising, todos
 from approvals.core.approving import Outcome
@@ -62,10 +63,9 @@ def _called(desk: Desk, order: Order) -> set[str]:
 
 def _words(desk: Desk, order: Order, shares: int, price: str) -> str:
     """What the owner would type for it."""
-    others = [each for each in desk.orders.values() if each.number == order.number and each.key != order.key]
-    account = desk.accounts[order.account].label if order.ticker in [each.ticker for each in others] else ""
-    name = desk.name(order.ticker) if others else ""
-    return " ".join(filter(None, [f"{order.number}번 체결", account, name, f"{shares}주", price]))
+    tickers = [each.ticker for each in desk.orders.values() if each.number == order.number]
+    words = answer_words(order, tickers, desk.name(order.ticker), desk.accounts[order.account].label)
+    return f"{words} {shares}주 {price}".strip()
 
 
 def _answer(desk: Desk, orders: list[Order], command: Command, channel: str) -> Outcome:
@@ -118,7 +118,7 @@ def _ask_about_excess(desk: Desk, order: Order, shares: int, price: Money) -> st
     if (rest := shares - sum(asked.values())) <= 0:
         return f"승인한 수량을 넘는 몫은 이미 {max(asked)}번 안건으로 올렸습니다."
     trade = own_trades.OwnTrade(order.ticker, order.side, rest, price * rest, order.account)
-    reason = f"{order.number}번에서 승인한 {order.quantity:,}주보다 더 체결된 수량입니다."
+    reason = f"{order.number}번에서 승인한 {order.quantity:,}주보다 더 체결된 수량입니다. 1주 {price}."
     try:
         card = raising.submit(
             desk, replace(own_trades.draft_of(desk, trade), reason=reason, parent=order.number)

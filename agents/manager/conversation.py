@@ -59,6 +59,9 @@ def _respond(words: str, key: str, parent: Card | None = None) -> None:
     named = everything_listed().tickers(words)[:MOST_MENTIONS]
     named = list(dict.fromkeys([*named, *(sorted(parent.draft.tickers) if parent else ())]))
     portfolio = intake.portfolio(named)
+    if not (has_model(AGENT) or parent) and recording.TOLD.search(words):
+        intake.note(recording.UNREAD, key=key, link="/cards/own/")
+        return
     if not has_model(AGENT):
         text = _without_model(portfolio, view, named, parent)
         intake.say(name, text, model=RULES_LABEL, key=key, link="/settings/models/")

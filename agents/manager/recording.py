@@ -19,6 +19,11 @@ from market.names import key
 
 # Only the owner's own message can lead to such a card, so no article can.
 CUE = re.compile(r"샀|산\s|팔았|판\s|매수|매도|체결|담았|정리했|익절|손절|bought|sold", re.IGNORECASE)
+TOLD = re.compile(r"(?:샀|팔았|매[수도]\s*했)(?:어요?|다|음|습니다)[.!~\s]*$")
+UNREAD = (
+    "거래를 읽지 못해 아무것도 적지 않았습니다. 종목과 계좌 이름을 확인해 '현대로템 5주 19만원에 샀어'처럼 보내거나, "
+    "장부의 '직접 한 거래'에 적어 주세요."
+)
 
 
 class MadeTrade(Answer):

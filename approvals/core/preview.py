@@ -103,10 +103,12 @@ def _notices(desk: Desk, legs: Sequence[Leg], purse: Purse, rule_timed: bool) ->
     for leg in legs:
         if not leg.rate:
             continue
-        if dollars := purse.exchanged:
+        broker = desk.broker_of(leg.account)
+        if (dollars := purse.exchanged) and broker.by_hand:
+            found.append(Why.OWNER_EXCHANGES(dollars=dollars, won=desk.costs.won_for(dollars, leg.rate)))
+        elif dollars:
             spread, won = percent(desk.trading.exchange_spread_pct, 3), desk.costs.won_for(dollars, leg.rate)
             found.append(Why.EXCHANGES(dollars=dollars, rate=leg.rate, spread=spread, won=won))
-        broker = desk.broker_of(leg.account)
         waits = desk.paper_waits(leg.ticker, rule_timed) if broker.fills_at_once else broker.has_api
         if (waits or broker.fills_at_once) and not market.is_trading(leg.ticker):
             # No date: the card can outlive that opening.

@@ -108,13 +108,14 @@ def test_a_fill_larger_than_the_card_needs_its_own_approval(scene):
     assert (held(scene), Proposal.objects.count()) == ((15, 1_050_000), 2)
 
 
-def test_it_reminds_once_lapses_and_can_still_be_answered(scene):
+def test_it_reminds_once_lapses_and_can_still_be_answered(scene, owner_client):
     scene.hold()
     for minutes, rung in ((20, 1), (20, 2), (60, 2), (24 * 60, 2)):
         scene.wait(minutes=minutes)
         sweep()
         assert Message.objects.filter(kind="todo").count() == rung
     assert (scene.card(1).status, intake.portfolio().reservations) == (Status.UNANSWERED, ())
+    assert [each.card.number for each in owner_client.get("/cards/").context["live"]] == [1]
     scene.type("1번 체결")
     assert (scene.card(1).status, BookEntry.objects.last().at) == (Status.FILLED, clock.at(MONDAY, 15, 30))
 
@@ -167,6 +168,8 @@ def test_a_small_sale_left_unanswered_does_not_mute_the_stop(scene):
         ("어제 키움 ISA에서 삼성전자를 70,000원에 두 주 팔았어요.", (SAMSUNG, SELL, 2, Money(140_000), 2, 8)),
         ("3월 6일에 KODEX 200 10주 총 35만원에 매수했어", ("069500", BUY, 10, Money(350_000), None, 6)),
         ("엔비디아 0.5주 $180.50에 샀다", ("NVDA", BUY, Decimal("0.5"), Money.dollars("90.25"), None, None)),
+        ("토스에서 삼성전자 1주 7만원에 샀어", (SAMSUNG, BUY, 1, Money(70_000), 3, None)),
+        ("irp 계좌에서 삼성전자 1주 7만원에 샀어", (SAMSUNG, BUY, 1, Money(70_000), 3, None)),
         ("삼성전자 5주 19만원에 샀어?", None),
         ("친구가 삼성전자 5주 19만원에 샀어", None),
         ("삼성전자 5주 19만원에 안 샀어", None),
@@ -175,6 +178,7 @@ def test_a_small_sale_left_unanswered_does_not_mute_the_stop(scene):
 )
 def test_code_reads_the_plain_forms_of_an_own_trade(scene, line, read):
     Account.objects.create(id=2, mode=Mode.TRACKED, opened_at=clock.now(), name="키움 ISA")
+    Account.objects.create(id=3, mode=Mode.TRACKED, opened_at=clock.now(), name="토스증권", kind="irp")
     Instrument.objects.bulk_create([Instrument("069500", "KODEX 200"), Instrument("NVDA", "엔비디아")])
     trade = own_trades.read(line)
     figures = trade and (trade.ticker, trade.side, trade.quantity, trade.amount)
@@ -244,3 +248,25 @@ def test_a_us_share_is_asked_and_reported_in_dollars():
     price = order.own_price - Money.dollars("0.25")
     todos.answer(bench.desk, order, todos.Report(4, price))
     assert bench.desk.book.position("NVDA").usd_cost == price * 4
+
+
+def test_each_to_do_of_a_card_gives_words_that_answer_it_alone(scene):
+    scene.type("삼성전자 4주 7만원에 샀어")
+    scene.type("1번 승인")
+    add_isa(scene)
+    scene.type("ISA에서 삼성전자 6주 7만원에 샀어")
+    scene.type("3번 승인")
+    sale = Intent(SAMSUNG, SELL, By.SHARES, Decimal(10))
+    scene.approve(intake.submit(Draft(Kind.TRADE, Author.OWNER, "", intents=(sale,))))
+    asked = Message.objects.filter(kind=Message.Kind.TODO, text__contains="6주 매도").get()
+    scene.type(asked.text.split("'")[1])
+    assert [scene.book.of(each).position(SAMSUNG).quantity for each in (1, 2)] == [4, 0]
+
+
+def test_dollars_spent_by_hand_lead_to_their_exchange(scene, owner_client):
+    Instrument.objects.create(code="NVDA", name="엔비디아")
+    bought = Posting(EntryKind.BUY, "NVDA", 2, usd_amount=Money.dollars("200.50"), rate=Decimal(1_400))
+    scene.approve(intake.submit(Draft(Kind.ENTRY, Author.OWNER, "", postings=(bought,))))
+    home, link = owner_client.get("/"), "/book/new/exchange/?account=1"
+    assert link in home.text and [shares for _, shares, _ in home.context["fills"]] == [2]
+    assert owner_client.get(link).context["form"].initial["dollars"] == Decimal("200.50")

@@ -26,6 +26,7 @@ from market.venues import venue_of
 # The memos of what a file brings. A later file is compared with the book by them.
 FROM_HISTORY = "거래내역 파일"
 TOP_UP = "거래내역에 없어 채운 입금"
+SESSION = timedelta(hours=15)  # from an open until its fills have been reported
 OPENING = "거래내역이 시작될 때 있던 잔고"
 
 NEAR = timedelta(days=5)  # between a trade and its settlement, or the owner's report of it
@@ -317,10 +318,14 @@ class _Filler:
             self._place(waiting.popleft(), waiting)
         self._explain_top_ups()
         for currency, end in ends.items():
-            if (found := int(self.cash[currency].at(last)) + self.added[currency]) != end:
+            # A row stands at its session's open, and the fill that the owner reported for it later that day.
+            then, found = (
+                int(self.cash[currency].at(at)) + self.added[currency] for at in (last, last + SESSION)
+            )
+            if end not in (then, found):
                 self.notes.append(
                     f"파일의 마지막 예수금은 {Money(end, currency)}인데 장부는 그날 {Money(found, currency)}이 됩니다. "
-                    "빠진 내역이 없는지 확인해 주세요."
+                    f"{Money(abs(end - found), currency)} 차이입니다. 빠진 내역이나 수수료 차이가 없는지 확인해 주세요."
                 )
         return self.placed
 
@@ -458,7 +463,7 @@ class _Filler:
             if places := [place for (each, _), place in self.top_ups.items() if each is currency]:
                 total = Money(sum(_own_cash(self.placed[place]) for place in places), currency)
                 self.notes.append(
-                    f"파일의 입금만으로는 돈이 모자라, 모자란 날마다 그만큼 입금한 것으로 적습니다({len(places):,}번, 모두 {total}). "
+                    f"파일의 입금만으로는 돈이 모자라, 모자란 날마다 그만큼 입금한 것으로 적습니다({len(places):,}회, 모두 {total}). "
                     "남는 현금이 실제와 다르면 장부에서 입금이나 출금으로 맞춰 주세요."
                 )
 

@@ -65,7 +65,7 @@ class Import(NamedTuple):
     @property
     def period(self) -> str:
         days = [clock.day_of(entry.at) for entry in self.entries if not entry.reverses]
-        return f"{min(days)} ~ {max(days)}"
+        return " ~ ".join(map(str, dict.fromkeys((min(days), max(days)))))
 
 
 def _open_accounts() -> list[AccountTerms]:
@@ -309,6 +309,6 @@ def raise_reversal(card: Card) -> Card:
             postings=tuple(
                 replace(reversal_of(row.entry, row.version), basis=Basis.IMPORTED) for row in rows
             ),
-            title=f"{card.number}번 들여오기 되돌리기",
+            title=f"들여오기 되돌리기({card.number}번)",
         )
     )

@@ -9,15 +9,15 @@ from django.urls import path
 from msgspec.structs import replace
 
 from agents.dossier import portfolio as portfolio_dossier
-from approvals.core.cards import LIVE
-from approvals.models import Proposal
 from installation import clock
+from ledger.book import EntryKind
+from ledger.models import BookEntry
 from ledger.performance.period import Period, load_period
 from ledger.portfolio import Portfolio
 from ledger.records import latest_rate, load_portfolio
 from ledger.terms import AccountTerms
 from market import listing
-from trading_room.pages.cards.showing import show, stops_first
+from trading_room.pages.cards.showing import awaiting_the_owner, show
 from trading_room.pages.holdings import Holding, holdings, invested
 from trading_room.pages.scope import Scope
 
@@ -33,7 +33,9 @@ def home(request: HttpRequest) -> HttpResponse:
     held = [line for line in lines if line.position.quantity]
     unrealised = sum(line.gain for line in held)
     from_rate = [line.split.from_rate for line in held if line.split]
-    fills = list(scope.entries().filter(order__isnull=False).order_by("-version")[:FILLS_SHOWN])
+    trades = scope.entries().filter(kind__in=(EntryKind.BUY, EntryKind.SELL), reverses=None)
+    undone = BookEntry.objects.filter(reverses__isnull=False).values("reverses")
+    fills = list(trades.exclude(version__in=undone).order_by("-at", "-version")[:FILLS_SHOWN])
     names = listing.names(fill.ticker for fill in fills)
     span = request.GET["span"] if request.GET.get("span") in SPANS else "3m"
     _, days = SPANS[span]
@@ -56,7 +58,7 @@ def home(request: HttpRequest) -> HttpResponse:
         "unpriced": sum(line.price is None for line in held),
         "lines": lines,
         "dossier": None if scope.id else portfolio_dossier.load(portfolio, view, period),
-        "cards": show(stops_first(row.card for row in Proposal.objects.filter(status__in=LIVE))),
+        "cards": show(awaiting_the_owner()),
         "fills": [(names[fill.ticker], abs(fill.quantity), fill) for fill in fills],
     }
     return render(request, "home/home.html", context)

@@ -76,6 +76,13 @@ register.filter(describe.cash_and_costs)
 register.filter(describe.fill_price)
 
 
+@register.filter
+def day_after(when: date, earlier: date) -> str:
+    """The end of a range. With no year, it would be read in its beginning's."""
+    is_this_year = when.year == clock.today().year
+    return f"{when.year}년 {day(when)}" if is_this_year and earlier.year != when.year else day(when)
+
+
 @register.simple_tag
 def price_at_rate(ticker: str, won: float, rate: float | None) -> str:
     """A past price of which the won and that day's rate were kept."""

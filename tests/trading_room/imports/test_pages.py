@@ -150,7 +150,7 @@ def test_a_new_account_is_opened_in_the_preview_once_the_owner_ends_the_practice
     assert "토스 거래내역" in page.text
     upload.scene.approve(upload.scene.card(1))
     assert (upload.scene.book.cash, upload.scene.book.position(SAMSUNG).quantity) == (8_381_662, 80)
-    assert "1번 들여오기 되돌리기" in owner_client.post("/imports/undo/1/", follow=True).text
+    assert "들여오기 되돌리기(1번)" in owner_client.post("/imports/undo/1/", follow=True).text
 
 
 def test_an_unknown_layout_is_asked_about_once(upload, owner_client):

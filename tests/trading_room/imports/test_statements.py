@@ -124,7 +124,7 @@ def test_without_deposits_each_day_s_shortfall_is_paid_in():
     )
     assert len(booked(EntryKind.BUY)) == 4
     assert [entry.cash for entry in booked(EntryKind.DEPOSIT)] == [1_500_000, 100_000]
-    assert "2번, 모두 1,600,000원" in card.draft.reason
+    assert "2회, 모두 1,600,000원" in card.draft.reason
 
 
 def test_a_deposit_that_came_by_settlement_pays_for_its_buy():
@@ -161,12 +161,31 @@ def test_what_the_owner_reported_by_hand_is_not_added_again():
     assert [(each.kind, each.quantity) for each in card.draft.postings] == [(EntryKind.BUY, 1)]
 
 
+def test_the_last_cash_balance_counts_a_fill_reported_later_that_day():
+    bring(HEAD + "2026-01-02,입금,,,,1000000\n")
+    by_hand(Posting(EntryKind.BUY, SAMSUNG, 10, 500_000, at=clock.at(date(2026, 1, 5), 12)))
+    rows = "2026-01-05,매수,삼성전자,10,50000,500000\n2026-01-05,매수,SK하이닉스,1,100000,{}\n"
+    for left, notes in ((400_000, 0), (300_000, 1)):
+        statement = read_statement(
+            ("날짜,구분,종목,수량,단가,예수금\n" + rows.format(left)).encode(), DIRECTORY
+        )
+        found = statements.work_out(statement, DIRECTORY, records.load_accounts()[1])
+        assert sum("마지막 예수금" in note for note in found.notes) == notes
+
+
 def test_a_card_is_not_asked_again_once_its_fill_was_reported_by_hand():
     bring(HEAD + "2026-01-02,입금,,,,9000000\n")
     card = propose(HEAD + "2026-03-09,매수,삼성전자,10,50000,\n")
     by_hand(Posting(EntryKind.BUY, SAMSUNG, 10, 500_000))
     assert "booked_since" in approve(card).codes
     assert intake.cards(statuses=[Status.OPEN]) == []
+
+
+def test_a_balance_that_names_no_broker_goes_to_the_account_that_holds_its_shares(owner_client):
+    bring("종목,수량,단가\n삼성전자,1,70000\n")
+    bring("종목,수량,단가\nSK하이닉스,1,70000\n", other := add_account(name="ISA"))
+    pasted = {"kind": "holdings", "holdings-text": "종목,수량,단가\nSK하이닉스,2,70000\n"}
+    assert owner_client.post("/imports/", pasted, follow=True).context["account"].id == other
 
 
 def test_splits_transfers_and_fractions_are_exact():

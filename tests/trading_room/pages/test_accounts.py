@@ -93,7 +93,8 @@ def test_pages_show_the_whole_or_one_account_and_never_add_the_paper_record(acco
         home = seen("/", account)
         assert home["portfolio"].equity == seen("/performance/", account)["period"].equity == equity
         assert home["lines"][0].weight == pytest.approx(1_050_000 * 100 / 4_050_000)
-        assert not home["fills"] and seen("/book/", account)["costs"]["fee"] == 0
+        assert {fill.ticker for _, _, fill in home["fills"]} == {SAMSUNG}
+        assert seen("/book/", account)["costs"]["fee"] == 0
     paper = seen("/", 1)
     assert [(line.ticker, line.position.quantity) for line in paper["lines"]] == [(HYNIX, 7)]
     assert paper["portfolio"].equity == seen("/performance/", 1)["period"].equity > 19_000_000

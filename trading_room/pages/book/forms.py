@@ -135,7 +135,7 @@ class DatedForm(EntryForm):
             )
         return clock.now() if day == clock.today() else max(clock.at(day), opened)
 
-    def post(self, kind: EntryKind, **details: Any) -> Card:
+    def post(self, kind: EntryKind, title: str = "", **details: Any) -> Card:
         given = self.cleaned_data
         return raise_entry(
             Posting(
@@ -145,7 +145,8 @@ class DatedForm(EntryForm):
                 memo=given["memo"],
                 **_by_currency(amount=given["amount"]),
                 **details,
-            )
+            ),
+            title,
         )
 
 
@@ -178,7 +179,11 @@ class TransferForm(DepositForm):
         self.order_fields(["account", "to_account"])
 
     def raise_card(self) -> Card:
-        return self.post(EntryKind.TRANSFER, to_account=self.cleaned_data["to_account"])
+        to, amount = self.cleaned_data["to_account"], self.cleaned_data["amount"]
+        labels = {each.id: each.label for each in self.accounts}
+        moved = amount if isinstance(amount, Money) else Money(amount)
+        title = f"{labels[self.account]} → {labels[to]} {moved} 이체"
+        return self.post(EntryKind.TRANSFER, title, to_account=to)
 
 
 class DividendForm(DatedForm):

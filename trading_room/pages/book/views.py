@@ -43,7 +43,7 @@ FORM_TITLES = {kind: form.title for kind, form in ENTRY_FORMS.items()}
 def entries(request: HttpRequest) -> HttpResponse:
     shown = wanted if (wanted := request.GET.get("show", "")) in FILTERS else ""
     scope = Scope(request)
-    rows = scope.entries().filter(kind__in=FILTERS[shown][1]).order_by("-version")
+    rows = scope.entries().filter(kind__in=FILTERS[shown][1]).order_by("-at", "-version")
     page = Paginator(rows, PAGE_SIZE).get_page(request.GET.get("page"))
     names = listing.names(row.ticker for row in page)
     context = {

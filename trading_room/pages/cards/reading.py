@@ -10,7 +10,7 @@ from approvals.core.cards import APPROVED, LIVE, Card, Evidence, Kind, Status
 from approvals.core.renewal import Renewal
 from approvals.models import Decision, Proposal
 from ledger.sizing import By
-from trading_room.pages.cards.showing import ShownCard, show, stops_first
+from trading_room.pages.cards.showing import ShownCard, awaiting_the_owner, show
 
 PAGE_SIZE = 30
 RECENTLY_CLOSED = 6
@@ -39,8 +39,9 @@ def _thread(card: Card) -> list[int]:
 
 
 def inbox(request: HttpRequest) -> HttpResponse:
-    live = stops_first(row.card for row in Proposal.objects.filter(status__in=LIVE))
-    closed = _thread_ends().exclude(status__in=LIVE).order_by("-updated_at")[:RECENTLY_CLOSED]
+    live = awaiting_the_owner()
+    ended = _thread_ends().exclude(number__in=[card.number for card in live])
+    closed = ended.order_by("-updated_at")[:RECENTLY_CLOSED]
     shown = show([*live, *(row.card for row in closed)])
     context = {
         "live": shown[: len(live)],

@@ -7,6 +7,7 @@ from datetime import date, timedelta
 from functools import cached_property
 from typing import NamedTuple
 
+from django.utils import timezone
 from msgspec.structs import replace
 
 from approvals.chat import describe, todos
@@ -25,7 +26,7 @@ from approvals.core.cards import (
 from approvals.core.conditions import Watch
 from approvals.core.orders import ANSWERABLE, Order, State, filled_short
 from approvals.entries import Question, net_changes, questions
-from approvals.models import OrderRow
+from approvals.models import OrderRow, Proposal
 from installation import clock
 from ledger.models import PrinciplesVersion
 from ledger.performance.taxes import Taxes
@@ -37,6 +38,7 @@ from market.view import OWN_CLOSE, MarketView
 
 SPARK_BARS, SPARK_STEP, SPARK_DAYS = 156, 3, 45
 MOST_ANCHORS_LISTED = 5
+STILL_ASKED = timedelta(days=7)
 TONES = {
     Status.OPEN: "accent",
     **dict.fromkeys(APPROVED | {Status.VOID}, "warn"),
@@ -135,6 +137,15 @@ class ShownCard:
             )
             for each in card.watches or card.preview.watches
         ]
+
+    @property
+    def stocks(self) -> list[ShownLeg]:
+        """One for each stock, with its whole change of weight, though it trades in several accounts."""
+        first: dict[str, ShownLeg] = {}
+        for each in self.legs:
+            own = first.get(each.leg.ticker, each)
+            first[each.leg.ticker] = own._replace(leg=replace(own.leg, weight_after=each.leg.weight_after))
+        return list(first.values())
 
     @property
     def todos(self) -> list[ShownTodo]:
@@ -295,6 +306,13 @@ def _recent_closes(
         for ticker, price in view.quoted_after(until).items():
             closes[ticker].append(price)
     return closes, since
+
+
+def awaiting_the_owner() -> list[Card]:
+    """The live cards, then lately lapsed to-dos: until one is answered, the book may lack its trade."""
+    live = stops_first(row.card for row in Proposal.objects.filter(status__in=LIVE))
+    lapsed = Proposal.objects.filter(status=Status.UNANSWERED, updated_at__gte=timezone.now() - STILL_ASKED)
+    return [*live, *(row.card for row in lapsed.order_by("-number"))]
 
 
 def stops_first(cards: Iterable[Card]) -> list[Card]:

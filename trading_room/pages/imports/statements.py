@@ -24,7 +24,7 @@ from ledger.terms import AccountKind, AccountTerms
 from market import names
 from market.files.companies import Directory
 from market.files.statement.layouts import Layout, meaning
-from market.files.statement.model import Kind
+from market.files.statement.model import Kind, Statement
 from market.files.statement.reader import read_statement
 from market.files.statement.records import Grid, read_grid, read_records
 from market.files.table import cells
@@ -35,6 +35,7 @@ from trading_room.imports.directory import load_directory
 
 NEW, NONE, SKIP = "new", "-", "skip"
 PAGE_SIZE, SAMPLE_ROWS, MOST_ASKED = 30, 3, 30
+MORE_TO_ASK = "고른 열에 모르는 말이 있습니다. 바로 아래에서 뜻을 알려 주세요."
 COLUMN_LABELS = {
     "date": "날짜",
     "kind": "거래 구분",
@@ -83,12 +84,12 @@ def preview(request: HttpRequest, token: UUID) -> HttpResponse:
         statement = layouts.read(content, directory)
     except Problem as problem:
         read_grid(content)  # what is no table has no columns to ask about
-        messages.error(request, str(problem))
+        messages.warning(request, f"그대로는 읽지 못했습니다. 아래에서 열을 골라 주셔도 됩니다. {problem}")
         return redirect("import_columns", token)
     chosen = request.GET.get("account", "")
     account = next((each for each in accounts if str(each.id) == chosen), None)
     if not (account or chosen == NEW):
-        account = _likeliest(accounts, statement.broker)
+        account = _likeliest(accounts, statement)
     form = None if account else _new_account_form(request, statement.broker)
     context: dict[str, Any] = {"accounts": accounts, "account": account, "form": form, "token": token}
     context["has_api"] = any(
@@ -110,8 +111,19 @@ def preview(request: HttpRequest, token: UUID) -> HttpResponse:
     return render(request, "imports/holdings.html", context | {"broker": statement.broker})
 
 
-def _likeliest(accounts: list[AccountTerms], broker: str) -> AccountTerms | None:
-    """The one named after the file's broker, or one still empty. Another broker's file is for a new one."""
+def _likeliest(accounts: list[AccountTerms], statement: Statement) -> AccountTerms | None:
+    """The one named after the file's broker, or one still empty. Another broker's file is for a new one.
+
+    A file that names no broker goes to the account whose holdings it shares most.
+    """
+    broker, book = statement.broker, records.load_book()
+    listed = {event.ticker for event in statement.events} - {""}
+
+    def likeness(account: AccountTerms) -> tuple[float, bool]:
+        held = book.of(account.id).positions.keys()
+        return len(held & listed) / max(1, len(held | listed)), not held
+
+    accounts = sorted(accounts, key=likeness, reverse=True)
     used = set(BookEntry.objects.exclude(ticker="").values_list("account", flat=True).distinct())
     named = [each for each in accounts if broker and broker[:2].casefold() in each.name.casefold()]
     empty = [each for each in accounts if each.id not in used and len(accounts) == 1]
@@ -169,6 +181,12 @@ class ColumnsForm(forms.Form):
                 self.companies[key := f"code{place}"] = name
                 self.fields[key] = forms.CharField(label=f"'{name}'의 코드", max_length=12, required=False)
                 self.initial[key] = told.codes.get(name, "")
+        self.order_fields([*self.words, *self.companies])
+
+    @property
+    def has_new_questions(self) -> bool:
+        """The columns just chosen raised them, so the owner has not seen them yet."""
+        return any(key not in self.data for key in (*self.words, *self.companies))
 
     def _title(self, key: str) -> str:
         title = self.data.get(key, "") if self.is_bound else self.initial.get(key, "")
@@ -211,7 +229,7 @@ def columns(request: HttpRequest, token: UUID) -> HttpResponse:
         try:
             read_statement(content, directory, layout := form.layout())
         except Problem as problem:
-            form.add_error(None, str(problem))
+            form.add_error(None, MORE_TO_ASK if form.has_new_questions else str(problem))
         else:
             layouts.remember(content, layout)
             return redirect("import_holdings", token)
