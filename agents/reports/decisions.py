@@ -68,7 +68,7 @@ def _gather_standing_fills(standing: Mapping[int, tuple[Card, Watch]]) -> None:
     for order, at, shares, won in fills.annotate(
         first=Min("at"), shares=Sum("quantity"), won=gross
     ).values_list("order", "first", "shares", "won"):
-        card, watch = standing[order]
+        card, watch = standing[order or 0]
         call = Call(watch.ticker, FOR if shares > 0 else AGAINST, round(abs(won / shares)), abs(won))
         scores.append(
             Score(

@@ -20,6 +20,7 @@ from ledger.terms import BUY, SELL, Side, Strategy
 TITLE = "리밸런싱"
 WORTH_A_SALE = 2  # points of weight from a target. A smaller gap is left to the next deposit
 MOST_UNPRICED_PCT = 10  # of equity. With more of it at old prices, no weight can be trusted
+MOST_NAMED = 6  # of the stocks left out
 STEPS = 400  # in which the cash is handed out
 _UNPRICED = frozenset({Barred.NO_QUOTE.value, Barred.STALE_QUOTE.value, Barred.SPLIT_SUSPECTED.value})
 _ALWAYS_HELD = (Strategy.THESIS, Strategy.BAND)  # the other rules choose when to be in a stock
@@ -35,6 +36,7 @@ class Balancing(Code):
     STILL_SHORT = "still_short", "현금과 원칙, 계좌와 주문의 한도 때문에 목표에 못 미치는 종목: {names}"
     STILL_OVER = "still_over", "목표를 넘지만 이번에 그대로 두는 종목: {names}"
     LEFT_OUT = "left_out", "{name} 제외: {cause}"
+    MORE_LEFT_OUT = "more_left_out", "그 밖에 {count}종목도 제외했습니다."
     ON_A_CARD = "on_a_card", "{number}번 안건이 승인을 기다립니다."
     ON_ORDER = "on_order", "주문이 진행 중입니다."
     AT_ITS_STOP = "at_its_stop", "손절가 이하라 더 사지 않습니다."
@@ -110,6 +112,8 @@ class _Plan:
                     self.gaps[ticker] = gap
             except Problem as problem:
                 self.left_out.append(Balancing.LEFT_OUT(name=desk.name(ticker), cause=problem.reason))
+        if (more := len(self.left_out) - MOST_NAMED) > 1:
+            self.left_out[MOST_NAMED:] = [Balancing.MORE_LEFT_OUT(count=more)]
 
     def draft(self, after_deposit: bool) -> Draft:
         """A deposit that buys nothing is no reason to sell, and only the owner's request trims for its own sake."""

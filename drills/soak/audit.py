@@ -1,7 +1,8 @@
 """Nothing is left hanging, and everything had its turn."""
 
-from collections.abc import Iterator
-from datetime import timedelta
+from collections import Counter
+from collections.abc import Callable, Iterator
+from datetime import time, timedelta
 
 from agents.llm.models import ModelCall
 from agents.llm.outcomes import Outcome
@@ -11,6 +12,7 @@ from agents.reports.models import Report, Score
 from agents.scout import models as scout
 from approvals import intake
 from approvals.core.cards import UNDECIDED, Status
+from approvals.core.conditions import Phase
 from approvals.core.events import Action
 from approvals.core.orders import ACTIVE
 from approvals.models import Decision, OrderRow, Proposal
@@ -20,7 +22,13 @@ from installation import clock
 from installation.models import Job, Lease
 from ledger.models import BookEntry, PlanRow
 from ledger.performance.models import Valuation
+from ledger.terms import FIRST_ACCOUNT
+from market.calendar import load_calendar
+from market.money import Money
 from market.sources import health
+from market.venues import venue_of
+from tests.fakes.kis import FakeKis
+from tests.fakes.kis_overseas import NEW_YORK
 from trading_room.upkeep import backups
 from trading_room.upkeep.retention import PRUNED_PROMPT
 
@@ -50,8 +58,39 @@ def stuck() -> Iterator[str]:
         yield "old backups pile up"
 
 
+def outside_hours(kis: FakeKis) -> Iterator[str]:
+    """KIS takes US orders from the pre-market on, so it would not refuse these."""
+    for order in kis.us.orders:
+        if not time(9, 30) <= order.at.astimezone(NEW_YORK).time() < time(16):
+            yield f"a US order left outside the regular session, at {order.at}"
+
+
+class Triggers:
+    """Holds the standing orders against the market's true prices. Call `check` at each step that has no fault."""
+
+    CHECKS_ALLOWED = 2  # a leap is believed only at its second
+
+    def __init__(self, price_of: Callable[[str], Money]) -> None:
+        self.price_of, self.faults = price_of, set[str]()
+        self._reached = Counter[tuple[int, int]]()
+
+    def check(self) -> None:
+        now, reached = clock.now(), Counter[tuple[int, int]]()
+        for card, watch in intake.standing_orders():
+            key, is_live = (card.number, watch.leg), watch.phase is Phase.ARMED and not watch.note
+            if watch.until and watch.until < now - timedelta(minutes=1):
+                self.faults.add(f"standing order {key} outlived its term")
+            trades = venue_of(watch.ticker).calendar(load_calendar()).is_continuous(now)
+            if trades and is_live and watch.is_reached(self.price_of(watch.ticker)):
+                reached[key] = self._reached[key] + 1
+            if reached[key] > self.CHECKS_ALLOWED:
+                self.faults.add(f"standing order {key} was reached, and neither traded nor said why")
+        self._reached = reached
+
+
 def activity() -> dict[str, int]:
     answered, decisions = ModelCall.objects.filter(outcome=Outcome.ANSWERED), Decision.objects
+    filled, standing = OrderRow.objects.filter(filled__gt=0), list(intake.standing_fills())
     counted = {
         "signals": SignalRow.objects,
         "cards": Proposal.objects,
@@ -61,6 +100,13 @@ def activity() -> dict[str, int]:
         "rejections": decisions.filter(action=Action.REJECTED),
         "revision requests": decisions.filter(action=Action.REVISING),
         "fills": BookEntry.objects.exclude(order=None),
+        "US fills": filled.exclude(rate=None),
+        "tracked fills": filled.exclude(account=FIRST_ACCOUNT),
+        "evening fills": filled.filter(evening=True),
+        "standing fills": filled.filter(pk__in=standing),
+        "US standing fills": filled.filter(pk__in=standing).exclude(rate=None),
+        "exchanges": BookEntry.objects.filter(kind="exchange"),
+        "rebalancing cards": Proposal.objects.filter(kind="rebalance", author="system"),
         **{
             f"{agent} answers": answered.filter(agent=agent)
             for agent in ("ticker", "strategy", "scout", "manager")
@@ -89,8 +135,9 @@ FROM_THE_FIRST_DAY = (
     "Telegram messages",
     "backups kept",
 )
+FROM_THE_FIFTH_DAY = ("US fills", "tracked fills", "standing fills")
 
 
 def idle(counts: dict[str, int], days: int) -> Iterator[str]:
-    expected = counts if days >= WARM_UP_DAYS else FROM_THE_FIRST_DAY
+    expected = counts if days >= WARM_UP_DAYS else FROM_THE_FIRST_DAY + FROM_THE_FIFTH_DAY * (days >= 5)
     return (f"there were no {name}" for name in expected if not counts[name])

@@ -18,19 +18,23 @@ from django.db import connection
 from agents.scan import stops
 from agents.scout import channels
 from agents.scout.steps import polling
+from approvals.core.orders import ACTIVE
 from approvals.execution.broker import driver, reconciling
 from approvals.execution.opening import open_account
 from approvals.models import OrderRow
+from approvals.preferences import CardPreferences
 from drills.crash import audit as books
 from drills.soak import audit, gauges
 from drills.soak.market import CHANNEL, STOCKS, Broker, Market
 from drills.soak.mishaps import Mishaps
 from drills.soak.model import Model
+from drills.soak.new_york import CALENDAR as NEW_YORK
+from drills.soak.new_york import SHARES, NewYork, Yahoo
 from drills.soak.owner import Owner, Phone
 from installation import clock, jobs
 from installation.models import Job
 from ledger.plans import add_to_universe
-from ledger.terms import Mode, Plan
+from ledger.terms import Mode, Plan, Strategy
 from market.kis.preferences import KisPreferences
 from market.sources.preferences import DataPreferences
 from tests.fakes import dart
@@ -44,7 +48,8 @@ from trading_room.work.registry import routines
 
 FIRST_DAY = date(2026, 10, 15)  # 60 sessions from here hold two late openings and the new year
 ANCHORS = (20, 15, 15, 0)  # the last is watched, and one more stock is only in the universe
-OFF_HOURS = (1, 19)
+OFF_HOURS = (1, 19, 21)
+MOST_CALM_DAYS = 3
 MORNING_CHECK, AFTER_THE_CLOSE = timedelta(minutes=10), timedelta(minutes=30)
 WHILE_ORDERING = timedelta(minutes=6)
 LONGEST_CHAIN = 50  # of jobs that ask for more jobs
@@ -64,9 +69,15 @@ def run(days: int, seed: int, step: int) -> dict[str, Any]:
             print(f"day {number} {day} {daily[-1]} cpu {time.process_time():.0f} s", file=sys.stderr)
             day = calendar.next_day(day)
         drill.calm_down(calendar.session(day).opens + timedelta(minutes=20))
-        counts = audit.activity()
-        faults = [*drill.errors.seen, *audit.stuck(), *books.faults(drill.market.kis, Counter())]
+        faults = [*audit.stuck(), *sorted(drill.triggers.faults), *audit.outside_hours(drill.market.kis)]
+        drill.settle_up()
+        faults += [
+            *drill.errors.seen,
+            *books.faults(drill.market.kis, Counter()),
+            *drill.owner.elsewhere.faults(),
+        ]
         faults += [f"{work.kind} never ran" for work in routines() if not drill.ran[work.kind]]
+        counts = audit.activity()
         return {
             "days": days,
             "steps": drill.steps,
@@ -99,13 +110,16 @@ class Drill:
 
         enter = stack.enter_context
         self.traveller = enter(time_machine.travel(clock.at(FIRST_DAY, 8, 50).timestamp()))
-        naver, kis = enter(FakeNaver(now=clock.now)), enter(Broker(now=clock.now))
+        naver, kis = enter(FakeNaver(now=clock.now)), enter(Broker("kis_live", now=clock.now))
         preview, self.api = enter(FakePreview()), enter(closing(FakeBotApi()))
-        os.environ.update(naver.env | kis.env, DART_API_KEY=dart.KEY)
+        os.environ.update(naver.env | kis.env, DART_API_KEY=dart.KEY, TRADING_ROOM_LIVE="1")
         os.environ.update(TRADING_ROOM_TME_URL=preview.url, TRADING_ROOM_TELEGRAM_BOT_URL=self.api.url)
         self.market = Market(naver, kis, preview, chance("market"))
+        self.new_york = NewYork(kis, Yahoo(), chance("new york"))
+        self.new_york.yahoo.stand_in(stack)
+        self.triggers = audit.Triggers(self.market.price_of)
         _set_up(kis.cash)
-        self.owner = Owner(Phone(self.api, enter(asyncio.Runner())), kis, chance("owner"), step)
+        self.owner = Owner(Phone(self.api, enter(asyncio.Runner())), self.market, chance("owner"), step)
         self.mishaps = Mishaps(self.market, Model(chance("model")), self.api, chance("mishaps"), step)
         self.step, self.errors, self.calm = step, Errors(), False
         logging.getLogger().addHandler(self.errors)
@@ -116,12 +130,15 @@ class Drill:
     def live_until(self, end: datetime) -> None:
         while clock.now() < end:
             self.market.catch_up()
+            self.new_york.catch_up()
             if not self.calm:
                 self.mishaps.strike_sometimes()
             if clock.now() >= self.mishaps.asleep_until:
                 self.steps += 1
                 self._beat()
                 self._work()
+                if self.mishaps.are_over:
+                    self.triggers.check()
                 self.owner.phone.sync()
                 self.owner.look_in(idle=self.calm)
                 self._work()
@@ -133,16 +150,31 @@ class Drill:
         self.mishaps.end()
         self.mishaps.asleep_until = clock.now()
         self.live_until(until)
+        for _ in range(MOST_CALM_DAYS):  # a US buy may have waited for this morning's sale
+            if OrderRow.objects.filter(state__in=ACTIVE).exists():
+                self.live_until(self.market.calendar.next_session(clock.now()).opens + timedelta(minutes=20))
         self.market.catch_up()
         reconciling.request()
         self._beat()
         self._work()
         self.owner.phone.sync()
 
+    def settle_up(self) -> None:
+        """Fee differences and exchanges are booked only while no card is open."""
+        self.owner.decline_everything()
+        self.market.kis.us.settle()
+        reconciling.request()
+        driver.run()
+
     def forget_requests(self) -> None:
         """The fakes share this process, and their logs are not the product's memory."""
         market = self.market
-        logs = (market.naver.requests, market.kis.requests, market.preview.requests)
+        logs = (
+            market.naver.requests,
+            market.kis.requests,
+            market.preview.requests,
+            self.new_york.yahoo.asked,
+        )
         for log in (*logs, self.api.photos, self.api.documents, self.api.pop_ups):
             log.clear()
 
@@ -156,6 +188,9 @@ class Drill:
                 session.opens - MORNING_CHECK,
                 *(session.opens + self.step * n for n in range(count + 1)),
             ]
+        for night in (NEW_YORK.latest_session(now), NEW_YORK.next_session(now)):
+            count = (night.closes + AFTER_THE_CLOSE - night.opens) // self.step
+            moments += [night.opens + self.step * n for n in range(count + 1)]
         if driver.needs_watching():
             moments.append(now + min(self.step, WHILE_ORDERING))
         return min(moment for moment in moments if moment > now)
@@ -181,10 +216,12 @@ class Drill:
 def _set_up(cash: int) -> None:
     """The usual settings, but with pauses between requests and retention as short as they go."""
     polling.PAUSE_SECONDS = 0
-    KisPreferences(mock_per_second=200, timeout_seconds=1).save()
+    KisPreferences(live_per_second=200, timeout_seconds=1).save()
     DataPreferences(requests_per_second=100).save()
     Retention(raw_html_days=7, prompt_days=7, bar_sessions=FEWEST_SESSIONS).save()
-    open_account(Mode.KIS_MOCK, cash, map(Plan, STOCKS, map(Decimal, ANCHORS)))
+    CardPreferences(evening_market=True).save()
+    abroad = [Plan(symbol, Decimal(5), Strategy.THESIS) for symbol in SHARES]
+    open_account(Mode.KIS_LIVE, cash, [*map(Plan, STOCKS, map(Decimal, ANCHORS)), *abroad])
     add_to_universe(dict.fromkeys(STOCKS, ""))
     channels.add(CHANNEL)
     reconciling.request()

@@ -3,10 +3,12 @@
 import math
 import random
 from datetime import date, datetime, timedelta
+from decimal import Decimal
 
 from installation import clock
 from market import ticks
 from market.calendar import Calendar, Session
+from market.money import Money
 from tests.fakes.channel_preview import FakePreview
 from tests.fakes.kis import FakeKis
 from tests.fakes.naver import FakeNaver, trading_days
@@ -47,6 +49,7 @@ class Market:
     def __init__(self, naver: FakeNaver, kis: Broker, preview: FakePreview, chance: random.Random) -> None:
         self.naver, self.kis, self.preview, self.chance = naver, kis, preview, chance
         kis.naver, kis.per_second = naver, 400
+        kis.us.rate = Decimal(str(naver.levels["USDKRW"]))
         self.calendar = Calendar()
         past = trading_days(clock.today() - timedelta(days=1), 130)
         for ticker, (name, price) in STOCKS.items():
@@ -68,6 +71,10 @@ class Market:
                 if self.until < end <= now:
                     self._trade(start)
         self.until = now
+
+    def price_of(self, ticker: str) -> Money:
+        abroad = self.kis.us.stocks.get(ticker)
+        return Money.dollars(abroad.price) if abroad else Money(self.naver.stocks[ticker].price)
 
     def _open(self, day: date) -> None:
         for ticker, stock in self.naver.stocks.items():

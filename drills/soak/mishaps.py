@@ -7,6 +7,7 @@ from itertools import cycle
 
 from agents.llm.outcomes import Outcome
 from drills.crash.world import MISHAPS as BROKER_MISHAPS
+from drills.crash.world import US_PATHS
 from drills.soak.market import Market
 from drills.soak.model import Model
 from installation import clock
@@ -38,6 +39,10 @@ class Mishaps:
             self._strike(kind := next(self._kinds))
             self.struck[kind] += 1
 
+    @property
+    def are_over(self) -> bool:
+        return not self._ends
+
     def clear(self) -> None:
         """A broker's or model's fault stays armed until a call meets it."""
         self._ends.clear()
@@ -60,7 +65,8 @@ class Mishaps:
             case "changed reply":
                 self.market.naver.fail(pick(["html", "empty", "renamed"]), on=pick(SOURCES))
             case "broker":
-                self.market.kis.fail(*pick([*BROKER_MISHAPS, *[("order-cash", "hang")] * 2]))
+                path, how = pick([*BROKER_MISHAPS, *[("order-cash", "hang")] * 2])
+                self.market.kis.fail(pick([path, path, US_PATHS.get(path, f"us/{path}")]), how)
                 self.market.kis.fail(pick(["inquire-daily-ccld", "inquire-price"]), "gateway", pick([1, 6]))
             case "model":
                 self.model.mishaps += [pick(MODEL_MISHAPS)] * 2

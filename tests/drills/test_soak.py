@@ -2,12 +2,21 @@ import json
 import os
 import subprocess
 import sys
+from datetime import timedelta
+from random import Random
+from types import SimpleNamespace
 
 import pytest
 
+from approvals.core.conditions import Trigger
 from drills.soak import audit, gauges
-from installation import jobs
+from drills.soak.elsewhere import Elsewhere
+from installation import clock, jobs
+from ledger.terms import Mode
+from market.money import Money
+from tests.approvals.test_standing_orders import stand
 from tests.isolation import ROOT
+from tests.scene import MONDAY, SAMSUNG, Scene, scene  # noqa: F401
 
 needs_proc = pytest.mark.skipif(sys.platform != "linux", reason="the drill reads /proc")
 STEADY = gauges.Reading(megabytes=200, objects=200_000, threads=7, descriptors=17)
@@ -43,3 +52,29 @@ def test_a_job_left_behind_and_a_feature_that_never_ran_are_faults(db):
     jobs.enqueue("scan")
     assert list(audit.stuck()) == ["1 jobs are left: [('scan', 'pending', '')]"]
     assert "there were no reviews" in audit.idle(audit.activity(), days=60)
+
+
+def test_a_trigger_that_nobody_meets_and_a_term_that_nobody_ends_are_faults(scene):  # noqa: F811
+    stand(scene, Trigger.BUY_BELOW, 69_000)
+    triggers = audit.Triggers(lambda ticker: Money(68_000))
+    for faults in (0, 0, 1):
+        triggers.check()
+        assert len(triggers.faults) == faults
+    clock.simulate(clock.now() + timedelta(days=31))
+    triggers.check()
+    assert len(triggers.faults) == 2
+
+
+@pytest.mark.parametrize(("hour", "faults"), [(22, 1), (23, 0)])
+def test_a_us_order_before_the_bell_is_a_fault(hour, faults):
+    kis = SimpleNamespace(us=SimpleNamespace(orders=[SimpleNamespace(at=clock.at(MONDAY, hour))]))
+    assert len(list(audit.outside_hours(kis))) == faults
+
+
+def test_a_trade_that_a_tracked_book_lacks_is_a_fault(db, request):
+    request.addfinalizer(lambda: clock.simulate(None))
+    Scene(Mode.KIS_LIVE)
+    elsewhere = Elsewhere(Random(1))
+    assert not list(elsewhere.faults())
+    elsewhere.shares[SAMSUNG] += 1
+    assert len(list(elsewhere.faults())) == 1
