@@ -60,6 +60,7 @@ def attend() -> None:
         return
     since = max(last, view.at - LONGEST_REACH)
     intake.reprice_moved()
+    view = MarketView(clock.now())  # the earlier one cannot see the quotes that have come in since
     text, model = write(view, since)
     if text:
         speaker = ManagerPreferences.load().name

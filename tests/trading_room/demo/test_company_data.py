@@ -14,7 +14,8 @@ from trading_room.demo.stage import Demo
 @pytest.fixture
 def demo(db):
     world = invent(date(2026, 12, 22))
-    DailyBar.objects.bulk_create(bar for bar in world.earlier if bar.day > date(2026, 7, 1))
+    bars = [*world.earlier, *world.abroad.daily]
+    DailyBar.objects.bulk_create(bar for bar in bars if bar.day > date(2026, 7, 1))
     now = clock.at(world.earlier[-1].day - timedelta(days=14), 10)
     return Demo(world, {}, now - timedelta(days=60), now, now)
 

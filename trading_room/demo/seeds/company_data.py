@@ -21,7 +21,7 @@ from trading_room.demo.world import Demo
 HUNDRED_MILLION = 100_000_000
 REPORTED_AFTER = timedelta(days=44)
 LEAD_IN = timedelta(days=14)
-US_SHARES = 10**10  # so many that a quarter's profit is a good number of hundreds of millions
+US_SHARES = 2 * 10**9  # so many that a quarter's profit is a good number of hundreds of millions
 FUND = Description(
     INVENTED,
     is_fund=True,
