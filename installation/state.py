@@ -7,7 +7,7 @@ from datetime import timedelta
 from typing import Any
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from installation.models import Lease, Record
@@ -45,10 +45,10 @@ def once(key: str, period: object) -> bool:
 def lease(key: str, seconds: float) -> Iterator[bool]:
     """Yield whether the caller now holds `key`. It does not wait for another holder."""
     holder = uuid.uuid4().hex
-    Lease.objects.get_or_create(key=key)
     now = timezone.now()
-    free = Lease.objects.filter(key=key, until__lte=now) | Lease.objects.filter(key=key, holder="")
-    held = free.update(holder=holder, until=now + timedelta(seconds=seconds)) == 1
+    mine = {"holder": holder, "until": now + timedelta(seconds=seconds)}
+    free = Lease.objects.filter(Q(until__lte=now) | Q(holder=""), key=key)
+    held = free.update(**mine) == 1 or Lease.objects.get_or_create(key=key, defaults=mine)[1]
     try:
         yield held
     finally:

@@ -38,7 +38,12 @@ def load_accounts() -> dict[int, AccountTerms]:
 
 
 def apart_accounts() -> frozenset[int]:
-    return frozenset(row.id for row in _accounts() if row.closed_at and row.as_terms().is_apart)
+    return frozenset(row.id for row in _closed_accounts() if row.as_terms().is_apart)
+
+
+@prepared
+def _closed_accounts() -> QuerySet[Account]:
+    return Account.objects.exclude(closed_at=None)
 
 
 @prepared

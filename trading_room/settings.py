@@ -113,6 +113,7 @@ if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
         # Writers queue at BEGIN instead of failing halfway through.
         "transaction_mode": "IMMEDIATE",
         "timeout": 20,
+        "cached_statements": 512,  # a scan has more distinct ones than the default keeps
         # Without recursive triggers, INSERT OR REPLACE gets past the append-only ones.
         "init_command": "PRAGMA journal_mode=WAL; PRAGMA recursive_triggers=ON; "
         # A demo starts from nothing every time, so it need not wait for the disk.

@@ -3,12 +3,14 @@
 from collections.abc import Mapping
 
 from django.db import transaction
+from django.db.models import QuerySet
 
 from agents.manager.models import PriceAlert
 from agents.manager.standing_orders import current_price
 from approvals import intake
 from installation import changes, clock
 from installation.problems import Problem
+from installation.queries import prepared
 from market import listing
 from market.calendar import load_calendar
 from market.conditions import Conditions
@@ -40,8 +42,13 @@ def words(alert: PriceAlert, names: Mapping[str, str]) -> str:
     return f"{names[alert.ticker]} {level(alert)} {'이상' if alert.rising else '이하'}"
 
 
+@prepared
+def _alerts() -> QuerySet[PriceAlert]:
+    return PriceAlert.objects.all()
+
+
 def attend() -> None:
-    if not (alerts := list(PriceAlert.objects.all())):
+    if not (alerts := _alerts()):
         return
     market = Conditions(clock.now(), load_calendar())
     trading = {each.ticker for each in alerts if market.now <= market.session_of(each.ticker).closes}

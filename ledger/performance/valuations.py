@@ -63,8 +63,9 @@ def last_sound(before: date, account: int | None = None) -> DayEnd | None:
     """The newest stored valuation before that day which no entry written since has outdated."""
     newest_first = stored(account).order_by("-day")
     seen = newest_first.values_list("version", flat=True).first() or 0
-    if earliest := BookEntry.objects.filter(version__gt=seen).aggregate(at=Min("at"))["at"]:
-        before = min(before, day_of(earliest))
+    # Asked for their minimum, SQLite would walk the whole book in order of time.
+    if written := BookEntry.objects.filter(version__gt=seen).values_list("at", flat=True):
+        before = min(before, day_of(min(written)))
     return newest_first.filter(day__lt=before).first()
 
 
