@@ -222,6 +222,7 @@ class Asked(Struct, frozen=True):
     legs: tuple[Leg, ...]
     anchors: tuple[AnchorChange, ...]
     watches: tuple[Watch, ...]
+    why: str = ""  # if it was being asked again
 
 
 class Card(Struct, frozen=True):

@@ -18,7 +18,8 @@ _TIME_TO_CANCEL = timedelta(minutes=1)
 
 
 class Renewal(Code):
-    RENEWED = "renewed", "{number}번을 지금 장부로 다시 계산했습니다. {changes}"
+    RENEWED = "renewed", "{why}{number}번을 지금 장부로 다시 계산했습니다. {changes}"
+    BESIDES = "void_besides", "{cause} {earlier}"
     RENEWED_AS = "renewed_as", "{cause} 다시 계산한 {number}번이 대신합니다."
     OTHER_ENTRY = "other_entry", "안건을 올린 뒤 다른 기입이 반영됐습니다. 같은 내용이 아닌지 확인해 주세요."
 
@@ -59,13 +60,18 @@ def renew(desk: Desk, void: Card) -> Card | None:
         return None
     # Against what the owner was last rung about, since they may have seen none of the cards between.
     asked = (void.revision == 1 and void.first_asked) or Asked(
-        void.number, void.legs, void.preview.anchors, void.preview.watches
+        void.number,
+        void.legs,
+        void.preview.anchors,
+        void.preview.watches,
+        void.note.removeprefix(Why.BOOK_CHANGED()).strip(),
     )
     number = desk.next_number
-    cause = Why.BOOK_CHANGED() if Why.BOOK_CHANGED in void.note_codes else ""
-    ended = Renewal.RENEWED_AS(cause=cause, number=number)
+    ended = Renewal.RENEWED_AS(cause=Why.BOOK_CHANGED(), number=number)
     desk.change_card(void, Action.REPLACED, status=Status.REPLACED, note=ended, successor=number)
-    note = Renewal.RENEWED(number=asked.number, changes=_changes(desk, asked, preview))
+    note = Renewal.RENEWED(
+        why=asked.why and f"{asked.why}\n", number=asked.number, changes=_changes(desk, asked, preview)
+    )
     card = Card(
         number,
         draft,

@@ -4,6 +4,7 @@ from approvals.core import renewal, stops, watching
 from approvals.core.cards import UNDECIDED, Card, Status
 from approvals.core.desk import Desk
 from approvals.core.events import Action, CardEvent, Event
+from approvals.core.renewal import Renewal
 from approvals.reasons import Why
 from ledger.reasons import Barred
 from ledger.terms import ZERO
@@ -37,7 +38,11 @@ def _awaits_successor(card: Card) -> bool:
 def _what_changed(desk: Desk, card: Card) -> str | None:
     if card.preview.book_version != desk.book.version:
         twice = card.draft.postings and not card.is_finding and any(map(_books_an_entry, desk.events))
-        return renewal.Renewal.OTHER_ENTRY() if twice else Why.BOOK_CHANGED()
+        if twice:
+            return Renewal.OTHER_ENTRY()
+        # An owner whose approval bounced must still learn why, though a fill follows in the same moment.
+        bounced = Why.REPRICED in card.note_codes
+        return Renewal.BESIDES(cause=Why.BOOK_CHANGED(), earlier=card.note) if bounced else Why.BOOK_CHANGED()
     if card.preview.principles_version != desk.principles.version:
         return Why.PRINCIPLES_CHANGED()
     for ticker, anchor in card.preview.anchors_seen.items():

@@ -80,3 +80,14 @@ def test_an_entry_that_another_entry_voids_is_not_renewed():
     first, again = (bench.post(EntryKind.DEPOSIT, amount=5) for _ in range(2))
     bench.approve(first)
     assert (bench.card(again).status, bench.card(again).note_codes) == (Status.VOID, (Renewal.OTHER_ENTRY,))
+
+
+def test_successors_still_say_why_an_approval_bounced():
+    bench = Bench()
+    card = bench.buy(HYNIX, 1)
+    bench.price(HYNIX, 115_000)
+    assert Why.REPRICED in bench.approve(card).codes
+    for ticker in (SAMSUNG, EPIS):
+        bench.approve(bench.buy(ticker, 1))
+    (last,) = bench.desk.open_cards()
+    assert last.note.count("+15.00%") == 1

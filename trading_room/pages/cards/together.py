@@ -54,7 +54,7 @@ def _decided(numbers: set[int]) -> list[Card]:
 
 
 def _all_ticked(numbers: list[int]) -> HttpResponse:
-    return redirect(reverse("together") + "?" + urlencode({"card": numbers or [""]}, doseq=True))
+    return redirect(reverse("together") + "?" + urlencode({"card": numbers or ""}, doseq=True))
 
 
 @action
