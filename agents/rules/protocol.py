@@ -84,21 +84,8 @@ class Rule:
     def signals(self, bars: Any, values: Values) -> Sides:
         if self.chart is None or not len(bars):
             return np.zeros(len(bars), np.int8)
-        if not self.own:
-            return self.chart(bars, **values)
-        try:
-            sides = np.asarray(self.chart(bars, **values))
-            if sides.shape != (len(bars),) or not np.isin(sides, (-1, 0, 1)).all():
-                raise ValueError("signals는 봉마다 1, -1, 0 중 하나를 돌려줘야 합니다")
-        except (Exception, SystemExit) as error:
-            raise broken(self.name, error) from None
-        return sides.astype(np.int8)
+        return self.chart(bars, **values)
 
     def describe(self, values: Values) -> str:
         """Such as 추세 추종 20/60."""
         return f"{self.label} {'/'.join(f'{value:g}' for value in values.values())}".strip()
-
-
-def broken(name: str, error: BaseException) -> BrokenRule:
-    cause = " ".join(f"{type(error).__name__}: {error}".split())[:200]
-    return BrokenRule(f"규칙 파일 rules/{name}.py에 오류가 있습니다({cause}).")

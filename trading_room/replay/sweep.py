@@ -4,7 +4,6 @@ import itertools
 import math
 import multiprocessing
 import os
-import threading
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
@@ -16,6 +15,7 @@ from typing import Any
 import numpy as np
 
 from agents.rules import catalogue, lookahead
+from agents.rules.isolated import give_way
 from agents.rules.protocol import Parameter, Rule, Values
 from installation.problems import Problem
 from market.daily import date_of, unexplained_jumps
@@ -210,7 +210,7 @@ class Sweep:
                 keep(part, self.score(part))
             return
         for _ in range(MOST_LOSSES):
-            pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _enlist)
+            pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), give_way)
             busy: dict[Future[Scores], int] = {}
             try:
                 while True:
@@ -227,16 +227,3 @@ class Sweep:
         raise Problem(
             "계산하던 프로세스가 여러 번 종료됐습니다. 메모리가 모자라다면 종목이나 기간을 줄여 주세요."
         )
-
-
-def _enlist() -> None:
-    """A worker gives way to the room's own work, and ends with the process that started it."""
-
-    def follow() -> None:
-        if parent := multiprocessing.parent_process():
-            parent.join()
-            os._exit(1)
-
-    if hasattr(os, "nice"):
-        os.nice(5)
-    threading.Thread(target=follow, daemon=True).start()

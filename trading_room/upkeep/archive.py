@@ -17,6 +17,7 @@ from django.db import connection, models
 from django.db.migrations.loader import MigrationLoader
 
 from market.money import Money
+from trading_room.upkeep import rule_files
 from trading_room.upkeep.snapshot import one_moment
 
 MANIFEST = "manifest.json"
@@ -49,6 +50,7 @@ def write(path: Path) -> None:
     tables = {name: table for name, table in tables_after(migrations).items() if name not in TRANSIENT_TABLES}
     with ZipFile(path, "w", ZIP_DEFLATED, compresslevel=3) as archive, one_moment():
         rows = {name: _write_table(archive, name, table) for name, table in tables.items()}
+        rule_files.add_to(archive)
         archive.writestr(MANIFEST, json.dumps({"migrations": migrations, "rows": rows}, indent=1))
 
 

@@ -16,7 +16,7 @@ from approvals.core.conditions import Said
 from installation import append_only
 from installation.problems import Problem
 from ledger.models import Account
-from trading_room.upkeep import archive, backups, damage, database
+from trading_room.upkeep import archive, backups, damage, database, rule_files
 
 DAMAGE = (BadZipFile, zlib.error, KeyError, TypeError, ValueError, ValidationError, DataError, IntegrityError)
 
@@ -27,7 +27,7 @@ def restore(path: Path, *, replace: bool = False) -> Path | None:
         raise Problem(f"{path} 파일이 없습니다.")
     try:
         with ZipFile(path) as saved, ExitStack() as undo:
-            targets = _schema_of(saved)
+            targets, rules = _schema_of(saved), rule_files.saved_in(saved)
             try:
                 replaced = _save_present_account(replace)
             except damage.Damaged:
@@ -50,6 +50,8 @@ def restore(path: Path, *, replace: bool = False) -> Path | None:
         intake.fault(
             "백업에서 복원했습니다. 백업 뒤의 거래는 장부에 없으니 확인한 다음 거래를 재개해 주세요."
         )
+    if said := rule_files.put_back(rules):
+        intake.note("\n".join(said))
     return replaced
 
 

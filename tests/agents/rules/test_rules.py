@@ -10,7 +10,7 @@ from django.core.management import call_command
 from msgspec.structs import replace
 
 from agents.models import SignalRow
-from agents.rules import builtin, catalogue, lookahead
+from agents.rules import builtin, catalogue, isolated, lookahead
 from agents.scan import daily, judging
 from approvals import door, intake
 from approvals.core.cards import Status
@@ -171,6 +171,17 @@ def test_a_broken_rule_file_is_reported_once_and_signals_nothing(start, home, te
     assert Message.objects.filter(text__contains="rules/mine.py").count() == 1
     write_rule(home, "mine", "def signals(bars): return bars.close > 10_100")
     assert len(evening(3)) == 1
+
+
+@pytest.mark.parametrize("fault", ["while True: pass", "import os; os._exit(1)"])
+def test_a_rule_that_never_returns_or_crashes_is_broken_and_holds_up_no_other(home, monkeypatch, fault):
+    write_rule(home, "stuck", f"def signals(bars):\n    {fault}")
+    write_rule(home, "sound", "def signals(bars): return bars.close > 12_500")
+    stuck = catalogue.find("stuck")
+    with monkeypatch.context() as patch, pytest.raises(Problem, match="rules/stuck"):
+        patch.setattr(isolated, "LIMIT_SECONDS", 0.05)
+        stuck.signals(candles(), {})
+    assert np.flatnonzero(catalogue.find("sound").signals(candles(), {})).tolist() == [5]
 
 
 def test_the_documented_rule_passes_and_one_that_peeks_is_caught(home):

@@ -17,7 +17,7 @@ from market.models import CalendarOverride
 from tests.approvals.test_accounts import two_accounts
 from tests.processes import Installation, ShiftedClock
 from tests.scene import HYNIX, Scene
-from trading_room.upkeep import archive, backups, database
+from trading_room.upkeep import archive, backups, database, rule_files
 from trading_room.upkeep.restore import restore
 from trading_room.upkeep.verify import verify
 
@@ -184,3 +184,20 @@ def test_one_backup_a_day_and_only_automatic_ones_are_let_go(db, monkeypatch):
     ages = [(backup.reason, (clock.today() - backup.made_at.date()).days) for backup in backups.stored()]
     assert [age for reason, age in ages if reason == "daily"] == list(range(7))
     assert [age for reason, age in ages if reason == "manual"] == list(range(1, 11))
+
+
+def test_missing_rule_files_come_back_and_edited_ones_stay(home):
+    (rules := home / "rules").mkdir()
+    for name in ("lost", "edited"):
+        (rules / f"{name}.py").write_text("then")
+    with ZipFile(home / "saved.zip", "w") as saved:
+        rule_files.add_to(saved)
+        saved.writestr("rules/../outside.py", "no rule")
+        found = rule_files.saved_in(saved)
+    (rules / "lost.py").unlink()
+    (rules / "edited.py").write_text("now")
+    assert len(rule_files.put_back(found)) == 2
+    assert {path.name: path.read_text() for path in home.rglob("*.py")} == {
+        "lost.py": "then",
+        "edited.py": "now",
+    }
