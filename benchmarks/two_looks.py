@@ -1,10 +1,10 @@
 """What ten trading days cost an owner of 18 holdings who looks at Telegram at 12:30 and 21:00, and approves all.
 
-    python -m benchmarks.two_looks BARS.csv
+    python -m benchmarks.two_looks BARS.csv [-v]
 
 The file's first day warms the rules up and buys the holdings: its 18 tickers with the most won traded that day. The
 room runs every routine that the demo runs, on a paper account and without a model. Telegram's outbox and buttons are
-the real ones, with no network between.
+the real ones, with no network between. `-v` prints each message.
 """
 
 import sys

@@ -11,7 +11,7 @@ from telegram.error import TimedOut
 from approvals import intake
 from approvals.core.cards import Author, Draft, Kind, Status
 from approvals.models import Message
-from approvals.telegram import checks, client, layout, pairing
+from approvals.telegram import checklist, checks, client, layout, pairing
 from approvals.telegram.models import Incoming, Outgoing, Pairing
 from installation import state
 from installation.models import Job, Record
@@ -347,3 +347,14 @@ def test_a_list_approves_the_ticked_cards_as_it_showed_them(scene, start_bot):
     assert [api.tap(listed, two)[:3] for _ in range(3)] == ["10초", "2건을", "그사이"]
     assert set(scene.book.positions) == {SAMSUNG, HYNIX}
     assert api.shown("⬜ 4번") == listed
+
+
+def test_a_list_approves_no_card_that_it_had_no_room_to_show(scene, start_bot, monkeypatch):
+    monkeypatch.setattr(checklist, "CARD_UNITS", 300)
+    scene.buy(), scene.buy(HYNIX), scene.buy(EPIS)
+    api = start_bot()
+    api.deliver(api.typed("전부 승인"))
+    listed = api.shown("3번: 자리가 없어")
+    confirm = api.buttons(listed)["2건 승인"]
+    api.tap(listed, confirm), api.tap(listed, confirm)
+    assert set(scene.book.positions) == {SAMSUNG, HYNIX}
