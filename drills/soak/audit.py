@@ -71,7 +71,7 @@ class Triggers:
     CHECKS_ALLOWED = 2  # a leap is believed only at its second
 
     def __init__(self, price_of: Callable[[str], Money]) -> None:
-        self.price_of, self.faults = price_of, set[str]()
+        self.price_of, self.faults, self.checked = price_of, set[str](), 0
         self._reached = Counter[tuple[int, int]]()
 
     def check(self) -> None:
@@ -81,6 +81,7 @@ class Triggers:
             if watch.until and watch.until < now - timedelta(minutes=1):
                 self.faults.add(f"standing order {key} outlived its term")
             trades = venue_of(watch.ticker).calendar(load_calendar()).is_continuous(now)
+            self.checked += trades and is_live
             if trades and is_live and watch.is_reached(self.price_of(watch.ticker)):
                 reached[key] = self._reached[key] + 1
             if reached[key] > self.CHECKS_ALLOWED:
@@ -135,7 +136,7 @@ FROM_THE_FIRST_DAY = (
     "Telegram messages",
     "backups kept",
 )
-FROM_THE_FIFTH_DAY = ("US fills", "tracked fills", "standing fills")
+FROM_THE_FIFTH_DAY = ("US fills", "tracked fills", "standing fills", "trigger checks")
 
 
 def idle(counts: dict[str, int], days: int) -> Iterator[str]:

@@ -77,7 +77,7 @@ def run(days: int, seed: int, step: int) -> dict[str, Any]:
             *drill.owner.elsewhere.faults(),
         ]
         faults += [f"{work.kind} never ran" for work in routines() if not drill.ran[work.kind]]
-        counts = audit.activity()
+        counts = audit.activity() | {"trigger checks": drill.triggers.checked}
         return {
             "days": days,
             "steps": drill.steps,
@@ -131,7 +131,7 @@ class Drill:
         while clock.now() < end:
             self.market.catch_up()
             self.new_york.catch_up()
-            if not self.calm:
+            if not self.calm and clock.now() >= self.mishaps.asleep_until:  # or sleep would follow sleep
                 self.mishaps.strike_sometimes()
             if clock.now() >= self.mishaps.asleep_until:
                 self.steps += 1
