@@ -74,6 +74,7 @@ def load_desk(
         accounts=accounts,
         rate=next((quote.rate for quote in fresh.values() if quote.rate), None) or records.latest_rate(view),
         saved_rates=records.rate_on,
+        saved_lapsed=_lapsed_todos,
     )
     _recall(desk.today, clock.at(desk.today.day))
     _recall_night_stops(desk)
@@ -84,6 +85,10 @@ def _last_days(view: MarketView, tickers: set[str]) -> Iterable[tuple[str, date]
     if not tickers:
         return ()
     return view.daily_rows().filter(ticker__in=tickers).values_list("ticker").annotate(Max("day"))
+
+
+def _lapsed_todos(since: datetime) -> list[orders.Order]:
+    return [row.order for row in OrderRow.objects.filter(state=orders.State.UNANSWERED, send_by__gte=since)]
 
 
 def _recall_night_stops(desk: Desk) -> None:

@@ -63,6 +63,10 @@ class Why(Code):
         "exchanges",
         "모자란 {dollars}는 원화로 환전합니다. 환율 {rate:,.2f}원에 환전 수수료 {spread}를 더해 약 {won:,}원입니다.",
     )
+    FILL_UNHEARD = (
+        "fill_unheard",
+        "{number}번({name} {rest:,}주 {side})은 체결되지 않은 것으로 보고 계산했습니다. 체결됐다면 그것부터 알려 주세요.",
+    )
     OWNER_EXCHANGES = (
         "owner_exchanges",
         "이 계좌의 달러가 {dollars} 모자랍니다(약 {won:,}원). 증권사 앱에서 환전하거나 원화로 주문하세요.",

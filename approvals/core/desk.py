@@ -81,6 +81,7 @@ class Desk:
     rate: Decimal | None = None  # the latest USD/KRW
     saved_rates: Rates = lambda moment: None
     themes: Mapping[str, str] = field(default_factory=dict)
+    saved_lapsed: Callable[[datetime], Sequence[Order]] = lambda since: ()
 
     def __post_init__(self) -> None:
         self.now = self.market.now
@@ -119,6 +120,14 @@ class Desk:
 
     def active_orders(self) -> list[Order]:
         return [order for order in self.orders.values() if order.state in orders.ACTIVE]
+
+    def lapsed_todos(self) -> list[Order]:
+        """The recent ones that nobody has answered. The book may lack their trades."""
+        if not any(each.mode.broker.by_hand for each in self.accounts.values()):
+            return []
+        known = {order.key: order for order in self.saved_lapsed(self.now - orders.STILL_ASKED)}
+        known |= {each.order.key: each.order for each in self.events if isinstance(each, OrderEvent)}
+        return [order for order in known.values() if order.state is orders.State.UNANSWERED]
 
     def orders_of(self, number: int, revision: int) -> list[Order]:
         return [

@@ -53,6 +53,7 @@ _LABELS = dict(
 
 SENT = frozenset({State.SENDING, State.WORKING, State.UNKNOWN})
 ACTIVE = SENT | {State.WAITING, State.TODO}
+STILL_ASKED = timedelta(days=7)  # how long a lapsed to-do is kept in the owner's sight
 ASKED = frozenset({State.TODO, State.UNANSWERED})
 ANSWERABLE = ASKED | {State.UNFILLED}
 _ENDED = frozenset({State.FILLED, State.CANCELLED, State.REFUSED})

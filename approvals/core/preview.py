@@ -95,8 +95,12 @@ def _full_themes(desk: Desk, draft: Draft, purse: Purse) -> tuple[str, ...]:
 
 
 def _notices(desk: Desk, legs: Sequence[Leg], purse: Purse, rule_timed: bool) -> tuple[str, ...]:
-    """What the legs' prices do not show: a wait for a night's open, an exchange, tax withheld."""
+    """What the legs' prices do not show: an unanswered to-do, a wait for a night's open, an exchange, tax withheld."""
     market, found = desk.market, list[str]()
+    for todo in desk.lapsed_todos() if legs else ():
+        if todo.ticker in [leg.ticker for leg in legs]:
+            rest, name = todo.quantity - todo.filled, desk.name(todo.ticker)
+            found.append(Why.FILL_UNHEARD(number=todo.number, name=name, rest=rest, side=todo.side.label))
     for leg in legs:
         if leg.side is SELL and _may_be_withheld_on(desk, leg):
             found.append(Why.ETF_WITHHOLDING(name=desk.name(leg.ticker)))

@@ -120,6 +120,21 @@ def test_it_reminds_once_lapses_and_can_still_be_answered(scene, owner_client):
     assert (scene.card(1).status, BookEntry.objects.last().at) == (Status.FILLED, clock.at(MONDAY, 15, 30))
 
 
+def test_a_new_card_warns_of_a_lapsed_to_do_in_its_stock(scene):
+    def warns(ticker):
+        buy = Intent(ticker, BUY, By.SHARES, Decimal(1))
+        card = intake.submit(Draft(Kind.TRADE, Author.OWNER, "", intents=(buy,)))
+        door.withdraw(card.number, "web")
+        return any(each.startswith("1번") for each in card.preview.warnings)
+
+    scene.hold()
+    scene.wait(days=1)
+    sweep()
+    assert (warns(SAMSUNG), warns(HYNIX)) == (True, False)
+    scene.type("1번 미체결")
+    assert not warns(SAMSUNG)
+
+
 def test_a_late_answer_asks_if_the_trade_was_recorded_another_way(scene):
     scene.hold()
     scene.type("삼성전자 10주 7만원에 샀어")

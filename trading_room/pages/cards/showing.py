@@ -24,7 +24,7 @@ from approvals.core.cards import (
     Status,
 )
 from approvals.core.conditions import Watch
-from approvals.core.orders import ANSWERABLE, Order, State, filled_short
+from approvals.core.orders import ANSWERABLE, STILL_ASKED, Order, State, filled_short
 from approvals.entries import Question, net_changes, questions
 from approvals.models import OrderRow, Proposal
 from installation import clock
@@ -38,7 +38,6 @@ from market.view import OWN_CLOSE, MarketView
 
 SPARK_BARS, SPARK_STEP, SPARK_DAYS = 156, 3, 45
 MOST_ANCHORS_LISTED = 5
-STILL_ASKED = timedelta(days=7)
 TONES = {
     Status.OPEN: "accent",
     **dict.fromkeys(APPROVED | {Status.VOID}, "warn"),
