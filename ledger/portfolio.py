@@ -68,10 +68,11 @@ class Portfolio(Struct, frozen=True, dict=True):
         """A holding with no known price counts at its cost."""
         prices = self.prices
         values = [
-            round(held.quantity * prices[ticker]) if ticker in prices else held.cost
+            held.quantity * prices[ticker] if ticker in prices else held.cost
             for ticker, held in self.book.positions.items()
         ]
-        return self.cash + sum(values)
+        total = sum(values)  # whole, unless a fraction of a share is held
+        return self.cash + (total if isinstance(total, int) else sum(map(round, values)))
 
     def of(self, account: int) -> "Portfolio":
         """One account's cash and shares, at the same prices. For showing: the rules go by the whole."""
@@ -79,7 +80,10 @@ class Portfolio(Struct, frozen=True, dict=True):
 
     @property
     def free_cash(self) -> int:
-        return self.cash - sum([each.cash for each in self.reservations])
+        cash = self.cash
+        for each in self.reservations:
+            cash -= each.cash
+        return cash
 
     @property
     def anchors(self) -> dict[str, Decimal]:

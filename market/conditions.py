@@ -28,7 +28,7 @@ class Conditions(Struct, frozen=True, dict=True):
 
     def session_of(self, ticker: str) -> Session:
         """The session under way on the ticker's venue, or else its last one."""
-        calendar = self.calendar_of(ticker)
+        calendar = venue_of(ticker).calendar(self.calendar)
         return self.session if calendar is self.calendar else calendar.latest_session(self.now)
 
     def next_open(self, ticker: str) -> datetime:

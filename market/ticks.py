@@ -1,6 +1,7 @@
 """KRX's price grid (as of 2023-01-25) and daily limits."""
 
 from bisect import bisect_right
+from functools import lru_cache
 
 BAND_ENDS = (2_000, 5_000, 20_000, 50_000, 200_000, 500_000)
 TICKS = (1, 5, 10, 50, 100, 500, 1_000)
@@ -22,10 +23,12 @@ def round_up(price: int, etf: bool = False) -> int:
     return price + -price % tick_size(price, etf)
 
 
+@lru_cache(1024)  # one card asks several times
 def next_above(price: int, etf: bool = False) -> int:
     return round_up(price + 1, etf)
 
 
+@lru_cache(1024)
 def next_below(price: int, etf: bool = False) -> int:
     return max(1, round_down(price - 1, etf))
 

@@ -125,6 +125,8 @@ def _terms_fault(desk: Desk, card: Card, portfolio: Portfolio) -> Fault | None:
         return Fault(problem.reason)
     if cut := _short_buy(desk, after, card.legs):
         return Fault(Why.NO_LONGER_FITS(name=desk.name(cut.ticker), shares=cut.quantity), ask_again=True)
+    if not card.preview.watches:
+        return None
     if why := standing.why_not_approved(desk, card, after):
         return Fault(why)
     if short := standing.short_of_cash(desk, [card], after):
@@ -154,14 +156,15 @@ def check_together(desk: Desk, passing: Mapping[int, Mapping[int, Leg]], portfol
 def _short_buy(desk: Desk, portfolio: Portfolio, legs: Sequence[Leg]) -> Leg | None:
     if BUY not in [leg.side for leg in legs]:
         return None
-    purse = Purse(portfolio, desk.costs)
-    for leg in sorted(legs, key=lambda each: each.side is BUY):
+    purse, legs = Purse(portfolio, desk.costs), sorted(legs, key=lambda each: each.side is BUY)
+    for leg in legs:
         quote, quantity = desk.market.quotes[leg.ticker], leg.quantity
         if leg.side is BUY:
             quantity = min(quantity, purse.most_shares(quote, None, leg.account))
             if quantity < leg.quantity * SMALLEST_TRIM:
                 return leg
-        purse.trade(quote, leg.side, quantity, leg.account)
+        if leg is not legs[-1]:
+            purse.trade(quote, leg.side, quantity, leg.account)
     return None
 
 
@@ -219,9 +222,12 @@ def _send_by(desk: Desk, card: Card, leg: Leg) -> datetime:
     # A buy's time runs from its first session in which those sales can have gone, on whichever venue.
     market = desk.market
     start = desk.now if market.is_trading(leg.ticker) else market.next_open(leg.ticker)
-    for sale in awaited:
-        if sale is not leg and not (desk.broker_of(sale.account).by_hand or market.is_trading(sale.ticker)):
-            start = max(start, market.first_trading(leg.ticker, market.next_open(sale.ticker)))
-    if any(desk.broker_of(each.account).by_hand for each in awaited):
+    by_hand = False
+    for each in awaited:
+        if desk.broker_of(each.account).by_hand:
+            by_hand = True
+        elif each is not leg and not market.is_trading(each.ticker):
+            start = max(start, market.first_trading(leg.ticker, market.next_open(each.ticker)))
+    if by_hand:
         return desk.market.calendar_of(leg.ticker).latest_session(start).closes.astimezone(KST) + ANSWER_GRACE
     return start + desk.rules.lapse

@@ -187,7 +187,7 @@ class Draft(Struct, frozen=True):
 
     @property
     def counts_towards_limit(self) -> bool:
-        return self.author.is_agent and not self.parent and any(each.side is BUY for each in self.all_intents)
+        return self.author.is_agent and not self.parent and BUY in [each.side for each in self.all_intents]
 
 
 class AnchorChange(Struct, frozen=True):
@@ -252,6 +252,8 @@ class Card(Struct, frozen=True):
         )
 
     def watch_of(self, leg: int) -> Watch | None:
+        if not self.watches:
+            return None
         place = leg - len(self.preview.legs)
         return self.watches[place] if 0 <= place < len(self.watches) else None
 
@@ -284,4 +286,4 @@ class Card(Struct, frozen=True):
         return f"{leg.ticker}@{leg.account}" if twice else leg.ticker
 
     def trades(self, ticker: str, side: Side) -> bool:
-        return any(leg.ticker == ticker and leg.side is side for leg in self.preview.legs)
+        return (ticker, side) in [(leg.ticker, leg.side) for leg in self.preview.legs]

@@ -41,7 +41,7 @@ def screen(desk: Desk, ticker: str, side: Side, rule_timed: bool = True, counted
 
 def open_sale(desk: Desk, ticker: str) -> str | None:
     """A buy and a sale of one stock are never open together. The sale stays, since it lowers the risk."""
-    for card in desk.cards.values():
+    for card in desk.cards_on(ticker):
         if card.trades(ticker, SELL) and card.is_open(desk.now):
             return Why.SALE_OPEN(name=desk.name(ticker), number=card.number)
     return None
@@ -53,6 +53,7 @@ def make_way(desk: Desk, card: Card) -> None:
     for other in list(desk.cards.values()) if sold else ():
         if (
             other.number != card.number
+            and not sold.isdisjoint(other.preview.anchors_seen)
             and other.status in UNDECIDED
             and any(leg.ticker in sold and (leg.side is BUY or card.is_stop) for leg in other.legs)
         ):

@@ -343,9 +343,7 @@ def follow_orders(desk: Desk, card: Card, channel: str = "") -> None:
     status = card_status(orders)
     if status in EXECUTED and card.standing:
         status = Status.STANDING
-    note = " ".join(
-        dict.fromkeys([f"{desk.name(order.ticker)}: {order.note}" for order in orders if order.note])
-    )
+    note = " ".join({f"{desk.name(order.ticker)}: {order.note}": None for order in orders if order.note})
     codes = tuple([order.note_code for order in orders if order.note_code])
     if card.is_stop and status in EXECUTED and status not in (Status.FILLED, Status.UNANSWERED):
         note, codes = f"{Why.STOP_UNFINISHED()} {note}".strip(), (Why.STOP_UNFINISHED.value, *codes)

@@ -107,14 +107,14 @@ def run(replay: Room, progress: Callable[[int, int], None] = lambda done, total:
         signals += len(step.signals)
         judgements += sum(outcome.agent != "rule" for outcome in step.outcomes)
         for event in step.events:
-            if isinstance(event, EntryEvent) and not event.entry.quantity:
-                exchange_costs += event.entry.fee
-            elif isinstance(event, EntryEvent):
-                fills.append(_fill(event))
-            elif isinstance(event, CardEvent):
+            if type(event) is CardEvent:
                 cards += event.action is Action.RAISED and not event.card.predecessor
                 repriced += event.action is Action.REPRICED and Why.PRICE_MOVED in event.card.note_codes
-            elif isinstance(event, BlockEvent):
+            elif type(event) is EntryEvent and event.entry.quantity:
+                fills.append(_fill(event))
+            elif type(event) is EntryEvent:
+                exchange_costs += event.entry.fee
+            elif type(event) is BlockEvent:
                 blocks += 1
         if index in days_ending:
             portfolio, (held, held_stocks) = desk.portfolio(), holder.value(desk.prices, days_ending[index])
