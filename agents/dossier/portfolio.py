@@ -19,6 +19,7 @@ from ledger.records import load_universe, themes_from
 from ledger.themes import themes_in
 from market.calendar import DAY
 from market.dossier.loading import descriptions
+from market.dossier.sectors import korean_sector
 from market.models import DailyBar, Instrument
 from market.venues import KRX, US, venue_of
 from market.view import ISO_DAY, MarketView
@@ -164,7 +165,9 @@ def _labels(
         is_fund = company.is_etf or bool(said and said.is_fund)
         country = COUNTRIES.get(said.country, said.country) if said else ""
         labels[THEME][ticker] = next(iter(themes_in(themes.get(ticker, ""))), UNKNOWN)
-        labels[SECTOR][ticker] = FUND if is_fund else (said and said.industry) or company.sector or UNKNOWN
+        labels[SECTOR][ticker] = (
+            FUND if is_fund else (said and korean_sector(said)) or company.sector or UNKNOWN
+        )
         labels[COUNTRY][ticker] = FUND if is_fund else country or (KOREA if is_home else "미국")
         labels[CURRENCY][ticker] = WON if is_home else DOLLARS
     return labels
