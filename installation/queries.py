@@ -45,8 +45,8 @@ class _Moment(Expression):
         super().__init__(DateTimeField())
         self.index = index
 
-    def as_sql(self, compiler: Any, connection: Any) -> tuple[str, list[Any]]:
-        return "%s", [self]
+    def as_sql(self, compiler: Any, connection: Any) -> tuple[str, tuple[Any, ...]]:
+        return "%s", (self,)
 
 
 class _Statement(NamedTuple):

@@ -69,7 +69,7 @@ def new_entry(request: HttpRequest, kind: str) -> HttpResponse:
     titles = {key: title for key, title in FORM_TITLES.items() if not hidden.get(key)}
     form.initial["account"] = scope.id
     if kind == "exchange" and len(owing := scope.owing(load_book())) == 1:
-        form.initial |= {"account": owing[0][0].id, "dollars": owing[0][1].amount}
+        form.initial.update(account=owing[0][0].id, dollars=owing[0][1].amount)
     context = {
         "scope": scope,
         "title": form.title,
