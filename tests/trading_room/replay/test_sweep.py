@@ -100,8 +100,8 @@ def test_a_killed_worker_process_loses_nothing(home):
         "import os, pathlib\nfrom agents.rules.builtin import trend\n"
         "def signals(bars, slow=20):\n"
         "    died = pathlib.Path(__file__).with_name('died')\n"
-        f"    if os.getpid() != {os.getpid()} and not died.exists():\n"
-        "        died.touch()\n        os._exit(9)\n"
+        f"    if os.getppid() != {os.getpid()} and not died.exists():\n"
+        "        died.touch()\n        os.kill(os.getppid(), 9)  # the sweep's worker that asked\n"
         "    return trend(bars, 5, slow)\n"
     )
     rule = sweep.catalogue.find("fatal")
