@@ -135,7 +135,7 @@ def _accept_thesis(words: str) -> Done:
 
 def _stand(words: str) -> Done:
     raise_card = partial(intake.submit, standing_orders.draft_of(words))
-    return Done("안건으로 올립니다. 승인하기 전에는 아무것도 걸리지 않습니다.", then=raise_card)
+    return Done("지금 가격을 확인합니다. 안건을 승인하기 전에는 아무것도 걸리지 않습니다.", then=raise_card)
 
 
 def _protect(_: str) -> Done:
@@ -156,9 +156,7 @@ def _alert(words: str) -> Done:
     said = standing_orders.parts_of(words, standing_orders.ALERT)
     ticker = standing_orders.company(said["company"])
     rising = True if said.keys() & {"up", "over"} else False if said.keys() & {"down", "under"} else None
-    return Done(
-        price_alerts.add(ticker, standing_orders.price_of(said["price"], ticker), rising), "/cards/standing/"
-    )
+    return Done(price_alerts.add(ticker, standing_orders.level_of(said, ticker), rising), "/cards/standing/")
 
 
 def _performance(words: str) -> Done:
@@ -212,10 +210,15 @@ ERRANDS = [
         r"메모|기억|적어",
         _keep_memo,
     ),
-    Errand("standing", "현대로템 25만원까지 내려오면 3주 사줘", "", standing_orders.AT_A_PRICE, "", _stand),
-    Errand("trailing", "현대로템 고점에서 8% 떨어지면 전부 팔아줘", "", standing_orders.TRAILING, "", _stand),
-    Errand("limit", "현대로템 25만원에 3주 사줘", "", standing_orders.AT_A_LIMIT, "", _stand),
-    Errand("alert", "현대로템 30만원 넘으면 알려줘", "", standing_orders.ALERT, "", _alert),
+    *(
+        Errand(name, example, "", pattern, "", run, standing_orders.is_plain)
+        for name, example, pattern, run in (
+            ("standing", "현대로템 25만원까지 내려오면 3주 사줘", standing_orders.AT_A_PRICE, _stand),
+            ("trailing", "현대로템 고점에서 8% 떨어지면 전부 팔아줘", standing_orders.TRAILING, _stand),
+            ("limit", "현대로템 25만원에 3주 사줘", standing_orders.AT_A_LIMIT, _stand),
+            ("alert", "현대로템 30만원 넘으면 알려줘", standing_orders.ALERT, _alert),
+        )
+    ),
     Errand(
         "protect",
         "손절 전부 걸어줘",

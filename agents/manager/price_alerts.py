@@ -6,7 +6,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from agents.manager.models import PriceAlert
-from agents.manager.standing_orders import current_price
+from agents.manager.standing_orders import current_price, known_price
 from approvals import intake
 from installation import changes, clock
 from installation.problems import Problem
@@ -29,6 +29,10 @@ def add(ticker: str, price: Money, rising: bool | None = None) -> str:
     if PriceAlert.objects.count() >= MOST_ALERTS:
         raise Problem(f"가격 알림은 {MOST_ALERTS}개까지입니다. 결재함의 예약에서 지울 수 있습니다.")
     rising = price > current_price(ticker) if rising is None else rising
+    if (now := known_price(ticker)) and (now >= price if rising else now <= price):
+        raise Problem(
+            f"현재가 {now}, 이미 {price} {'이상' if rising else '이하'}입니다. 가격을 확인해 주세요."
+        )
     alert, _ = PriceAlert.objects.get_or_create(ticker=ticker, units=price.units, rising=rising)
     changes.announce("cards")
     return f"가격 알림을 걸었습니다: {words(alert, listing.names([ticker]))}. 닿으면 한 번 알립니다."

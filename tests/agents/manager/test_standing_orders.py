@@ -9,6 +9,7 @@ from approvals.intake import Author, Draft, Kind, Status, Trigger
 from approvals.models import Message
 from approvals.telegram import layout
 from installation.problems import Problem
+from market.models import Instrument
 from market.money import Money
 from tests.scene import SAMSUNG
 
@@ -36,6 +37,13 @@ def terms(card):
         ("삼성전자 65000원에 손절해줘", (Trigger.STOP, "SELL", 10, 65_000)),
         ("삼성전자 고점에서 10% 떨어지면 다 팔아줘", (Trigger.TRAILING, "SELL", 10, 63_000)),
         ("삼성전자 69,000원에 2주 사줘", (Trigger.LIMIT, "BUY", 2, 69_000)),
+        ("삼성전자 3주 8만원 되면 팔아줘", (Trigger.TAKE_PROFIT, "SELL", 3, 80_000)),
+        ("삼성전자를 절반만 6만원 이탈 시 매도", (Trigger.STOP, "SELL", 5, 60_000)),
+        ("삼성전자 두 주를 69,000원에 사줘", (Trigger.LIMIT, "BUY", 2, 69_000)),
+        ("삼성전자 6만원에 3주 매수 예약해줘", (Trigger.BUY_BELOW, "BUY", 3, 60_000)),
+        ("삼성전자 주가가 6만원 이하로 3주 사줘", (Trigger.BUY_BELOW, "BUY", 3, 60_000)),
+        ("삼성전자 65000원 손절 걸어줘", (Trigger.STOP, "SELL", 10, 65_000)),
+        ("삼성전자 고점 대비 10% 빠지면 익절해줘", (Trigger.TRAILING, "SELL", 10, 63_000)),
         ("손절 전부 걸어줘", (Trigger.STOP, "SELL", 10, 65_100)),
     ],
 )
@@ -51,16 +59,53 @@ def test_plain_words_raise_one_card_and_approve_nothing(scene, words, wanted):
         "삼성전자 6만원까지 내려오면 사지 마",
         "삼성전자 6만원까지 내려오면 살까?",
         "삼성전자 10% 내리면 3주 사줘",
+        "삼성전자 6만원 깨지면 매도?",
+        "삼성전자 6만원에 3주 사고 5만원 깨지면 팔아줘",
+        "삼성전자 7만원에 사서 8만원에 팔아줘",
+        "삼성전자 코스피 2500 깨지면 팔아줘",
+        "삼성전자 말고 다 6만원 깨지면 팔아줘",
+        "삼성전자 3주 6만원 깨지면 전부 팔아줘",
+        "삼성전자 6만 5 깨지면 팔아줘",
     ],
 )
-def test_talk_is_left_to_the_model(words):
+def test_talk_is_left_to_the_model(scene, words):
     assert errands.understood(words) is None
 
 
-@pytest.mark.parametrize("words", ["삼성전자 6만원까지 내려오면 사줘", "삼성전자 8만원 넘으면 3주 사줘"])
-def test_what_cannot_be_an_order_is_refused(scene, words):
+@pytest.mark.parametrize(
+    "words",
+    [
+        "삼성전자 6만원까지 내려오면 사줘",
+        "삼성전자 8만원 넘으면 3주 사줘",
+        "삼성전자 3000원 떨어지면 팔아줘",
+        "삼성전자 65000원에 팔아줘",
+        "삼성전자 69만원에 3주 사줘",
+        "삼성전자 60달러 깨지면 팔아줘",
+    ],
+)
+def test_what_cannot_be_an_order_or_reads_two_ways_is_refused(scene, words):
+    scene.hold()
     with pytest.raises(Problem):
         standing_orders.draft_of(words)
+
+
+def test_a_name_keeps_a_last_syllable_that_looks_like_a_particle(scene):
+    Instrument.objects.create(code="034220", name="LG디스플레이", market="KOSPI")
+    for words in ("LG디스플레이 1만원에 3주 사줘", "LG디스플레이를 1만원에 3주 사줘"):
+        assert standing_orders.draft_of(words).tickers == {"034220"}
+
+
+@pytest.mark.parametrize("stop", ["손절 5% 걸어줘", "-5%에 손절 걸어줘"])
+def test_a_buy_in_plain_words_carries_its_stop(scene, stop):
+    (card,) = say(scene, f"삼성전자 6만원까지 내려오면 3주 사고 {stop}")
+    assert terms(card) == [(Trigger.BUY_BELOW, "BUY", 3, 60_000), (Trigger.STOP, "SELL", 3, 57_000)]
+
+
+@pytest.mark.parametrize("when", ["6만원 넘으면", "5천원 떨어지면"])
+def test_no_alert_is_set_for_a_price_already_passed_or_for_a_distance(scene, when):
+    scene.hold()
+    say(scene, f"삼성전자 {when} 알려줘")
+    assert not PriceAlert.objects.exists()
 
 
 @pytest.mark.parametrize("text", ["$110.25", "110.25달러", "110.25"])
