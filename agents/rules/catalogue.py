@@ -1,5 +1,6 @@
 """Finding a rule by name: a built-in one, or the owner's file in the data folder's `rules/`."""
 
+import hashlib
 import re
 from functools import lru_cache
 from pathlib import Path
@@ -66,6 +67,7 @@ def _load(file: RuleFile) -> Rule:
         ("곧 반대 신호가 나오면 틀린 신호입니다.",) * 2,
         file.signals,
         own=True,
+        edition=hashlib.sha256(file.source).hexdigest(),
     )
     try:
         rule.values()

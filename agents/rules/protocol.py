@@ -38,9 +38,8 @@ class Parameter:
             value = math.nan
         if not (math.isfinite(value) and self.least <= value <= self.most) or (self.whole and value % 1):
             limits = f"{self.least:g}에서 {self.most:g} 사이의 " if math.isfinite(self.most) else ""
-            raise Problem(
-                f"{self.label}({self.name})에는 {limits}{'정수' if self.whole else '수'}를 적어 주세요."
-            )
+            named = f"‘{self.label}’" + f" {self.name}" * (self.name != self.label)
+            raise Problem(f"{named} 값에는 {limits}{'정수' if self.whole else '수'}를 적어 주세요.")
         return int(value) if self.whole else value
 
 
@@ -63,6 +62,7 @@ class Rule:
     ascending: tuple[str, ...] = ()  # parameters of which each must be less than the next
     summary: str = ""
     own: bool = False  # from the owner's file
+    edition: str = ""  # a digest of that file
 
     def values(self, given: Mapping[str, Any] | None = None) -> dict[str, float]:
         """Every parameter, checked, with defaults for those not given."""

@@ -1,5 +1,6 @@
 """A plan's rule at work: its signals, and the order that following one asks for."""
 
+from datetime import datetime
 from decimal import Decimal
 
 from agents.preferences import RulePreferences
@@ -9,6 +10,8 @@ from agents.rules.protocol import Rule, Values
 from ledger.portfolio import Portfolio
 from ledger.sizing import By, Intent
 from ledger.terms import BUY, SELL, Plan, Side, Strategy
+from market.calendar import Calendar
+from market.venues import venue_of
 
 SIDES = {1: BUY, -1: SELL}
 
@@ -17,6 +20,23 @@ def rule_of(plan: Plan) -> tuple[Rule, Values]:
     """Of a plan that has one. `Problem` if the owner's file is broken, or does not take the plan's values."""
     rule = catalogue.find(plan.rule)
     return rule, rule.values(plan.parameters)
+
+
+def describe(plan: Plan) -> str:
+    """Such as 추세 추종 20/60. It runs no file of the owner's."""
+    if plan.strategy.is_daily and (rule := BUILT_IN.get(plan.strategy)):
+        return rule.describe(
+            {each.name: plan.parameters.get(each.name, each.default) for each in rule.parameters}
+        )
+    return f"{plan.strategy.label} {plan.rule_file}".strip()
+
+
+def daily_words(plan: Plan, side: Side, at: datetime) -> tuple[str, str]:
+    """For the card of a daily signal: why, and what would show it to be wrong."""
+    rule, values = rule_of(plan)
+    reason, disproof = (said[side is SELL].format_map(values) for said in (rule.reasons, rule.disproofs))
+    day = venue_of(plan.ticker).calendar(Calendar()).day_of(at)
+    return f"{day.month}월 {day.day}일 장 마감에 {reason}", disproof
 
 
 def spans_of(plan: Plan, usual: RulePreferences) -> RulePreferences:

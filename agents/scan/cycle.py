@@ -16,8 +16,6 @@ from installation.problems import Problem, codes_of
 from ledger.portfolio import Portfolio
 from ledger.reasons import Barred
 from ledger.terms import BUY, SELL
-from market.calendar import Calendar
-from market.venues import venue_of
 
 __all__ = ["Office", "Outcome", "Staff", "decide"]
 
@@ -100,12 +98,7 @@ def _evidence(signal: Signal) -> Evidence:
 def _trade_draft(signal: Signal, judgement: Judgement, portfolio: Portfolio) -> Draft:
     reason, disproof = CROSS[signal.side], DISPROOF[signal.side]
     if signal.is_daily:
-        rule, values = timing.rule_of(portfolio.plans[signal.ticker])
-        reason, disproof = (
-            said[signal.side is SELL].format_map(values) for said in (rule.reasons, rule.disproofs)
-        )
-        day = venue_of(signal.ticker).calendar(Calendar()).day_of(signal.at)
-        reason = f"{day.month}월 {day.day}일 장 마감에 {reason}"
+        reason, disproof = timing.daily_words(portfolio.plans[signal.ticker], signal.side, signal.at)
     return Draft(
         Kind.TRADE,
         Author.TICKER,

@@ -6,6 +6,7 @@ from decimal import Decimal
 from msgspec.structs import replace
 
 from agents.llm.outcomes import NoDecision
+from agents.rules import timing
 from agents.scan.office import Office, Outcome
 from agents.scan.staff import Staff
 from agents.strategy.anchors import changed_anchors
@@ -79,10 +80,15 @@ def _draft(
         if anchor < before.anchor(ticker) and _sells_here(ticker, situation, office)
     ]
     buys, reasons, evidence = [], [_reason(advice)], list(advice.evidence)
+    disproof = advice.budget.disproof
     for candidate in promoted:
         judgement = staff.judge(candidate.signal, after) if candidate.signal else candidate.judgement
         buys.append(_forced_buy(candidate, judgement, after))
-        reasons += filter(None, [judgement.reasoning])
+        why = ""
+        if (signal := candidate.signal) and signal.is_daily:
+            why, undone = timing.daily_words(before.plans[signal.ticker], signal.side, signal.at)
+            disproof = disproof if advice.call_id else undone  # the rules policy knows only the EMAs
+        reasons += filter(None, [f"{why} {judgement.reasoning}".strip()])
         if not judgement.amount:
             reasons.append("종목 에이전트가 이번에는 관망이라 가장 작은 크기로만 삽니다.")
         evidence += [*candidate.evidence, *candidate.judgement.evidence, *judgement.evidence]
@@ -91,7 +97,7 @@ def _draft(
         Kind.ROTATION if promoted else Kind.REBALANCE,
         Author.STRATEGY,
         "\n".join(reasons),
-        advice.budget.disproof,
+        disproof,
         (*sales, *buys),
         anchors,
         evidence=tuple(dict.fromkeys(evidence)),

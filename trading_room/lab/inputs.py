@@ -41,10 +41,10 @@ def bars_of(request: Request) -> dict[str, Any]:
         found: dict[str, Any] = read_any_bars(uploads.path(request.bars_file))
         if request.rule and not is_daily(found):
             raise Problem("일봉 규칙에는 일봉 파일이 필요합니다. 분봉 파일은 ‘계획의 규칙’으로 돌려 주세요.")
-        return setup.within(found, request.first, request.last) if is_daily(found) else found
+        return setup.with_past(found, request.first, request.last) if is_daily(found) else found
     if request.daily:
         own = list(records.load_plans()) if request.plans == "own" else None
-        return setup.within(stored_daily(MarketView(clock.now()), own), request.first, request.last)
+        return setup.with_past(stored_daily(MarketView(clock.now()), own), request.first, request.last)
     tickers = set(
         BarDay.objects.filter(day__range=(request.first, request.last)).values_list("ticker", flat=True)
     )
@@ -65,6 +65,7 @@ def setup_of(request: Request, bars: Mapping[str, Any]) -> Setup:
     built = replace(
         setup.build(bars, rows, request.cash, values, "trend" if is_daily(bars) else "vwap_ema"),
         etfs=frozenset(listing.etfs(bars)),
+        first=request.first,
     )
     if request.plans == "own":
         plans = {

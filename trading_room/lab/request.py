@@ -20,7 +20,7 @@ class Request(BaseModel):
     cash: int = DEFAULT_CASH
     values: dict[str, int]
     most_model_calls: int = 0  # 0: the rules policy
-    daily: bool = False  # with no file, the stored daily bars instead of the minutes
+    daily: bool = False  # the stored daily bars instead of the minutes; of a file, known once it was read
     rule: str = ""  # a daily rule for every plan; none leaves each its own
     parameters: dict[str, int | float] = {}
     rule_label: str = ""
@@ -35,7 +35,7 @@ class Request(BaseModel):
         parts = [
             self.rule_label
             or ("계획의 규칙" if self.daily else f"EMA {self.values['ema_fast']}/{self.values['ema_slow']}"),
-            f"{delay}분 뒤 승인" if delay else "바로 승인",
+            f"{delay}분 뒤 승인" if delay else "" if self.daily or self.rule else "바로 승인",
             "글 반영" if self.posts_file else "",
             "모델" if self.most_model_calls else "",
         ]
@@ -49,3 +49,4 @@ class SweepRequest(BaseModel):
     bars_file: str = ""
     tickers: list[str] | None = None  # of the stored bars; None is all
     last: date = date.max  # fixed at the start, so that every worker reads the same stored days
+    edition: str = ""  # of the owner's rule file at the start

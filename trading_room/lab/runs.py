@@ -48,6 +48,12 @@ def discard_files(files: set[str]) -> None:
     )
 
 
+def daily_files() -> set[str]:
+    """The uploads that a run or a sweep has read as daily bars."""
+    readers = Run.objects.filter(request__daily=True), Sweep.objects.filter(state=Run.State.DONE)
+    return {name for rows in readers for name in rows.values_list("request__bars_file", flat=True)}
+
+
 def play(run_id: int) -> None:
     if (run := Run.objects.filter(pk=run_id, state__in=UNFINISHED).first()) is None:
         return
@@ -96,6 +102,8 @@ def _results(run: Run) -> dict[str, Any]:
             _record(run, days_done=done, days=total)
 
     bars = inputs.bars_of(request)
+    run.request["daily"] = is_daily(bars)
+    _record(run, request=run.request)
     setup, names = inputs.setup_of(request, bars), listing.names(bars)
     with rehearsing(str(run.session_id), request.most_model_calls) as asked:
         staff = (ModelStaff if request.most_model_calls else Staff)(setup.agents)

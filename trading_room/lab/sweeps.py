@@ -74,7 +74,7 @@ def work(sweep_id: int) -> None:
 
 def _result(row: Sweep) -> dict[str, object] | None:
     request, parts = SweepRequest(**row.request), SweepPart.objects.filter(sweep_id=row.pk)
-    rule, bars = catalogue.find(request.rule), _bars(request)
+    rule, bars = sweep.unedited(catalogue.find(request.rule), request.edition), _bars(request)
     laid = panel.lay_out(bars, TradingPreferences.load(), CardPreferences.load(), listing.etfs(bars))
     swept = sweep.Sweep.of(laid, rule, sweep.settings_of(rule, request.ranges))
 

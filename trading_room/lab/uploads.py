@@ -30,6 +30,11 @@ def exists(kept: str) -> bool:
     return (_folder() / kept).is_file()
 
 
+def choices(names: set[str]) -> list[tuple[str, str]]:
+    """For a form: those that are still kept."""
+    return [(name, shown_name(name)) for name in sorted(filter(None, names)) if exists(name)]
+
+
 def path(kept: str) -> Path:
     if not exists(kept):
         raise Problem(f"{shown_name(kept)} 파일이 남아 있지 않습니다. 다시 올려 주세요.")

@@ -39,7 +39,7 @@ class DailyReplay(Room):
     ) -> None:
         if setup.looks_at or setup.standing_stops:
             raise Problem("looks_at과 standing_stops는 장중 가격이 있어야 하니 분봉으로 돌려 주세요.")
-        self.bars = {ticker: bars[ticker] for ticker in setup.plans}
+        self.bars = {ticker: bars[ticker].between(setup.first, date.max) for ticker in setup.plans}
         calendar = calendar_of(self.bars)
         # For each session, the tickers that traded in it and which of their bars it is.
         traded: dict[tuple[Venue, int], dict[str, int]] = defaultdict(dict)
@@ -62,11 +62,12 @@ class DailyReplay(Room):
         self.dividends = 0
         self._rules = {t: timing.rule_of(plan) for t, plan in setup.plans.items() if plan.strategy.is_daily}
         for rule, values in {rule.name: (rule, values) for rule, values in self._rules.values()}.values():
-            lookahead.refuse_peeking(rule, values, self.bars)
+            lookahead.refuse_peeking(rule, values, {ticker: bars[ticker] for ticker in self.bars})
+        played = {ticker: slice(-len(run), None) for ticker, run in self.bars.items()}
         self._sides = {
-            t: rule.signals(self.bars[t], values).tolist() for t, (rule, values) in self._rules.items()
+            t: rule.signals(bars[t], values)[played[t]].tolist() for t, (rule, values) in self._rules.items()
         }
-        self._tables = {ticker: daily_table(self.bars[ticker]) for ticker in self._rules}
+        self._tables = {ticker: daily_table(bars[ticker])[played[ticker]] for ticker in self._rules}
         self._latest: dict[str, Quote] = {}
 
     def day_ends(self) -> dict[int, date]:
@@ -89,7 +90,7 @@ class DailyReplay(Room):
             for t, plan in self.setup.plans.items()
             if plan.anchor and plan.rule == "vwap_ema"
         ]:
-            found.append(f"5분봉 규칙은 일봉으로 돌릴 수 없어 현금으로 남습니다: {', '.join(idle)}")
+            found.insert(0, f"5분봉 규칙은 일봉으로 돌릴 수 없어 현금으로 남습니다: {', '.join(idle)}")
         return found
 
     def steps(self) -> Iterator[Step]:

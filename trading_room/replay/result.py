@@ -16,6 +16,7 @@ from ledger.pricing import paper_price
 from ledger.terms import Side
 from market.daily import is_daily
 from market.money import Quantity
+from market.venues import KRX, venue_of
 from trading_room.replay import verdict
 from trading_room.replay.daily import DailyReplay
 from trading_room.replay.engine import Replay, Room
@@ -131,7 +132,7 @@ def run(replay: Room, progress: Callable[[int, int], None] = lambda done, total:
         fills,
         *counts,
         _assumptions(replay),
-        _warnings(replay),
+        _warnings(replay, {fill["ticker"] for fill in fills}, holder.tickers),
         stocks,
         holder.paid,
         replay.dividends if isinstance(replay, DailyReplay) else 0,
@@ -170,6 +171,7 @@ class _BuyAndHold:
             ticker, price = quote.ticker, paper_price(quote, Side.BUY)
             if shares := costs.shares_for(ticker, int(setup.cash * setup.plans[ticker].anchor / 100), price):
                 self._bought[ticker] = shares, shares * price + costs.fee(ticker, shares * price)
+        self.tickers = set(self._bought)
         self.paid = sum(paid for _, paid in self._bought.values())
 
     def value(self, prices: Mapping[str, int], day: date) -> tuple[int, int]:
@@ -202,12 +204,18 @@ def _assumptions(replay: Room) -> list[str]:
         if times
         else f"모든 안건을 {delay}의 시가에 승인합니다."
     )
+    trading = setup.trading
+    abroad = (
+        f"미국 주식은 수수료 {trading.us_commission_pct}%와 환전 수수료를 내고, 그날의 환율로 계산합니다. "
+        "양도소득세는 빼지 않습니다."
+    )
     standing = "매수마다 손절을 예약합니다. 예약은 5분봉의 시가와 종가로만 봅니다."
     return [
         f"가상의 주인이 {owner} 가격이 {setup.cards.price_band_pct}% 넘게 움직였으면 다시 묻습니다.",
         *[standing] * setup.standing_stops,
         "시가보다 한 호가 불리하게 전량 체결됩니다. 호가 단위는 2023년 이후 기준이고, 거래량과 가격 제한폭은 따지지 않습니다.",
-        f"수수료는 {setup.trading.commission_pct}%, 매도 세금은 그날의 세율입니다. {actions}",
+        f"수수료는 {trading.commission_pct}%, 매도 세금은 그날의 세율입니다. {actions}",
+        *[abroad] * any(venue_of(ticker) is not KRX for ticker in setup.plans),
         f"ETF({', '.join(sorted(setup.etfs))})는 ETF 호가 단위로, 매도 세금 없이 계산합니다. 매매 차익의 원천징수는 반영하지 않습니다."
         if setup.etfs
         else "ETF로 알려진 종목이 없어 모두 주식의 호가 단위와 세금으로 계산합니다.",
@@ -216,12 +224,18 @@ def _assumptions(replay: Room) -> list[str]:
     ]
 
 
-def _warnings(replay: Room) -> list[str]:
+def _warnings(replay: Room, traded: set[str], held: set[str]) -> list[str]:
+    """Those about the whole run come first, since only the first few are shown."""
     found = replay.warnings()
+    if isinstance(replay, DailyReplay) and (added := traded - held):
+        found.insert(
+            0,
+            f"관심 종목에서 들인 {len(added):,}종목은 비교하는 보유에 없습니다. 차이에는 종목이 달라서 생긴 몫도 있습니다.",
+        )
     if holding := [
         replay.desk.name(ticker)
         for ticker, plan in replay.setup.plans.items()
         if plan.anchor and plan.strategy == "thesis"
     ]:
-        found.append(f"장기 보유 계획은 규칙이 사지 않아 현금으로 남습니다: {', '.join(holding)}")
+        found.insert(0, f"장기 보유 계획은 규칙이 사지 않아 현금으로 남습니다: {', '.join(holding)}")
     return found

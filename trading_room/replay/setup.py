@@ -40,6 +40,7 @@ class Setup(Struct, frozen=True):
     etfs: frozenset[str] = frozenset()  # they have finer ticks, and their sales are not taxed
     looks_at: tuple[time, ...] = ()  # with none, the owner is always there
     standing_stops: bool = False
+    first: date = date.min  # daily bars before it are not played, but the rules read them as they do live
 
 
 def _times(given: object) -> list[time]:
@@ -146,6 +147,11 @@ def within(bars: Mapping[str, DailyBars], first: date, last: date) -> dict[str, 
     if not (kept := {ticker: part for ticker, run in bars.items() if len(part := run.between(first, last))}):
         raise Problem("그 기간의 일봉이 없습니다. 기간을 바꾸거나 일봉 파일을 주세요.")
     return kept
+
+
+def with_past(bars: Mapping[str, DailyBars], first: date, last: date) -> dict[str, DailyBars]:
+    """Of the stocks that traded in the period, the bars up to its end."""
+    return {ticker: bars[ticker].between(date.min, last) for ticker in within(bars, first, last)}
 
 
 def _validated(group: type[Group], values: Mapping[str, Any]) -> Group:

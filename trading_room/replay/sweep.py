@@ -4,11 +4,12 @@ import itertools
 import math
 import multiprocessing
 import os
+import re
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
 from dataclasses import dataclass
-from decimal import Decimal, InvalidOperation
+from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
@@ -36,13 +37,14 @@ Scores = list[list[float]]  # a setting's excess over holding, in each window
 
 
 def steps_of(parameter: Parameter, text: str) -> list[float]:
-    """From "10:50:10" (first, last and step), "10,20,40" or "20"."""
+    """From "10:50:10" (first, last and step), "10~50", "10,20,40" or "20"."""
+    text = text.replace("~", ":")
     if ":" not in text:
-        return sorted({parameter.read(each) for each in text.split(",")})
+        return sorted({parameter.read(each) for each in re.findall(r"[^\s,]+", text) or [text]})
     try:
         first, last, step = map(Decimal, [*text.split(":"), "1"][:3] if text.count(":") < 3 else [])
         count = int((last - first) / step) + 1 if step > 0 and last >= first else 0
-    except (ValueError, InvalidOperation, OverflowError):
+    except (ValueError, ArithmeticError):
         count = 0
     if not 0 < count <= MOST_SETTINGS:
         raise Problem(
@@ -67,6 +69,13 @@ def settings_of(rule: Rule, ranges: Mapping[str, str]) -> list[Values]:
     return list(filter(rule.allows, every)) or [rule.values(every[0])]
 
 
+def unedited(rule: Rule, edition: str) -> Rule:
+    """Scores of two editions of the owner's file must not be ranked together."""
+    if edition and rule.edition != edition:
+        raise Problem(f"도는 동안 규칙 파일 rules/{rule.name}.py가 바뀌었습니다. 다시 돌려 주세요.")
+    return rule
+
+
 def parts_of(settings: int) -> range:
     return range(math.ceil(settings / SETTINGS_A_PART))
 
@@ -77,6 +86,7 @@ class Sweep:
     rule_name: str
     folder: Path  # of the owner's rules, for a process that has no settings
     settings: Sequence[Values]
+    edition: str = ""
 
     @classmethod
     def of(cls, panel: Panel, rule: Rule, settings: Sequence[Values]) -> "Sweep":
@@ -87,11 +97,11 @@ class Sweep:
             )
         for values in (settings[0], settings[-1]):
             lookahead.refuse_peeking(rule, values, panel.bars)
-        return cls(panel, rule.name, catalogue.folder(), settings)
+        return cls(panel, rule.name, catalogue.folder(), settings, rule.edition)
 
     @property
     def rule(self) -> Rule:
-        return catalogue.find(self.rule_name, self.folder)
+        return unedited(catalogue.find(self.rule_name, self.folder), self.edition)
 
     @property
     def parts(self) -> range:

@@ -14,6 +14,7 @@ LONGEST_BLOCK, FEWEST_BLOCKS = 21, 12
 SURVIVORS = "지금 상장된 회사만으로 돌린 과거는 실제보다 좋아 보입니다. 그사이 망하거나 뒤처진 회사가 빠져 있기 때문입니다."
 VERDICTS = {
     "idle": "매매가 한 번도 없어 판단할 것이 없습니다.",
+    "unmatched": "목표 비중이 있는 종목이 없어, 견줄 보유가 없습니다.",
     "short": "기간이 짧아 그냥 들고 있는 것보다 나은지 알 수 없습니다.",
     "worse": "그냥 들고 있는 것보다 못했습니다.",
     "same": "그냥 들고 있는 것보다 낫다고 할 수 없습니다.",
@@ -63,6 +64,8 @@ def assess(own: Curve, holding: Curve, looks: int = 1) -> dict[str, Any]:
     interval = _interval(own, matched, looks)
     if not own.stocks.any():
         verdict = "idle"
+    elif not holding.stocks.any():
+        verdict = "unmatched"
     elif interval is None or len(own.equity) < FEWEST_DAYS:
         verdict = "short"
     else:
@@ -103,7 +106,7 @@ def lines(assessed: dict[str, Any]) -> list[str]:
         "규칙 {gain_pct:+.1f}% (최대 낙폭 {drawdown_pct:.1f}%) · 같은 평균 주식 비중({exposure_pct:.0f}%)으로 보유 "
         "{matched_pct:+.1f}% (최대 낙폭 {matched_drawdown_pct:.1f}%)".format_map(assessed),
         f"차이 {assessed['excess_pct']:+.1f}%p ({interval})",
-        "수수료와 세금 시작 금액의 {costs_pct:.2f}% · 주당 안건 {cards_a_week:.1f}건 · 시험한 설정 {tried:,}개".format_map(
+        "수수료와 세금 시작 금액의 {costs_pct:.2f}% · 일주일에 안건 {cards_a_week:.1f}건 · 시험한 설정 {tried:,}개".format_map(
             assessed
         ),
         SURVIVORS,

@@ -140,6 +140,22 @@ def test_live_an_evening_approval_fills_the_same_at_the_next_open(start, rule):
     ] == WORKED[rule][1]
 
 
+def test_a_replay_from_a_later_day_reads_the_days_before_it_as_the_live_scan_does():
+    bars = setup.with_past({CODE: candles()}, DAYS[3], DAYS[8])
+    late = result.run(DailyReplay(bars, setup.Setup({CODE: plan_of("trend")}, 10_000_000, first=DAYS[3])))
+    assert [day for day, *_ in late.curve] == DAYS[3:9]
+    assert [(fill["quantity"], fill["price"]) for fill in late.fills] == [each[2:4] for each in ROUND_TRIP]
+
+
+def test_a_watched_stocks_card_names_its_rule_and_a_replay_has_no_holding_to_beat():
+    watched = setup.Setup({CODE: replace(plan_of("breakout"), anchor=Decimal(0))}, 10_000_000)
+    replay = DailyReplay({CODE: candles()}, watched)
+    draft = next(card.draft for _ in replay.steps() for card in replay.cards().values())
+    assert "3일의 최고가" in draft.reason and "2일 최저가" in draft.disproof
+    outcome = result.run(DailyReplay({CODE: candles()}, watched))
+    assert outcome.assess()["verdict"] == "unmatched" and len(outcome.warnings) == 1
+
+
 def test_a_signal_of_a_day_the_machine_was_off_is_raised_and_late_bars_block_its_sale(start):
     start("trend")
     assert not evening(1)
@@ -193,6 +209,7 @@ def test_the_documented_rule_passes_and_one_that_peeks_is_caught(home):
     for honest in ("dip", *builtin.BUILT_IN):
         call_command("check_rule", honest)
     bars = walks.daily(1, 300)
+    assert lookahead.check(builtin.TREND, builtin.TREND.values(), bars, seconds=-1).cuts == 1
     for name in ("peek", "mean"):
         assert lookahead.check(catalogue.find(name), {}, bars).peek
         with pytest.raises(Problem, match="엿봅니다"):

@@ -5,6 +5,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 
 from ledger import records
 from market.models import DailyBar
+from tests.agents.rules.test_rules import PEEKING, write_rule
 from tests.scene import HYNIX, SAMSUNG, scene  # noqa: F401
 from trading_room.lab import sweeps
 from trading_room.lab.models import Run, Sweep, SweepPart
@@ -84,4 +85,26 @@ def test_stored_days_are_replayed_and_each_try_is_counted(owner_client):
         run_pending()
     run = Run.objects.latest("pk")
     assert run.summary["fill_count"] and run.summary["assessment"]["tried"] == 2
-    assert "추세 추종 10/30 계획에 적용" in owner_client.get(f"/replay/{run.pk}/").text
+    page = owner_client.get(f"/replay/{run.pk}/")
+    assert "추세 추종 10/30 계획에 적용" in page.text
+    matched = page.context["chart"]["lines"][1]["points"][-1][1]
+    assert matched == pytest.approx(run.summary["assessment"]["matched_pct"], abs=0.011)
+
+
+def test_the_preview_counts_the_settings_looked_at(owner_client):
+    pages = [owner_client.get(f"/replay/plan/{SAMSUNG}/?rule=trend&p_fast={fast}") for fast in (5, 10, 5)]
+    first, _, again = (page.context["trial"]["assessment"] for page in pages)
+    assert (first["tried"], again["tried"]) == (1, 2)
+    assert again["interval_pct"][1] > first["interval_pct"][1]
+
+
+def test_a_peeking_rule_goes_on_no_plan_and_an_edit_fails_its_sweep(owner_client, home):
+    write_rule(home, "mine", PEEKING)
+    before = records.load_plans()
+    for rule in ("mine", "vwap_ema"):
+        owner_client.post("/replay/adopt/", {"ticker": SAMSUNG, "rule": rule})
+    assert records.load_plans() == before
+    owner_client.post("/replay/sweeps/?rule=mine", {"stocks": "own"})
+    write_rule(home, "mine", "def signals(bars): return [0] * len(bars)")
+    run_pending()
+    assert Sweep.objects.get().state == Run.State.FAILED

@@ -121,12 +121,19 @@ def test_a_killed_worker_process_loses_nothing(home):
         {"x": "1"},
         {"fast": "90"},
         {"fast": "2:9:0"},
+        {"fast": "2:1e9999999"},
+        {"fast": ","},
         {"fast": "2:200", "slow": "3:400"},
     ],
 )
 def test_bad_ranges_are_refused(ranges):
     with pytest.raises(Problem):
         sweep.settings_of(TREND, ranges)
+
+
+@pytest.mark.parametrize("typed", ["10,11,12,", "10 11 12", "10~12"])
+def test_a_range_is_read_as_people_type_it(typed):
+    assert [each["fast"] for each in sweep.settings_of(TREND, {"fast": typed})] == [10, 11, 12]
 
 
 def test_the_commands_read_daily_bars_and_plans_that_name_rules(tmp_path, capsys):

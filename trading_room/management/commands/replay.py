@@ -113,7 +113,7 @@ class Command(BaseCommand):
             gc.set_threshold(100_000)
             known: dict[str, Any] = read_any_bars(bars) if bars else stored_days(None)
             if is_daily(known):
-                known = setup.within(known, *period)
+                known = setup.with_past(known, *period)
             elif period != (date.min, date.max):
                 raise Problem("--first와 --last는 일봉에만 씁니다.")
             strategy = options.get("strategy") or ("trend" if is_daily(known) else "vwap_ema")
@@ -121,7 +121,7 @@ class Command(BaseCommand):
                 known, read_plans(plans, own_names()) if plans else None, cash, values, strategy
             )
             etfs = {*options.get("etfs", ()), *listed_etfs(known)} & set(known)
-            replay = result.replay_of(known, replace(built, etfs=frozenset(etfs)))
+            replay = result.replay_of(known, replace(built, etfs=frozenset(etfs), first=period[0]))
             gc.freeze()
             outcome = result.run(
                 replay,
@@ -174,4 +174,6 @@ class Command(BaseCommand):
             console.print(fills)
         for warning in result.warnings[:WARNINGS_SHOWN]:
             console.print(f"주의: {warning}")
+        if (more := len(result.warnings) - WARNINGS_SHOWN) > 0:
+            console.print(f"주의가 {more:,}건 더 있습니다. --json으로 모두 볼 수 있습니다.")
         console.print("가정", *(f"· {line}" for line in result.assumptions), sep="\n")

@@ -7,8 +7,9 @@ from agents.preferences import RulePreferences
 from agents.rules.protocol import Rule
 from approvals.preferences import CardPreferences
 from installation.problems import Problem
-from ledger.terms import DEFAULT_CASH
-from trading_room.lab import uploads
+from ledger import records
+from ledger.terms import DEFAULT_CASH, Strategy
+from trading_room.lab import runs, uploads
 from trading_room.lab.models import Run
 from trading_room.lab.request import Request
 from trading_room.pages.lab.rules import FIELD
@@ -16,11 +17,14 @@ from trading_room.pages.lab.rules import FIELD
 DAILY = "daily"
 VALUES = ("ema_fast", "ema_slow", "approval_delay_minutes", "daily_card_limit")
 PLANS = (("own", "내 계획 그대로"), ("default", "앞 5종목에 고르게, 나머지는 관심 종목"))
+INPUTS = {"source", "first", "last", "bars_file", "plans", "plans_file", "posts", "posts_file"}
 DATE = forms.DateInput({"type": "date"}, format="%Y-%m-%d")
 
 
 class RunForm(forms.Form):
-    source = forms.ChoiceField(label="가격", required=False, help_text="분봉 파일에는 기간을 쓰지 않습니다.")
+    source = forms.ChoiceField(
+        label="가격", required=False, help_text="기간을 비우면 전부 돌립니다. 분봉 파일은 늘 전부 돌립니다."
+    )
     first = forms.DateField(label="시작일", required=False, widget=DATE)
     last = forms.DateField(label="종료일", required=False, widget=DATE)
     bars_file = forms.FileField(
@@ -48,34 +52,42 @@ class RunForm(forms.Form):
 
     def __init__(self, data: Any, files: Any, like: Request | None, rule: Rule | None = None) -> None:
         initial = RulePreferences.load().model_dump() | CardPreferences.load().model_dump()
+        strategies = [plan.strategy for plan in records.load_plans().values()]
+        if rule or sum(each.is_daily for each in strategies) > strategies.count(Strategy.VWAP_EMA):
+            initial["source"] = DAILY
         if like:
-            dates = {
-                name: day
-                for name in ("first", "last")
-                if (day := getattr(like, name)) not in (date.min, date.max)
-            }
-            initial |= (
-                like.values
-                | dates
-                | {
-                    "source": like.bars_file or (DAILY if like.daily else ""),
-                    "plans": like.plans_file or like.plans,
-                    "posts": like.posts_file,
-                    "cash": like.cash,
-                }
-            )
+            initial |= like.values | {"plans": like.plans_file or like.plans, "cash": like.cash}
+        # A few weeks of minutes are no period for a daily rule.
+        if like and (like.daily or not rule):
+            initial |= {"source": like.bars_file or (DAILY if like.daily else ""), "posts": like.posts_file}
+            period = {"first": like.first, "last": like.last}
+            initial |= {name: day for name, day in period.items() if day not in (date.min, date.max)}
         super().__init__(data, files, initial=initial)
+        bars_files = uploads.choices(runs.daily_files() | (set() if rule else _kept("bars_file")))
         for name, choices in {
-            "source": [*([] if rule else [("", "저장된 분봉")]), (DAILY, "저장된 일봉"), *_kept("bars_file")],
-            "plans": [*PLANS, *_kept("plans_file")],
-            "posts": [("", "쓰지 않음"), *_kept("posts_file")],
+            "source": [*([] if rule else [("", "저장된 분봉")]), (DAILY, "저장된 일봉"), *bars_files],
+            "plans": [*PLANS, *uploads.choices(_kept("plans_file"))],
+            "posts": [("", "쓰지 않음"), *uploads.choices(_kept("posts_file"))],
         }.items():
             cast(forms.ChoiceField, self.fields[name]).choices = choices
         self.rule = rule
         if rule:
-            del self.fields["ema_fast"], self.fields["ema_slow"]
+            for name in ("ema_fast", "ema_slow", "posts", "posts_file"):
+                del self.fields[name]
+            self.fields["source"].help_text = "기간을 비우면 전부 돌립니다."
+            self.fields["bars_file"].label = "또는 새 일봉 파일"
+            used = like.parameters if like and like.rule == rule.name else {}
             for each in rule.parameters:
-                self.fields[FIELD + each.name] = forms.FloatField(label=each.label, initial=each.default)
+                self.fields[FIELD + each.name] = forms.FloatField(
+                    label=each.label, initial=used.get(each.name, each.default)
+                )
+            self.order_fields([FIELD + each.name for each in rule.parameters])
+
+    def panels(self) -> dict[str, list[forms.BoundField]]:
+        return {
+            "무엇으로": [field for field in self if field.name in INPUTS],
+            "어떻게": [field for field in self if field.name not in INPUTS],
+        }
 
     def clean(self) -> dict[str, Any]:
         data = self.cleaned_data
@@ -97,7 +109,7 @@ class RunForm(forms.Form):
         kept = {
             name: uploads.keep(file.name, file.read())
             for name in ("bars_file", "plans_file", "posts_file")
-            if (file := data[name])
+            if (file := data.get(name))
         }
         chosen = "" if data["plans"] in dict(PLANS) else data["plans"]
         plans_file = kept.get("plans_file", chosen)
@@ -112,13 +124,12 @@ class RunForm(forms.Form):
             last=data["last"] or date.max,
             plans="file" if plans_file else data["plans"],
             plans_file=plans_file,
-            posts_file=kept.get("posts_file", data["posts"]),
+            posts_file=kept.get("posts_file", data.get("posts", "")),
             cash=data["cash"],
             values={name: data[name] for name in VALUES if name in data},
         )
 
 
-def _kept(kind: str) -> list[tuple[str, str]]:
+def _kept(kind: str) -> set[str]:
     """The files of that kind that earlier runs were given."""
-    names = set(Run.objects.values_list(f"request__{kind}", flat=True))
-    return [(name, uploads.shown_name(name)) for name in sorted(filter(None, names)) if uploads.exists(name)]
+    return set(Run.objects.values_list(f"request__{kind}", flat=True))

@@ -10,8 +10,8 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from agents.rules import catalogue
-from agents.rules.protocol import Rule
+from agents.rules import catalogue, timing
+from agents.rules.protocol import BrokenRule, Rule, Values
 from installation import clock
 from installation.problems import Problem
 from ledger import records
@@ -23,13 +23,15 @@ from trading_room.lab.request import SweepRequest
 
 PAGE_SIZE = 20
 SHADES = 4
+TRIES_KEPT = 200
 FIELD = "p_"  # before a parameter's name, which the owner's rule chooses
 
 
+STORED = (("own", "내 계획의 종목"), ("all", "일봉이 저장된 모든 종목"))
+
+
 class SweepForm(forms.Form):
-    stocks = forms.ChoiceField(
-        label="종목", choices=(("own", "내 계획의 종목"), ("all", "일봉이 저장된 모든 종목"))
-    )
+    stocks = forms.ChoiceField(label="종목", choices=lambda: [*STORED, *uploads.choices(runs.daily_files())])
     bars_file = forms.FileField(
         label="또는 일봉 파일",
         required=False,
@@ -64,17 +66,18 @@ def sweeps(request: HttpRequest) -> HttpResponse:
             label=each.label,
             max_length=200,
             initial=":".join(map(str, each.span or [each.default])),
-            help_text="처음:끝:간격, 또는 쉼표로 나눈 값",
+            help_text="10:50:10은 10부터 50까지 10씩입니다. 10,20,40처럼 적어도 됩니다.",
         )
     if form.is_valid():
-        file = form.cleaned_data["bars_file"]
+        file, stocks = form.cleaned_data["bars_file"], form.cleaned_data["stocks"]
         asked = SweepRequest(
             rule=rule.name,
             label=rule.label,
             ranges=given(rule, form.cleaned_data),
-            bars_file=uploads.keep(file.name, file.read()) if file else "",
-            tickers=list(records.load_plans()) if form.cleaned_data["stocks"] == "own" else None,
+            bars_file=uploads.keep(file.name, file.read()) if file else stocks * (stocks not in dict(STORED)),
+            tickers=list(records.load_plans()) if stocks == "own" else None,
             last=clock.today() - timedelta(days=1),
+            edition=rule.edition,
         )
         try:
             return redirect("lab_sweep", sweeps.start(asked).pk)
@@ -124,14 +127,18 @@ def _heat_map(found: dict[str, Any]) -> dict[str, Any] | None:
         cells[each["values"][down], each["values"].get(across, "")] = each["excess_pct"]
     widest, columns = max(map(abs, cells.values())) or 1, axes.get(across, [""])
 
-    def cell(excess: float | None) -> dict[str, Any]:
-        return {"excess": excess, "shade": round(abs(excess or 0) / widest * SHADES)}
+    latest = found["latest"]["values"]
+
+    def cell(*at: Any) -> dict[str, Any]:
+        excess, chosen = cells.get(at), at == (latest[down], latest.get(across, ""))
+        return {"excess": excess, "shade": round(abs(excess or 0) / widest * SHADES), "chosen": chosen}
 
     return {
         "down": found["labels"][down],
         "across": found["labels"].get(across, ""),
+        "others": [found["labels"][name] for name in axes if name not in (down, across) and axes[name][1:]],
         "columns": columns,
-        "rows": [(row, [cell(cells.get((row, column))) for column in columns]) for row in axes[down]],
+        "rows": [(row, [cell(row, column) for column in columns]) for row in axes[down]],
     }
 
 
@@ -144,6 +151,7 @@ def plan_rule(request: HttpRequest, ticker: str) -> HttpResponse:
     context: dict[str, Any] = {
         **offered(request, plan.rule),
         "plan": plan,
+        "current": timing.describe(plan),
         "name": listing.names([ticker])[ticker],
     }
     rule = context["rule"]
@@ -152,10 +160,24 @@ def plan_rule(request: HttpRequest, ticker: str) -> HttpResponse:
     try:
         values = rule.values(shown)
         context["adoption"] = {"rule": rule.name, "settings": values.items(), "label": rule.describe(values)}
-        context["trial"] = trial.attempt(plan, rule, values)
+        context["in_force"] = (
+            rule.name == plan.rule
+            and values == {each.name: each.default for each in rule.parameters} | plan.parameters
+        )
+        context["trial"] = trial.attempt(plan, rule, values, _count_try(request, ticker, rule, values))
     except Problem as problem:
         context["problem"] = str(problem)
+        if isinstance(problem, BrokenRule):
+            context.pop("adoption", None)
     return render(request, "lab/plan.html", context)
+
+
+def _count_try(request: HttpRequest, ticker: str, rule: Rule, values: Values) -> int:
+    """How many settings the owner has looked at on this stock. The best of many is likely luck."""
+    this, tries = [ticker, rule.name, rule.edition[:8], *values.values()], request.session.get("tries", [])
+    if this not in tries:
+        tries = request.session["tries"] = [*tries, this][-TRIES_KEPT:]
+    return sum(each[0] == ticker for each in tries)
 
 
 @require_POST
@@ -170,7 +192,5 @@ def adopt(request: HttpRequest) -> HttpResponse:
     except Problem as problem:
         messages.error(request, str(problem))
         return redirect("lab_sweeps")
-    messages.success(
-        request, f"계획의 규칙을 바꿨습니다: {rule.describe(values)}. 신호가 나오면 안건이 올라옵니다."
-    )
+    messages.success(request, f"계획의 규칙을 바꿨습니다: {rule.describe(values)}")
     return redirect("lab_plan", ticker)

@@ -68,7 +68,7 @@ def run_detail(request: HttpRequest, pk: int) -> HttpResponse:
         "asked": asked,
         "source": uploads.shown_name(asked.bars_file) or ("저장된 일봉" if asked.daily else "저장된 분봉"),
         "adoption": asked.rule and rules.adoption(asked.rule, asked.parameters, asked.rule_label),
-        "chart": _chart([run]) if run.detail else None,
+        "chart": _with_matched(_chart([run]), run) if run.detail else None,
         "estimate": rehearsal.estimate("ticker", judgements) if by_model else None,
         "most_calls": most_calls,
         "most_dollars": ModelLimits.load().daily_dollars,
@@ -98,6 +98,16 @@ def _warnings(compared: list[Run]) -> dict[str, list[str]]:
 def _period(run: Run) -> tuple[str, str]:
     summary = run.summary or {}
     return summary["first"], summary["last"]
+
+
+def _with_matched(chart: dict[str, Any], run: Run) -> dict[str, Any]:
+    """Holding at the same exposure is buy-and-hold with less put in, so its line is that one scaled."""
+    summary = run.summary or {}
+    if summary.get("assessment") and summary["buy_and_hold_pct"]:
+        part = summary["assessment"]["matched_pct"] / summary["buy_and_hold_pct"]
+        points = [[day, round(gain * part, 2)] for day, gain in chart["lines"][-1]["points"]]
+        chart["lines"].insert(1, {"name": "같은 비중으로 보유", "points": points})
+    return chart
 
 
 def _chart(compared: list[Run]) -> dict[str, Any]:

@@ -9,6 +9,7 @@ from django_htmx.http import HttpResponseClientRefresh
 from msgspec.structs import asdict
 
 from agents.manager.models import Verdict
+from agents.rules import timing
 from approvals.core.cards import Author, Draft, Kind
 from approvals.models import Proposal
 from installation import clock
@@ -60,7 +61,8 @@ def stock(request: HttpRequest, ticker: str) -> HttpResponse:
             edited = edited.timed_by(plan.rule, plan.parameters)
         plans.edit(edited)
         messages.success(request, "계획을 저장했습니다.")
-        return redirect("stock", ticker)
+        newly_daily = edited.strategy.is_daily and edited.strategy is not plan.strategy
+        return redirect("lab_plan" if newly_daily else "stock", ticker)
     if philosophy_form.is_valid():
         plans.write_philosophy(ticker, philosophy_form.cleaned_data["text"])
         messages.success(request, "투자 철학을 저장했습니다.")
@@ -86,6 +88,7 @@ def stock(request: HttpRequest, ticker: str) -> HttpResponse:
         "theses": theses.on_stock(ticker, view),
         "prompts": prompts,
         "overrides": [(each, Author(each.author).label) for each in overrides],
+        "rule": timing.describe(plan),
         "plan_form": plan_form,
         "philosophy_form": philosophy_form,
         "anchor_form": anchor_form,
