@@ -21,6 +21,7 @@ from market.venues import VENUES, venue_of
 from market.view import MarketView
 
 LONGEST_SCAN_SECONDS = 280
+HALF_HOUR_SECONDS = 1800
 
 
 def scan() -> None:
@@ -39,7 +40,9 @@ def _scan(slot: datetime) -> None:
     feed = current_feed()
     # The stop watch does this each minute too, but the demo has no watch, and it sleeps after the close.
     for venue in VENUES:
-        stops.check(venue)
+        # Prices abroad stand still through the Korean day, so twice an hour is enough for them.
+        if venue.has_minute_bars or state.once(f"scan.{venue.key}", slot.timestamp() // HALF_HOUR_SECONDS):
+            stops.check(venue)
     held = records.load_book().positions
     planned = [ticker for ticker in records.load_plans() if venue_of(ticker).has_minute_bars]
     intake.check_splits(feed.quotes(set(planned) - set(held)))

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from datetime import datetime
 from functools import cache
 from threading import Event
 from typing import Any, Literal, TypeVar
@@ -20,6 +21,13 @@ class Work:
     queue: Queue
     minutes: int = 0  # 0: only on request
     demo: bool = True
+    demo_minutes: int = (
+        0  # in place of `minutes`, where a demo's data changes too seldom to be worth that many runs
+    )
+
+    def is_due_in_demo(self, before: datetime, now: datetime) -> bool:
+        seconds = 60 * (self.demo_minutes or self.minutes)
+        return self.demo and seconds > 0 and before.timestamp() // seconds != now.timestamp() // seconds
 
 
 _work: dict[str, Work] = {}
