@@ -8,7 +8,7 @@ from django.db.models import Q, QuerySet
 
 from approvals.chat.describe import HELP, headline
 from approvals.chat.messages import fault, note, report, say
-from approvals.chat.waiting import BRIEFING_KEY, ROUTINE_KEY, BriefingPreferences, routine_reports
+from approvals.chat.waiting import BRIEFING_KEY, ROUTINE_KEY, TO_DECIDE, BriefingPreferences, routine_reports
 from approvals.core import conditions, raising, rebalancing, standing, stops, triggers, upkeep
 from approvals.core.cards import (
     APPROVED,
@@ -52,6 +52,7 @@ __all__ = [
     "MOST_DAYS",
     "ROUTINE_KEY",
     "RULES_LABEL",
+    "TO_DECIDE",
     "Action",
     "Author",
     "BriefingPreferences",

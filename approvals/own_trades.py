@@ -36,10 +36,8 @@ DAYS_AGO = {"오늘": 0, "방금": 0, "아까": 0, "어제": 1, "그제": 2, "�
 COUNTED = dict(
     zip(["한", "두", "세", "네", "다섯", "여섯", "일곱", "여덟", "아홉", "열"], range(1, 11), strict=True)
 )
-_PAST = r"(?:어요?|다|음|습니다)"
-_DONE = re.compile(
-    rf"(?P<rest>.+?)(?P<verb>(?:샀|팔았){_PAST}|(?:매수|매도)\s*(?:했{_PAST}|함|완료))[.!~\s]*"
-)
+PAST = r"(?:어요?|다|음|습니다)"
+_DONE = re.compile(rf"(?P<rest>.+?)(?P<verb>(?:샀|팔았){PAST}|(?:매수|매도)\s*(?:했{PAST}|함|완료))[.!~\s]*")
 _DAY = re.compile(
     rf"(?<!\S)(?:(?P<word>{'|'.join(DAYS_AGO)})|(?P<month>[0-9]{{1,2}})월\s*(?P<day>[0-9]{{1,2}})일에?)\s"
 )
@@ -83,7 +81,7 @@ def read(text: str) -> OwnTrade | None:
     line = unicodedata.normalize("NFKC", text).strip()
     if len(line) > LONGEST or not (done := _DONE.fullmatch(line)):
         return None
-    rest, account = _without_account(done["rest"])
+    rest, account = without_account(done["rest"])
     dated, rest = _DAY.search(rest), _DAY.sub(" ", rest, 1)
     shares, rest = _SHARES.search(rest), _SHARES.sub("|", rest, 1)
     paid, rest = _PAID.search(rest), _PAID.sub("|", rest, 1)
@@ -100,7 +98,7 @@ def read(text: str) -> OwnTrade | None:
     )
 
 
-def _without_account(words: str) -> tuple[str, int | None]:
+def without_account(words: str) -> tuple[str, int | None]:
     """An account's whole name comes first. Then 토스 is 토스증권, and ISA the one account of that kind."""
     accounts = [each for each in records.load_accounts().values() if not each.closed]
     everyday = defaultdict(set)

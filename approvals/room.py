@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from django.db import transaction
 from django.utils import timezone
 
-from approvals import commands, door, own_trades, todos
+from approvals import commands, door, own_cash, own_trades, todos
 from approvals.chat import describe, messages, standing, together
 from approvals.commands import Command
 from approvals.core.events import Action
@@ -52,6 +52,8 @@ def hear(line: Line) -> None:
         _list_cards(line)
     elif trade := own_trades.read(line.text):
         _record(line, trade)
+    elif cash := own_cash.read(line.text):
+        _record_cash(line, cash)
     else:
         _converse(line)
 
@@ -110,6 +112,16 @@ def _record(line: Line, trade: own_trades.OwnTrade) -> None:
             own_trades.raise_on(desk, trade)
         except Problem as problem:
             messages.note(f"안건을 올리지 못했습니다. {problem}", link="/cards/own/")
+
+
+def _record_cash(line: Line, cash: own_cash.OwnCash) -> None:
+    with locked_desk() as desk:
+        if not _store(line):
+            return
+        try:
+            own_cash.raise_on(desk, cash)
+        except Problem as problem:
+            messages.note(f"안건을 올리지 못했습니다. {problem}", link="/book/")
 
 
 @transaction.atomic

@@ -19,10 +19,12 @@ from ledger.performance.scales import standing_entries
 from ledger.performance.valuing import TRADES
 from ledger.portfolio import Portfolio
 from market import listing
+from market.calendar import Session
 from market.dossier import loading
+from market.feed import current_feed
 from market.models import NewsItem
 from market.quotes import Quote
-from market.venues import KRX, VENUES, Venue, venue_of
+from market.venues import KRX, US, VENUES, Venue, venue_of
 from market.view import MarketView
 
 LAST = "briefing.last"
@@ -31,6 +33,7 @@ LONGEST_REACH = timedelta(days=4)
 NEWS_LEAD = timedelta(hours=18)  # before the open
 AHEAD = timedelta(days=7)
 MOST_LINES, MOST_STORIES = 6, 4
+NOTHING_TO_DECIDE = " · 결정할 일은 없습니다."
 
 
 class Move(NamedTuple):
@@ -59,6 +62,7 @@ def attend() -> None:
     if not (due and last < due and view.at - due <= TOO_LATE and records.load_account()):
         return
     since = max(last, view.at - LONGEST_REACH)
+    _fetch_old_prices(view)
     intake.reprice_moved()
     view = MarketView(clock.now())  # the earlier one cannot see the quotes that have come in since
     text, model = write(view, since)
@@ -68,26 +72,40 @@ def attend() -> None:
     state.put(LAST, view.at.isoformat())
 
 
-def write(view: MarketView, since: datetime) -> tuple[str, str]:
+def _fetch_old_prices(view: MarketView) -> None:
+    """After a sleep or a restart, the briefing can be first in line."""
+    prices = view.dated_prices(held_or_targeted(records.load_portfolio(view)))
+    if old := [ticker for ticker, price in prices.items() if view.is_old(price)]:
+        current_feed().quotes(old)
+
+
+def on_request() -> str:
+    """Of the last 24 hours, from stored prices and with no model, so that it comes at once."""
+    view = MarketView(clock.now())
+    text, _ = write(view, view.at - timedelta(days=1), explains=False)
+    return text or _head(records.load_portfolio(view), view, {}) + NOTHING_TO_DECIDE
+
+
+def write(view: MarketView, since: datetime, explains: bool = True) -> tuple[str, str]:
     """The text, and what wrote its reasons. No text if no market has traded and there is nothing to tell."""
     portfolio = records.load_portfolio(view)
-    moves = _moves(portfolio, view, since)
-    reasons, model = _reasons(moves[:MOST_LINES])
-    cards = _cards(view)
+    quotes = _session_quotes(portfolio, view, since)
+    moves = _moves(quotes, view)
+    reasons, model = _reasons(moves[:MOST_LINES] if explains else [])
     sections = {
         "크게 움직인 종목": [_move_line(move, reasons) for move in moves],
-        "체결": _fills(since),
+        "체결": _fills(since, view.at),
         "다가오는 일": _coming(portfolio, view, since),
-        "새 소식": intake.routine_reports(since),
-        "결정할 안건": cards,
+        "새 소식": intake.routine_reports(since, view.at),
+        intake.TO_DECIDE: _cards(view),
     }
     body = [line for title, lines in sections.items() for line in _section(title, lines)]
-    head = f"브리핑 · {_standing(portfolio, view)}"
+    head = _head(portfolio, view, quotes)
     if not body:
         traded = any(
             venue.calendar(view.calendar).trading_time(since, view.at) for venue in _venues(portfolio)
         )
-        return (f"{head} · 결정할 일은 없습니다." if traded else ""), model
+        return (head + NOTHING_TO_DECIDE if traded else ""), model
     return "\n".join([head, *body]), model
 
 
@@ -100,29 +118,50 @@ def _section(title: str, lines: list[str]) -> list[str]:
     return [f"\n{title}", *(f"· {line}" for line in lines[:MOST_LINES]), *more] if lines else []
 
 
-def _standing(portfolio: Portfolio, view: MarketView) -> str:
-    today = load_period(clock.day_of(view.at))
+def _head(portfolio: Portfolio, view: MarketView, quotes: dict[str, Quote]) -> str:
+    today = load_period(clock.day_of(view.at), at=view.at)
     gain = f", 오늘 {signed_won(today.profit)}" if today else ""
-    return f"총자산 {won(portfolio.equity)}{view.old_price_note(portfolio.book.positions)}{gain}"
+    equity = won(portfolio.equity) + view.old_price_note(portfolio.book.positions)
+    return f"브리핑 · 총자산 {equity}{gain}{_us_night(portfolio, quotes)}"
 
 
-def _moves(portfolio: Portfolio, view: MarketView, since: datetime) -> list[Move]:
-    """Of each venue's latest session, if any of it is new since the last briefing. The largest first."""
-    edge = ManagerPreferences.load().intraday_alert_pct
+def _us_night(portfolio: Portfolio, quotes: dict[str, Quote]) -> str:
+    """What the US holdings did together, without the exchange rate. Nothing unless each one's change is known."""
+    changes = {
+        each: quotes[each].change_pct if each in quotes else None
+        for each in US.among(portfolio.book.positions)
+    }
+    known = [(portfolio.value(each), change) for each, change in changes.items() if change is not None]
+    before = sum(value / (1 + float(change) / 100) for value, change in known)
+    if not before or len(known) < len(changes):
+        return ""
+    return f" · {US.label}장 내 종목 {signed_percent((sum(value for value, _ in known) / before - 1) * 100)}"
+
+
+def _session_quotes(portfolio: Portfolio, view: MarketView, since: datetime) -> dict[str, Quote]:
+    """Of each venue's latest session, if any of it is new since the last briefing."""
     suspended = {ticker for ticker, plan in portfolio.plans.items() if plan.suspended}
-    moved = {}
+    quotes = {}
     for ticker, price in view.dated_prices(set(held_or_targeted(portfolio)) - suspended).items():
-        session, quote = venue_of(ticker).calendar(view.calendar).latest_session(view.at), price.quote
-        quote = quote and replace(quote, base_price=base_of(quote, session.day, view))
-        current = quote and quote.at >= session.opens and session.closes > since and not view.is_old(price)
-        if quote and current and abs(quote.change_pct or 0) > edge:
-            stories = view.news(ticker, MOST_STORIES)
-            moved[ticker] = (
-                quote,
-                [each for each in stories if each.published_at >= session.opens - NEWS_LEAD],
-            )
-    names = listing.names(moved)
-    moves = [Move(names[ticker], *found) for ticker, found in moved.items()]
+        session, quote = _latest_session(ticker, view), price.quote
+        if quote and quote.at >= session.opens and session.closes > since and not view.is_old(price):
+            quotes[ticker] = replace(quote, base_price=base_of(quote, session.day, view))
+    return quotes
+
+
+def _latest_session(ticker: str, view: MarketView) -> Session:
+    return venue_of(ticker).calendar(view.calendar).latest_session(view.at)
+
+
+def _moves(quotes: dict[str, Quote], view: MarketView) -> list[Move]:
+    """The largest first."""
+    edge = ManagerPreferences.load().intraday_alert_pct
+    moved = [ticker for ticker, quote in quotes.items() if abs(quote.change_pct or 0) > edge]
+    moves = []
+    for ticker, name in listing.names(moved).items():
+        earliest = _latest_session(ticker, view).opens - NEWS_LEAD
+        stories = [each for each in view.news(ticker, MOST_STORIES) if each.published_at >= earliest]
+        moves.append(Move(name, quotes[ticker], stories))
     return sorted(moves, key=lambda move: -abs(move.quote.change_pct or 0))
 
 
@@ -155,8 +194,9 @@ def _one_line(text: str) -> str:
     return " ".join(text.split())[:120]
 
 
-def _fills(since: datetime) -> list[str]:
-    entries = [row.entry for row in standing_entries().filter(kind__in=TRADES, at__gt=since).order_by("at")]
+def _fills(since: datetime, until: datetime) -> list[str]:
+    rows = standing_entries().filter(kind__in=TRADES, at__gt=since, at__lte=until)
+    entries = [row.entry for row in rows.order_by("at")]
     names = listing.names(each.ticker for each in entries)
     return [
         f"{names[each.ticker]} {abs(each.quantity):,}주 {each.kind.label} · {each.own_price}"

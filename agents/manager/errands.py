@@ -11,7 +11,7 @@ from typing import NamedTuple
 from django.db import transaction
 
 from agents.dossier import portfolio as portfolio_dossier
-from agents.manager import price_alerts, reporting, requests, standing_orders
+from agents.manager import daily_briefing, price_alerts, reporting, requests, standing_orders
 from agents.manager.models import Memo
 from agents.manager.theses import drafting
 from agents.manager.tools import period_lines
@@ -64,6 +64,10 @@ def _review(_: str) -> Done:
         raise Problem("보유 종목이 없어 리뷰할 것이 없습니다.")
     requests.make("review")
     return Done("보유 종목 리뷰를 시작합니다. 끝나면 여기로 알려 드립니다.")
+
+
+def _brief(_: str) -> Done:
+    return Done(daily_briefing.on_request(), "/")
 
 
 def _discover(_: str) -> Done:
@@ -236,6 +240,7 @@ ERRANDS = [
         r"리[밸벨]런|비중.*맞",
         _rebalance,
     ),
+    Errand("briefing", "브리핑해줘", "", rf"(?:(?:오늘|지금)\s*)?브리핑(?:{DO}|\s*보여{PLEASE})", "", _brief),
     Errand(
         "review",
         "리뷰해줘",

@@ -14,6 +14,7 @@ from installation.preferences import Preferences
 
 BRIEFING_KEY = "briefing:"
 ROUTINE_KEY = "routine:"  # starts the key of other words that can wait
+TO_DECIDE = "결정할 안건"  # the briefing's last part
 MOST_TIMES = 6
 # What the owner asked for a moment ago is answered at once.
 PRESENT_FOR = timedelta(minutes=15)
@@ -95,9 +96,19 @@ def _owner_is_present(at: datetime) -> bool:
     return typed.exists() or Decision.objects.filter(at__range=lately).exclude(channel="").exists()
 
 
-def routine_reports(since: datetime) -> list[str]:
-    """The first line of each, oldest first."""
+def routine_reports(since: datetime, until: datetime) -> list[str]:
+    """Those that were held back, oldest first: a report's first line, or the whole of a few words."""
     reports = Message.objects.filter(
-        Q(kind=Message.Kind.REPORT) | Q(key__startswith=ROUTINE_KEY), at__gt=since
+        Q(kind=Message.Kind.REPORT) | Q(key__startswith=ROUTINE_KEY), at__gt=since, at__lte=until
     ).order_by("pk")
-    return [each.text.partition("\n")[0] for each in reports if is_routine_report(each)]
+    return [
+        each.text.partition("\n")[0] if each.kind == Message.Kind.REPORT else each.text.replace("\n", "\n  ")
+        for each in reports
+        if waits(each)
+    ]
+
+
+def without_card_lines(briefing: str) -> str:
+    """It then ends on their heading, for a list of the cards themselves to follow."""
+    rest, found = re.subn(rf"\n\n{TO_DECIDE}(?:\n· .*)+", "", briefing)
+    return f"{rest}\n\n{TO_DECIDE}" if found else briefing

@@ -131,7 +131,7 @@ def _mirror_one(message: Message) -> None:
         row.save()
         return
     rows = _rows(message)
-    Outgoing.objects.bulk_create(_with_cards_that_waited(rows) if waiting.is_briefing(message) else rows)
+    Outgoing.objects.bulk_create(_with_open_cards(rows) if waiting.is_briefing(message) else rows)
 
 
 def _is_said_under_its_card(message: Message) -> bool:
@@ -143,23 +143,22 @@ def _is_said_under_its_card(message: Message) -> bool:
     return Press.objects.filter(channel=CHANNEL, answered=True, at__range=just_before).exists()
 
 
-def _with_cards_that_waited(briefing: list[Outgoing]) -> list[Outgoing]:
-    """Without their pictures, and with one ring for all. Several go on a list, in the briefing itself if it has room."""
+def _with_open_cards(briefing: list[Outgoing]) -> list[Outgoing]:
+    """On a list, in the briefing itself if it has room. Those that waited for it ring once, without their pictures."""
     shown = Outgoing.objects.filter(number=OuterRef("number"), revision=OuterRef("revision"))
     unsent = Proposal.objects.filter(~Exists(shown), status=Status.OPEN).order_by("number")
-    if not unsent:
-        return briefing
-    rows, together = [*briefing], checklist.new_row(briefing[-1].message)
+    rows, together, rings = [*briefing], checklist.new_row(briefing[-1].message), unsent.exists()
     listed = [each.card.number for each in checklist.of(together).shown]
-    if len(listed) > 1:
-        unsent, rows[-1].ticks = unsent.exclude(number__in=listed), together.ticks
-        if [each.card.number for each in checklist.of(rows[-1]).shown] != listed:
-            rows[-1].ticks = None
+    if len(listed) > 1 or (listed and not rings):  # a lone new card comes whole
+        unsent, last, whole = unsent.exclude(number__in=listed), rows[-1], rows[-1].text
+        last.ticks, last.text = together.ticks, waiting.without_card_lines(whole)
+        if [each.card.number for each in checklist.of(last).shown] != listed:
+            last.ticks, last.text = None, whole
             rows.append(together)
     asks = (proposal.messages.filter(kind=Message.Kind.CARD).order_by("pk").last() for proposal in unsent)
     rows += [row for ask in asks if ask for row in _rows(ask) if not row.chart_of]
     for row in rows:
-        row.rings = row is rows[-1]
+        row.rings = rings and row is rows[-1]
     return rows
 
 

@@ -1,18 +1,22 @@
 from datetime import timedelta
+from decimal import Decimal
 
 import pytest
 from pydantic import ValidationError
 
-from agents.manager import alerts, daily_briefing
+from agents.manager import alerts, conversation, daily_briefing
 from approvals import intake
 from approvals.chat.waiting import BriefingPreferences
-from approvals.core.cards import Author
+from approvals.core.cards import Author, Draft, Kind
 from approvals.models import Message
 from approvals.telegram import outbox
 from approvals.telegram.models import Outgoing, Pairing
 from installation import clock
+from ledger.book import EntryKind
+from ledger.postings import Posting
 from market import store
-from market.models import NewsItem
+from market.feed import SimulatedFeed
+from market.models import Instrument, Level, NewsItem
 from market.quotes import Quote
 from tests.scene import EPIS, HYNIX, MONDAY, SAMSUNG
 
@@ -106,7 +110,53 @@ def test_on_telegram_an_agents_card_waits_for_it_and_a_stop_does_not(scene):
     assert set(Outgoing.objects.get(rings=True, ticks__isnull=False).ticks) == {"2", "3"}
     briefed(21)
     assert delivered() == [None]
+    again = Outgoing.objects.filter(ticks__isnull=False).latest("pk")
+    assert (set(again.ticks), again.rings) == ({"2", "3"}, False)
+    assert again.text.endswith(intake.TO_DECIDE)  # the list has the cards, so their lines are left out
     scene.type("현황")
     delivered()
     asked_for = scene.buy(EPIS, 1, author=Author.MANAGER)
     assert delivered() == [asked_for.number]
+
+
+def test_its_figures_are_at_the_prices_that_it_has_just_fetched(monkeypatch):
+    def slow_quotes(_, tickers):
+        clock.simulate(now := clock.now() + timedelta(seconds=2))
+        store.save_quotes([quote := Quote(SAMSUNG, 60_000, now, now, 70_000)])
+        return {SAMSUNG: quote}
+
+    monkeypatch.setattr(SimulatedFeed, "quotes", slow_quotes)
+    clock.simulate(clock.at(MONDAY, 12, 30))
+    daily_briefing.attend()
+    assert "총자산 19,898,895원, 오늘 -101,105원" in Message.objects.latest("pk").text
+
+
+def test_news_is_only_what_was_held_back_and_is_told_once(scene):
+    scene.type("현황")
+    intake.report("바로 받은 리뷰\n본문", link="/reviews/1/")
+    scene.wait(hours=1)
+    intake.report("기다린 리뷰\n본문", link="/reviews/2/")
+    [lunch] = briefed(12, 30)
+    assert lunch.endswith("새 소식\n· 기다린 리뷰")
+    assert "새 소식" not in briefed(21)[0]
+
+
+def test_the_first_line_has_what_the_us_holdings_did_together(scene):
+    Level.objects.create(symbol="USDKRW", day=MONDAY - timedelta(days=3), value=1_000)
+    Instrument.objects.bulk_create([Instrument("NVDA", "엔비디아"), Instrument("AAPL", "애플")])
+    held = [Posting(EntryKind.HOLDING, each, 1, 100_000, 100_000) for each in ("NVDA", "AAPL")]
+    scene.approve(intake.submit(Draft(Kind.ENTRY, Author.OWNER, "", postings=tuple(held))))
+    close = clock.at(MONDAY + timedelta(days=1), 5)
+    store.save_quotes(
+        Quote(ticker, now * 1_000, close, close, base * 1_000, usd_price=Decimal(now), usd_krw=Decimal(1_000))
+        for ticker, base, now in [("NVDA", 300, 306), ("AAPL", 100, 98)]
+    )
+    assert "미국장 내 종목 +1.00%" in briefed(12, 30, days=1)[0]
+    assert "미국장" not in briefed(21, days=1)[0]
+
+
+def test_asking_for_it_gives_the_last_day_and_leaves_the_next_one_whole(scene):
+    scene.type("브리핑해줘")
+    conversation.converse(Message.objects.latest("pk").pk)
+    assert "삼성전자 10주 매수" in scene.said[-1]
+    assert "삼성전자 10주 매수" in briefed(12, 30)[0]
