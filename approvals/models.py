@@ -173,6 +173,7 @@ class Message(models.Model):
     # What the keys of a successor's message, and of the answer to 전부 승인, start with.
     RENEWAL = "renewal:"
     TOGETHER = "together:"
+    STOPPED = "stopped:"  # and that of the note that a standing stop has fired
 
     role = models.CharField(max_length=6, choices=Role)
     kind = models.CharField(max_length=6, choices=Kind)
@@ -189,6 +190,8 @@ class Message(models.Model):
 
     @property
     def rings(self) -> bool:
+        if (self.key or "").startswith(self.STOPPED):
+            return True
         return self.kind in (self.Kind.CARD, self.Kind.FAULT, self.Kind.TODO) and not self.is_renewal
 
     @property

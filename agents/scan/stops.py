@@ -79,10 +79,19 @@ def _report_unwatched(venue: Venue, standing: Mapping[str, datetime], quotes: Qu
     calendar = venue.calendar(load_calendar())
     if missed := [each for each in seen if calendar.trading_time(last[each], now) >= UNCHECKED_AFTER]:
         since = min(last[ticker] for ticker in missed)
-        length, names = span(calendar.trading_time(since, now)), ", ".join(listing.names(missed).values())
+        length, names = (
+            _in_hours(calendar.trading_time(since, now)),
+            ", ".join(listing.names(missed).values()),
+        )
         said = intake.UNWATCHED(since=moment(since), length=length, names=names)
         intake.fault(said, key=f"unwatched:{venue.key}:{since.timestamp():.0f}", link="/status/#heartbeat")
-    state.put(key, {ticker: (now if ticker in seen else last[ticker]).isoformat() for ticker in standing})
+    still = standing.keys() & _standing_since(venue) if standing else ()  # the check may have ended some
+    state.put(key, {ticker: (now if ticker in seen else last[ticker]).isoformat() for ticker in still})
+
+
+def _in_hours(length: timedelta) -> str:
+    """Sessions add up to hours. "1일" would read as one session."""
+    return span(length) if length.days < 1 else f"{length // timedelta(hours=1)}시간"
 
 
 def _final_quotes(venue: Venue, tickers: Collection[str]) -> Quotes:

@@ -5,6 +5,7 @@ from datetime import timedelta
 from approvals.chat import describe, messages, todos
 from approvals.chat.describe import Names
 from approvals.core.cards import Status
+from approvals.core.conditions import Said
 from approvals.core.events import Action, BlockEvent, CardEvent, EntryEvent, Event, OrderEvent
 from approvals.models import Message
 from installation.clock import day_of
@@ -17,6 +18,7 @@ from market.conditions import Conditions
 LATE_OPENING = timedelta(minutes=10)
 ASKS = (Action.RAISED, Action.REPRICED, Action.REMINDED)
 WENT_WRONG = (Status.UNKNOWN, Status.REFUSED, Status.UNFILLED, Status.PARTIAL)
+_OF_EVERY_ORDER = frozenset({Said.PAUSED.value, Said.RESUMED.value})  # said once, not for each card
 
 
 def announce(event: Event, names: Names) -> None:
@@ -50,7 +52,15 @@ def _is_before_the_first_trade(event: BlockEvent) -> bool:
 def _card(event: CardEvent, names: Names) -> None:
     card, action = event.card, event.action
     about = f"{card.number}번 {describe.headline(card, names)}"
-    if event.said:
+    key = f"{Message.RENEWAL}{card.number}" if action is Action.RAISED and card.first_asked else None
+    if of_them_all := _OF_EVERY_ORDER.intersection(codes_of(event.said)):
+        messages.note(event.said, key=f"{min(of_them_all)}:{event.at.isoformat()}", at=event.at)
+        return
+    if action is Action.TRIGGERED:
+        kind, text = Message.Kind.NOTE, f"{card.number}번 {event.said}"
+        fired = sum(watch.fired is not None for watch in card.watches)
+        key = f"{Message.STOPPED}{card.number}.{card.revision}.{fired}" if event.rings else None
+    elif event.said:
         kind, text = Message.Kind.FAULT if event.rings else Message.Kind.NOTE, f"{card.number}번 {event.said}"
     elif action is Action.WATCHED or (
         card.status is Status.WAITING
@@ -75,7 +85,6 @@ def _card(event: CardEvent, names: Names) -> None:
         kind, text = Message.Kind.NOTE, f"{about} · {card.status.label}\n{card.note}"
     else:
         return
-    key = f"{Message.RENEWAL}{card.number}" if action is Action.RAISED and card.first_asked else None
     messages.post(
         Message.Role.SYSTEM,
         kind,

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from approvals.core.cards import Card
-from approvals.core.conditions import Watch
+from approvals.core.conditions import Phase, Said, Watch
 from approvals.core.desk import Desk
 
 
@@ -15,6 +15,7 @@ def as_asked(card: Card, names: Mapping[str, str]) -> list[str]:
     """Everything that approving them allows."""
     return [
         f"⏳ {_words(card, watch, names)}\n{watch.terms} · 기준가 {watch.last.price}"
+        + f", {watch.distance_from(watch.last.price)}" * (watch.after is None)
         for watch in card.preview.watches
     ]
 
@@ -25,11 +26,19 @@ def listed(desk: Desk) -> str:
         return (
             "걸어 둔 예약이 없습니다. '현대로템 25만원까지 내려오면 3주 사줘'처럼 말하면 안건으로 올립니다."
         )
-    lines = [
-        f"{card.number}번 {_words(card, watch, desk.names)}\n  {watch.terms}"
-        + f" · {watch.note}" * bool(watch.note)
-        for card, watch in found
-    ]
+    lines: list[str] = [Said.PAUSED()] if desk.standing.paused else []
+    for card, watch in found:
+        quote, facts = desk.market.quotes.get(watch.ticker), [watch.terms]
+        if watch.note and watch.note_code != Said.PAUSED:
+            facts.append(watch.note)
+        elif (
+            quote
+            and quote.own.units > 0
+            and quote.own.currency is watch.level.currency
+            and watch.phase is Phase.ARMED
+        ):
+            facts.append(f"{quote.own}에서 {watch.distance_from(quote.own)}")
+        lines.append(f"{card.number}번 {_words(card, watch, desk.names)}\n  {' · '.join(facts)}")
     return "\n".join([*lines, f"끝내려면 '{found[0][0].number}번 철회'처럼 보내세요."])
 
 

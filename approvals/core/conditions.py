@@ -7,7 +7,7 @@ from enum import StrEnum
 from msgspec import Struct
 
 from installation.problems import Code
-from installation.wording import moment, percent
+from installation.wording import moment, percent, signed_percent
 from ledger.portfolio import Reservation
 from ledger.sizing import By, Intent
 from ledger.terms import BUY, SELL, Side
@@ -128,6 +128,12 @@ class Watch(Struct, frozen=True):
         reach = f"{self.level} {'이하' if self.falls else '이상'}"
         return f"고점에서 {percent(self.trail_pct)} 아래({reach})" if self.trail_pct else reach
 
+    def distance_from(self, price: Money) -> str:
+        """How far the price has to go, which shows a mistyped trigger at a glance."""
+        if self.is_reached(price):
+            return "이미 닿음"
+        return f"조건까지 {signed_percent((self.level.units - price.units) * 100 / price.units, 1)}"
+
     @property
     def bound(self) -> str:
         return f"{self.worst}보다 {'비싸게는 사지' if self.side is BUY else '싸게는 팔지'} 않음"
@@ -169,8 +175,13 @@ class Said(Code):
     TWICE = "standing_twice", "{name}: 같은 예약이 {number}번에 이미 있습니다."
     NOTHING_TO_PROTECT = (
         "nothing_to_protect",
-        "새로 손절을 예약할 종목이 없습니다. 손절가가 없거나, 이미 예약했거나, 이미 손절가 아래인 종목은 뺍니다.",
+        "새로 손절을 예약할 종목이 없습니다. 이미 예약했거나 이미 손절가 아래인 종목은 뺍니다.{more}",
     )
+    NO_STOP_PRICE = (
+        "no_stop_price",
+        "손절가가 없어 뺀 종목: {names}. 종목 화면의 계획에 손절 기준을 적으면 함께 걸 수 있습니다.",
+    )
+    AT_ONCE = "limit_at_once", "{name}: 현재가 {price}, 이미 {when}입니다. 장중에 승인하면 바로 주문합니다."
     WHILE_RUNNING = (
         "while_running",
         "예약은 증권사가 아니라 이 프로그램이 1분마다 지켜봅니다. 꺼져 있는 동안에는 주문하지 않습니다.",
@@ -195,6 +206,10 @@ class Said(Code):
     )
     RESUMED = "standing_resumed", "멈췄던 예약을 다시 지켜봅니다."
     HELD = "standing_held", "{what}: 가격에 닿았지만 주문하지 않았고, 계속 지켜봅니다. {cause}"
+    DOUBTED = (
+        "standing_doubted",
+        "{name}: 가격이 급변해 {number}번 예약은 다음 체결을 기다립니다. 그때 {worst} 이상이면 예약대로 팝니다.",
+    )
     OLD_TRADE = "old_trade", "마지막 체결이 {minutes}분 넘게 지난 시세입니다."
     BEING_SOLD = "being_sold", "같은 종목을 파는 안건이나 주문이 있습니다."
     UNWATCHED = (

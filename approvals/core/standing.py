@@ -1,6 +1,6 @@
 """Standing orders before they stand: sizing conditions for a card, and the checks of its approval."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from datetime import timedelta
 from decimal import Decimal
 
@@ -21,7 +21,7 @@ from approvals.core.conditions import (
 from approvals.core.desk import Desk
 from approvals.reasons import Why
 from installation.clock import KST
-from installation.problems import Problem
+from installation.problems import Problem, codes_of
 from ledger.guard import Block, Trade
 from ledger.portfolio import Portfolio
 from ledger.reasons import Barred
@@ -34,6 +34,7 @@ from market.venues import venue_of
 DECIDE_WITHIN = timedelta(days=3)
 # The guard's other layers are about the moment, and have their say when the trigger trades.
 _LASTING = ("L5", "L7", "L8")
+_PASSING = frozenset({Said.REACHED.value, Barred.NO_QUOTE.value})
 
 
 def watches(desk: Desk) -> Iterator[tuple[Card, Watch]]:
@@ -47,12 +48,14 @@ def tickers(desk: Desk) -> set[str]:
 
 def protection(desk: Desk, author: Author = Author.OWNER) -> Draft:
     """One card with a standing stop for every holding that has a stop price, and no standing stop yet."""
-    portfolio, conditions = desk.portfolio(), []
+    portfolio, conditions, stopless = desk.portfolio(), [], []
     for ticker in sorted(desk.book.positions):
         stop, quote = portfolio.own_stop(ticker), desk.market.quotes.get(ticker)
+        stops = [each for _, each in watches(desk) if each.ticker == ticker and each.trigger.is_stop]
+        if not (stop or stops):
+            stopless.append(ticker)
         if not (stop and quote and stop.currency is quote.own.currency and stop < quote.own):
             continue
-        stops = [each for _, each in watches(desk) if each.ticker == ticker and each.trigger.is_stop]
         for account in () if desk.plans[ticker].suspended else portfolio.open_accounts:
             covered = sum(
                 each.shares for each in stops if each.account == account and each.phase is Phase.ARMED
@@ -61,12 +64,13 @@ def protection(desk: Desk, author: Author = Author.OWNER) -> Draft:
                 conditions.append(
                     Condition(Intent(ticker, SELL, By.SHARES, Decimal(bare), account), Trigger.STOP, stop)
                 )
+    left_out = f" {Said.NO_STOP_PRICE(names=desk.listed(stopless))}" if stopless else ""
     if not conditions:
-        raise Problem(Said.NOTHING_TO_PROTECT())
+        raise Problem(Said.NOTHING_TO_PROTECT(more=left_out))
     return Draft(
         Kind.STANDING,
         author,
-        "계획에 적은 손절가에 닿으면, 승인을 기다리지 않고 팝니다.",
+        f"계획에 적은 손절가에 닿으면, 승인을 기다리지 않고 팝니다.{left_out}",
         "잠깐의 급락이라면 판 뒤에 가격이 되돌아올 수 있습니다.",
         model=RULES_LABEL,
         conditions=tuple(conditions),
@@ -79,7 +83,17 @@ def sized(desk: Desk, draft: Draft, legs: Sequence[Leg], purse: Purse) -> tuple[
     said: list[str] = []
     for condition in sorted(draft.conditions, key=lambda each: each.guards_buy):
         intent, name = condition.intent, desk.name(condition.intent.ticker)
-        watch = _blank(desk, condition, legs, found)
+        try:
+            watch = _blank(desk, condition, legs, found)
+        except Problem as problem:
+            # One stock that has moved must not cost the others their renewal. A buy never goes without its stop.
+            is_orphan = Said.NO_BUY in codes_of(problem.reason) and said
+            if not is_orphan and (condition.guards_buy or _PASSING.isdisjoint(codes_of(problem.reason))):
+                raise
+            said.append(problem.reason)
+            continue
+        if watch.trigger is Trigger.LIMIT and watch.is_reached(watch.last.price):
+            said.append(Said.AT_ONCE(name=name, price=watch.last.price, when=watch.when))
         if condition.guards_buy:
             found.append(replace(watch, leg=len(legs) + len(found)))
             continue
@@ -101,7 +115,7 @@ def sized(desk: Desk, draft: Draft, legs: Sequence[Leg], purse: Purse) -> tuple[
                 Why.ABOUT(name=name, cause=Why.CUT(limit=limit, wanted=int(intent.amount), shares=shares))
             )
     if not found:
-        raise Problem(said[0])
+        raise Problem(next(each for each in said if Said.AT_ONCE not in codes_of(each)))
     for watch in found:
         _refuse_twice(desk, watch)
         if (
@@ -193,10 +207,32 @@ def _at(quote: Quote, price: Money) -> Quote:
 
 
 def _refuse_twice(desk: Desk, watch: Watch) -> None:
-    """Sales are bounded by the holding. The same buy twice would be bought twice."""
-    for card, other in watches(desk) if watch.side is BUY else ():
-        if (other.ticker, other.side, other.level) == (watch.ticker, BUY, watch.level):
+    """The same order twice would trade twice. A second stop may be for shares that the first leaves bare."""
+    held = desk.book.of(watch.account).position(watch.ticker).quantity
+    for card, other in watches(desk) if watch.after is None else ():
+        if (other.ticker, other.side, other.level) != (watch.ticker, watch.side, watch.level):
+            continue
+        is_same_sale = (other.account, other.trigger, other.phase) == (
+            watch.account,
+            watch.trigger,
+            Phase.ARMED,
+        )
+        if watch.side is BUY or (is_same_sale and not (watch.falls and other.shares + watch.shares <= held)):
             raise Problem(Said.TWICE(name=desk.name(watch.ticker), number=card.number))
+
+
+def doubts(desk: Desk, tickers: Container[str]) -> str:
+    """Why a standing stop has not sold what a stop card is about to ask for."""
+    said = (
+        Said.DOUBTED(name=desk.name(watch.ticker), number=card.number, worst=watch.worst)
+        for card, watch in watches(desk)
+        if watch.ticker in tickers
+        and watch.trigger.is_stop
+        and watch.phase is Phase.ARMED
+        and watch.doubted
+        and watch.is_reached(watch.doubted.price)
+    )
+    return next(said, "")
 
 
 def block_of(desk: Desk, card: Card, watch: Watch, shares: int, portfolio: Portfolio) -> Block | None:

@@ -6,7 +6,7 @@ from decimal import Decimal
 
 from msgspec.structs import replace
 
-from approvals.core import raising
+from approvals.core import raising, standing
 from approvals.core.cards import RULES_LABEL, Author, Card, Draft, Kind, Status
 from approvals.core.desk import Desk
 from approvals.core.events import Action
@@ -51,6 +51,8 @@ def check(desk: Desk, why: str = "", among: Container[str] | None = None) -> Non
     new = [ticker for ticker in sorted(reached) if ticker not in listed and _may_ask(desk, ticker, portfolio)]
     if new and desk.standing.paused:
         why = Why.STOP_IN_PAUSE()
+    elif new:
+        why = why or standing.doubts(desk, new)
     if new and card:
         revise(desk, card, listed + new, why or Why.STOP_ALSO(names=desk.listed(new)))
     elif new:

@@ -151,16 +151,19 @@ def _hold(desk: Desk, card: Card, watch: Watch, cause: str) -> None:
 
 
 def _fire(desk: Desk, card: Card, watch: Watch, quote: Quote) -> None:
+    by_hand = desk.broker_of(watch.account).by_hand
     fired = watching.noted(watch, "", phase=Phase.FIRED, fired=Seen(quote.own, quote.at))
     desk.change_card(
         card,
         Action.TRIGGERED,
         said=Said.TRIGGERED(what=watching.what(desk, watch), price=quote.own),
+        # A to-do rings by itself.
+        rings=watch.trigger.is_stop and not (by_hand or desk.rules.hushes_stops(desk.now)),
         status=Status.WAITING if card.status is Status.STANDING else card.status,
         watches=tuple([fired if each.leg == watch.leg else each for each in card.watches]),
     )
     send_by = min(desk.now + desk.rules.lapse, watch.until or desk.now)
-    if desk.broker_of(watch.account).by_hand:
+    if by_hand:
         send_by = desk.market.session_of(watch.ticker).closes.astimezone(KST) + ANSWER_GRACE
     price = own_paper_price(quote, watch.side)
     desk.add_order(

@@ -43,7 +43,10 @@ def store(
     if card.status is Status.STANDING and not card.standing:
         orders = desk.orders_of(number, card.revision)
         card = replace(card, status=card_status(orders) if orders else Status.ENDED)
-    desk.change_card(card, Action.WATCHED, said="\n".join(dict.fromkeys(said)), rings=rings)
+    lines = list(dict.fromkeys(said))  # a single one keeps its code
+    desk.change_card(
+        card, Action.WATCHED, said=lines[0] if len(lines) == 1 else "\n".join(lines), rings=rings
+    )
 
 
 def end(desk: Desk, number: int, watches: Sequence[Watch], why: str, rings: bool = True) -> None:
@@ -75,8 +78,11 @@ def give_up(desk: Desk, card: Card, watch: Watch, why: str) -> None:
     """Its price was reached and nothing was traded, so the owner is asked about the trade as it now stands."""
     end(desk, card.number, [watch], why)
     if watch.trigger.is_stop:
-        stops.check(desk, stops.not_sold(desk, [watch.ticker], why), among=[watch.ticker])
+        not_sold, before = stops.not_sold(desk, [watch.ticker], why), stops.stop_card(desk)
+        stops.check(desk, not_sold, among=[watch.ticker])
         if (shared := stops.stop_card(desk)) and shared.trades(watch.ticker, SELL):
+            if before and before.trades(watch.ticker, SELL):  # it may still say that this order will sell
+                desk.change_card(shared, Action.NOTED, note=not_sold)
             return
     intent = Intent(watch.ticker, watch.side, By.SHARES, Decimal(watch.shares), watch.account)
     reason = f"{card.number}번 예약({what(desk, watch)})은 체결되지 않았습니다. {why} 지금 가격으로 {watch.side.label}할까요?"

@@ -95,3 +95,25 @@ def test_time_in_session_that_went_unwatched_is_reported_once(scene, monkeypatch
         stops.check_open_venues()
         assert reports.count() == told
     assert "1시간 30분" in reports.first().text
+
+
+@pytest.mark.parametrize(
+    ("trigger", "price", "rings"), [(Trigger.STOP, 69_000, 1), (Trigger.TAKE_PROFIT, 71_000, 0)]
+)
+def test_only_a_stop_rings_when_it_fires(scene, trigger, price, rings):
+    scene.hold()
+    stand(scene, trigger, price)
+    since = Message.objects.latest("pk").pk
+    trade(scene, price)
+    assert OrderRow.objects.latest("pk").side == SELL
+    assert sum(each.rings for each in Message.objects.filter(pk__gt=since)) == rings
+
+
+def test_a_pause_is_told_once_however_many_cards_stand(scene):
+    for level in (90_000, 80_000):
+        stand(scene, Trigger.BUY_BELOW, level, shares=1, ticker=HYNIX)
+    door.pause()
+    door.resume()
+    assert [
+        Message.objects.filter(text__contains=said()).count() for said in (Said.PAUSED, Said.RESUMED)
+    ] == [1, 1]

@@ -1,11 +1,11 @@
 """Telling the owner that all is running before the open, and of what has stopped during the session."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from agents.scan import stops
 from approvals import intake
 from approvals.preferences import CardPreferences
-from installation import clock, secrets
+from installation import clock, secrets, state
 from installation.models import Job
 from installation.wording import span
 from ledger.following import followed
@@ -17,6 +17,7 @@ from trading_room import vitals
 
 BEFORE_THE_OPEN = timedelta(minutes=10)
 OUTAGE_RINGS_AFTER = timedelta(minutes=10)
+ASLEEP_AFTER = timedelta(minutes=4)
 
 
 def watch() -> None:
@@ -32,12 +33,19 @@ def watch() -> None:
 
 def sound_alarms() -> None:
     """What cannot wait for the data queue. Each rings once for an incident."""
-    if lapse := stops.lapse():
+    if not _has_just_woken() and (lapse := stops.lapse()):
         check = vitals.unchecked_stops(lapse)
         tell = intake.note if CardPreferences.load().hushes_stops(clock.now()) else intake.fault
         tell(f"{check.detail} {check.fix}", key=f"stops:{lapse.since.timestamp():.0f}", link="/status/")
     if damage := secrets.damage():
         intake.fault(f"{damage.detail} {damage.fix}", key=f"secrets:{clock.today()}", link="/status/")
+
+
+def _has_just_woken() -> bool:
+    """After a start or a sleep the stops are late, but are about to be checked."""
+    now, last = clock.now(), state.get("alarms.at")
+    state.put("alarms.at", now.isoformat())
+    return bool(last) and now - datetime.fromisoformat(last) > ASLEEP_AFTER
 
 
 def _greet(session: Session) -> None:

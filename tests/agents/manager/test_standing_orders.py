@@ -119,8 +119,10 @@ def test_the_card_states_its_terms_everywhere_and_the_room_lists_it(scene, owner
         assert all(each in text for each in ("60,000원 이하", "3주", "61,800원", "30일", "꺼져 있는 동안"))
     scene.approve(card)
     scene.type("예약")
-    for text in (scene.said[-1], owner_client.get("/cards/standing/").text, owner_client.get("/cards/").text):
-        assert "61,800원" in text and "4월 8일" in text
+    for text in (scene.said[-1], owner_client.get("/cards/standing/").text):
+        assert "61,800원" in text and "4월 8일" in text and "-14.3%" in text
+    inbox = owner_client.get("/cards/").context
+    assert (inbox["live"], inbox["standing_count"]) == ([], 1)
 
 
 def test_the_manager_can_raise_a_buy_that_waits_and_carries_its_stop(scene):

@@ -113,6 +113,15 @@ def test_a_night_without_quotes_is_a_lapse_told_quietly(tape):
     assert not Message.objects.get(key__startswith="stops:").rings
 
 
+def test_no_alarm_sounds_on_waking_before_the_stops_have_had_their_check(tape, scene):
+    watch(TUESDAY, 2)
+    watchdog.sound_alarms()
+    for minutes, alarms in ((60, 0), (1, 1)):
+        clock.simulate(clock.now() + timedelta(minutes=minutes))
+        watchdog.sound_alarms()
+        assert Message.objects.filter(key__startswith="stops:").count() == alarms
+
+
 def test_a_rejected_stop_rests_over_midnight_until_the_next_open(tape, scene):
     tape["NVDA"] = 80
     watch(MONDAY, 23, 40)

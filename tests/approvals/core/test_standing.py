@@ -378,3 +378,47 @@ def test_what_cannot_stand_is_refused(asked, code):
 def test_an_agents_standing_buy_counts_towards_its_daily_limit():
     bench, asked = at_100k(daily_card_limit=0), (condition(Trigger.BUY_BELOW, 90_000),)
     assert refusal(bench.submit, author=Author.MANAGER, conditions=asked) == ("card_limit",)
+
+
+def test_one_stock_past_its_stop_does_not_cost_the_others_their_renewal():
+    bench = Bench(Mode.PAPER, {SAMSUNG: 10, OTHER: 10})
+    for ticker in (SAMSUNG, OTHER):
+        bench.price(ticker, 100_000)
+    both = [condition(Trigger.STOP, 98_000, ticker=each, days=1) for each in (SAMSUNG, OTHER)]
+    assert bench.approve(raised(bench, *both)).done
+    bench.now += timedelta(days=1)
+    bench.price(SAMSUNG, 97_000)
+    upkeep.tidy(bench.desk)
+    (renewal,) = bench.desk.open_cards()
+    assert [each.ticker for each in renewal.preview.watches] == [OTHER]
+    assert Said.REACHED in renewal.preview.warning_codes
+
+
+@pytest.mark.parametrize(
+    ("trigger", "level", "shares", "is_refused"),
+    [
+        (Trigger.TAKE_PROFIT, 110_000, 5, True),
+        (Trigger.STOP, 90_000, 10, True),
+        (Trigger.STOP, 90_000, 5, False),
+    ],
+)
+def test_the_same_sale_stands_once_unless_it_is_a_stop_for_bare_shares(trigger, level, shares, is_refused):
+    bench = at_100k()
+    first, second = (raised(bench, condition(trigger, level, shares)) for _ in range(2))
+    assert bench.approve(first).done
+    assert (Said.TWICE in bench.approve(second).codes) is is_refused
+
+
+@pytest.mark.parametrize(("limit", "warned"), [(99_000, True), (101_000, False)])
+def test_a_limit_that_would_trade_at_once_says_so(limit, warned):
+    card = raised(at_100k(), condition(Trigger.LIMIT, limit))
+    assert (Said.AT_ONCE in card.preview.warning_codes) is warned
+
+
+def test_a_stop_card_says_why_the_standing_stop_has_not_sold():
+    bench = Bench(held={SAMSUNG: 10})
+    stand(bench, Trigger.STOP, 65_100)
+    trade(bench, 60_000)
+    assert Said.DOUBTED in stops.stop_card(bench.desk).note_codes
+    trade(bench, 60_000)
+    assert Said.PAST_WORST in stops.stop_card(bench.desk).note_codes and not fills(bench)

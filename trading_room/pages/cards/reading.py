@@ -6,6 +6,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.urls import NoReverseMatch, reverse
 
+from approvals import intake
 from approvals.core.cards import APPROVED, LIVE, Card, Evidence, Kind, Status
 from approvals.core.renewal import Renewal
 from approvals.models import Decision, Proposal
@@ -40,12 +41,13 @@ def _thread(card: Card) -> list[int]:
 
 def inbox(request: HttpRequest) -> HttpResponse:
     live = awaiting_the_owner()
-    ended = _thread_ends().exclude(number__in=[card.number for card in live])
+    ended = _thread_ends().exclude(number__in=[card.number for card in live]).exclude(status=Status.STANDING)
     closed = ended.order_by("-updated_at")[:RECENTLY_CLOSED]
     shown = show([*live, *(row.card for row in closed)])
     context = {
         "live": shown[: len(live)],
         "closed": shown[len(live) :],
+        "standing_count": len(intake.standing_orders()),
         "open_count": sum(each.status is Status.OPEN for each in shown),
     }
     return render(request, "cards/inbox.html", context)

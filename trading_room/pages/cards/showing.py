@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date, timedelta
 from functools import cached_property
 from typing import NamedTuple
@@ -23,7 +23,7 @@ from approvals.core.cards import (
     Kind,
     Status,
 )
-from approvals.core.conditions import Watch
+from approvals.core.conditions import Phase, Watch
 from approvals.core.orders import ANSWERABLE, STILL_ASKED, Order, State, filled_short
 from approvals.entries import Question, net_changes, questions
 from approvals.models import OrderRow, Proposal
@@ -33,7 +33,7 @@ from ledger.performance.taxes import Taxes
 from ledger.sizing import Leg
 from ledger.terms import BUY, SELL
 from market import listing
-from market.quotes import Quote
+from market.quotes import Price, Quote
 from market.view import OWN_CLOSE, MarketView
 
 SPARK_BARS, SPARK_STEP, SPARK_DAYS = 156, 3, 45
@@ -76,6 +76,18 @@ class ShownLeg(NamedTuple):
         return (self.closes[-1] - self.closes[0]) * 100 / self.closes[0]
 
 
+class ShownWatch(NamedTuple):
+    watch: Watch
+    name: str
+    price: Price | None  # the latest
+
+    @property
+    def distance(self) -> str:
+        own = self.price.own if self.price and self.watch.phase is Phase.ARMED else None
+        is_usable = own and own.currency is self.watch.level.currency
+        return self.watch.distance_from(own) if own and is_usable else ""
+
+
 class ShownTodo(NamedTuple):
     order: Order
     name: str
@@ -103,6 +115,7 @@ class ShownCard:
     orders: list[Order]
     principles_before: PrinciplesVersion | None
     tax: str = ""  # what its US sales would add to the year's bill
+    prices: Mapping[str, Price] = field(default_factory=dict)  # of what its standing orders wait for
 
     @property
     def status(self) -> Status:
@@ -136,6 +149,18 @@ class ShownCard:
             )
             for each in card.watches or card.preview.watches
         ]
+
+    @property
+    def priced_watches(self) -> list[ShownWatch]:
+        prices = self.prices if self.status in LIVE else {}
+        return [ShownWatch(watch, name, prices.get(watch.ticker)) for name, watch in self.watches]
+
+    @property
+    def forecasts_cash(self) -> bool:
+        """A standing sale's cash is not known, and what a standing buy set aside is soon out of date."""
+        preview = self.card.preview
+        sets_aside = self.undecided and preview.cash_after != preview.cash_before
+        return bool(preview.legs or sets_aside or not preview.watches)
 
     @property
     def stocks(self) -> list[ShownLeg]:
@@ -250,7 +275,8 @@ def show(cards: Iterable[Card]) -> list[ShownCard]:
     principles = PrinciplesVersion.objects.in_bulk(
         [card.preview.principles_version for card in cards if card.draft.principles]
     )
-    taxes = Taxes(view)
+    watched = {each.ticker for card in cards if card.status in LIVE for each in card.preview.watches}
+    taxes, prices = Taxes(view), view.dated_prices(watched) if watched else {}
     return [
         ShownCard(
             card,
@@ -273,6 +299,7 @@ def show(cards: Iterable[Card]) -> list[ShownCard]:
             orders[card.number],
             principles.get(card.preview.principles_version),
             taxes.added_by(card.legs) if card.status in UNDECIDED else "",
+            prices,
         )
         for card in cards
     ]
@@ -308,8 +335,11 @@ def _recent_closes(
 
 
 def awaiting_the_owner() -> list[Card]:
-    """The live cards, then lately lapsed to-dos: until one is answered, the book may lack its trade."""
-    live = stops_first(row.card for row in Proposal.objects.filter(status__in=LIVE))
+    """The live cards, then lately lapsed to-dos: until one is answered, the book may lack its trade.
+
+    A card that only waits for its price asks nothing of the owner, and has its own page.
+    """
+    live = stops_first(row.card for row in Proposal.objects.filter(status__in=LIVE - {Status.STANDING}))
     lapsed = Proposal.objects.filter(status=Status.UNANSWERED, updated_at__gte=timezone.now() - STILL_ASKED)
     return [*live, *(row.card for row in lapsed.order_by("-number"))]
 

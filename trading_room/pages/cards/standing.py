@@ -20,6 +20,7 @@ from ledger.terms import BUY, SELL
 from market import listing
 from trading_room.pages.amounts import own_price
 from trading_room.pages.cards.proposing import raise_card
+from trading_room.pages.cards.showing import show
 from trading_room.pages.fields import CompanyField, paragraph, percentage
 
 ALERT = "alert"
@@ -60,7 +61,7 @@ class StandingForm(forms.Form):
         0,
         int(MOST_SLACK_PCT),
         initial=SLACK_PCT,
-        help_text="조건 가격보다 이 넘게 불리하면 주문하지 않고 다시 묻습니다.",
+        help_text="조건 가격에서 이 폭보다 더 불리해지면 주문하지 않고 다시 묻습니다.",
     )
     days = forms.IntegerField(label="기간(일)", min_value=1, max_value=MOST_DAYS, initial=DAYS)
     reason = paragraph("이유", rows=2)
@@ -108,10 +109,10 @@ def standing(request: HttpRequest) -> HttpResponse:
     ):
         return done
     orders, alerts = intake.standing_orders(), list(PriceAlert.objects.order_by("pk"))
-    names = listing.names({watch.ticker for _, watch in orders} | {each.ticker for each in alerts})
+    names = listing.names({each.ticker for each in alerts})
     context = {
         "form": form,
-        "orders": [(card, watch, watch.words(names[watch.ticker])) for card, watch in orders],
+        "cards": show({card.number: card for card, _ in orders}.values()),
         "alerts": [(each, price_alerts.words(each, names)) for each in alerts],
     }
     return render(request, "cards/standing.html", context)
