@@ -52,6 +52,7 @@ if (room) {
   write(sessionStorage.draft ?? "");
   new MutationObserver(markUnread).observe(messages(), { attributeFilter: ["data-newest"] });
   refresh([messages()]);
+  if (location.hash === "#room" && !room.offsetWidth) open(false);
 
   composer.addEventListener("submit", async (event) => {
     event.preventDefault();

@@ -6,6 +6,9 @@ import "./toast.js";
 
 document.querySelector(".sections [aria-current]")?.scrollIntoView({ block: "nearest", inline: "center" });
 
+// A link to a folded part unfolds it.
+document.querySelector("details:target")?.toggleAttribute("open", true);
+
 document.addEventListener("submit", (event) => {
   const question = event.submitter?.dataset.confirm ?? event.target.dataset.confirm;
   if (question && !confirm(question)) {

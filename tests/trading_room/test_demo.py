@@ -1,12 +1,14 @@
 import pytest
 
 from approvals import intake, room
+from approvals.chat import waiting
 from approvals.core.cards import Status
+from approvals.models import Message
 from installation import clock
 from installation.problems import Problem
 from ledger.models import BookEntry
 from market.models import StoredQuote
-from trading_room.demo import controls, stage, world
+from trading_room.demo import controls, stage, tour, world
 from trading_room.upkeep.verify import verify
 
 
@@ -29,6 +31,17 @@ def test_on_a_holiday_it_opens_with_history_and_a_card_that_fills(demo):
     controls.advance("card")
     assert len(intake.cards()) > before
     assert verify() == []
+
+
+def test_every_stop_of_the_tour_has_what_it_tells_of(demo, owner_client):
+    assert len(intake.cards(statuses=[Status.OPEN])) >= 3 and intake.standing_orders()
+    assert waiting.is_briefing(Message.objects.latest("pk"))
+    assert tour.STOPS[0].title in owner_client.get("/").text
+    for number, stop in enumerate(tour.STOPS):
+        page = owner_client.post("/demo/tour/", {"stop": number}, follow=True).text
+        assert stop.title in page and f'id="{stop.part or "content"}"' in page
+    closed = owner_client.post("/demo/tour/", {"stop": "", "at": "//elsewhere.invalid/"}, follow=True)
+    assert closed.redirect_chain == [("/", 302)] and 'class="tour"' not in closed.text
 
 
 def test_a_file_plays_a_day_at_a_time_to_its_end(tmp_path):

@@ -40,7 +40,7 @@ SHARES = {
     LUMEN: Share("오로라클라우드", "데이터센터", 64, 4),  # with no thesis, so that the manager drafts one
     BASKET: Share(
         "나무늘보 AI 인프라",
-        "지수",
+        "ETF",
         95,
         4,
         "고르지 못한 회사는 묶어서 산다.",

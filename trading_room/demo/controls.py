@@ -8,7 +8,7 @@ from threading import Lock
 from agents.scan import schedule, stops
 from approvals.core.events import Action
 from approvals.models import Decision
-from installation import changes, clock, jobs, state, wording
+from installation import changes, clock, jobs, state, tasks, wording
 from installation.models import Job
 from installation.problems import Problem
 from ledger.records import load_plans
@@ -20,12 +20,18 @@ from trading_room.work.registry import routines, run_pending
 HOUR = timedelta(hours=1)
 LONGEST_SEARCH = timedelta(days=7)
 LONGEST_WAIT_SECONDS = 20
+# What they read changes by the day or the quarter, and the visitor is waiting.
+HOURLY = (tasks.WATCH_THESES.kind, tasks.DAILY_SCAN.kind)
 
 _moving = Lock()
 
 
 def label() -> str:
     return state.get("demo", {}).get("label", "")
+
+
+def is_invented() -> bool:
+    return state.get("demo", {}).get("invented", False)
 
 
 def advance(step: str) -> str:
@@ -76,7 +82,8 @@ def _run_until(end: datetime, calendar: Calendar, found: Callable[[], bool] = la
             current_feed().quotes(US.among(load_plans()))
             stops.check(US)
         for work in routines():
-            if work.demo and work.minutes and _period(before, work.minutes) != _period(now, work.minutes):
+            minutes = 60 if work.kind in HOURLY else work.minutes
+            if work.demo and minutes and _period(before, minutes) != _period(now, minutes):
                 work.run()
         _finish_jobs()
 

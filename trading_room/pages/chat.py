@@ -12,6 +12,7 @@ from django.urls import path
 
 from agents.manager.preferences import ManagerPreferences
 from approvals import door, room
+from approvals.chat import waiting
 from approvals.models import Message, Proposal
 from installation import clock, tasks
 from trading_room.pages.cards.showing import ShownCard, show
@@ -26,6 +27,10 @@ class ShownMessage:
     message: Message
     card: ShownCard | None  # on the last message that put it to the owner
     opens_day: bool
+
+    @property
+    def is_briefing(self) -> bool:
+        return waiting.is_briefing(self.message)
 
 
 def shown_messages(messages: Sequence[Message]) -> list[ShownMessage]:

@@ -17,7 +17,7 @@ from ledger.records import load_account
 from market.calendar import load_calendar
 from market.venues import US
 from trading_room.demo import controls
-from trading_room.pages import navigation
+from trading_room.pages import demo, navigation
 
 ON_THE_TAB_BAR = 3
 
@@ -26,7 +26,7 @@ class Frame:
     longest_line = LONGEST_LINE
 
     def __init__(self, request: HttpRequest, path: str) -> None:
-        self.path = path
+        self.request, self.path = request, path
         self.demo: bool = settings.DEMO
         # A live refresh wants the content alone, and must not use up the flash messages.
         self.refreshing = "X-Live" in request.headers
@@ -50,6 +50,14 @@ class Frame:
     @property
     def demo_label(self) -> str:
         return controls.label()
+
+    @cached_property
+    def has_tour(self) -> bool:
+        return self.demo and controls.is_invented()
+
+    @cached_property
+    def tour(self) -> demo.Place | None:
+        return demo.place_on_tour(self.request) if self.has_tour else None
 
     @cached_property
     def account(self) -> Account | None:

@@ -229,7 +229,7 @@ def test_a_us_card_fills_in_the_demo(demo, owner_client):
     before = records.load_book()
     assert before.dollars.units > 0 and before.position(abroad.BASKET).quantity == Decimal("5.25")
     assert "5.25주" in (home := owner_client.get("/").text) and "ETF" in home
-    trade = {"company": "범고래칩스", "side": "BUY", "amount": 1, "by": "shares"}
+    trade = {"company": "오로라클라우드", "side": "BUY", "amount": 1, "by": "shares"}
     card = approve(owner_client.post(reverse("propose"), trade))
     (leg,) = card.legs
     price = f"{leg.own} ({leg.price:,}원)"
@@ -239,7 +239,7 @@ def test_a_us_card_fills_in_the_demo(demo, owner_client):
     )
     assert "미국 장은 한국 시간 " in layout.card_text(card)[1]
     assert intake.card(card.number).status is Status.FILLED
-    assert Message.objects.filter(text__contains="범고래칩스 1주 매수 체결 · $").exists()
+    assert Message.objects.filter(text__contains="오로라클라우드 1주 매수 체결 · $").exists()
     controls.advance("day")
-    assert MarketView(clock.now()).quotes([abroad.ORCA])[abroad.ORCA].own != leg.own
+    assert MarketView(clock.now()).quotes([abroad.LUMEN])[abroad.LUMEN].own != leg.own
     assert verify() == []

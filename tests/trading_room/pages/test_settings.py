@@ -2,6 +2,7 @@ from datetime import date, time, timedelta
 
 import pytest
 
+from approvals.chat.waiting import BriefingPreferences
 from approvals.preferences import CardPreferences
 from installation import clock, state
 from ledger.records import load_principles
@@ -31,6 +32,24 @@ def test_a_preference_is_saved_and_can_be_reset(owner_client):
     assert CardPreferences.load() == CardPreferences(expiry_hours=24, paper_waits_for_open=True)
     owner_client.post("/settings/", {"group": "cards", "reset": ""})
     assert CardPreferences.load() == CardPreferences()
+
+
+def test_the_main_choices_are_saved_together_or_not_at_all_and_leave_the_rest_of_their_groups(owner_client):
+    CardPreferences(expiry_hours=24, paper_waits_for_open=True).save()
+    sent = {
+        "group": "main",
+        "main-briefing-times": "점심",
+        "main-cards-stop_rings_at_night": "on",
+        "main-trading-commission_pct": "0.1",
+        "main-trading-us_commission_pct": "0.25",
+    }
+    assert 'class="error"' in owner_client.post("/settings/", sent).text
+    assert not CardPreferences.load().stop_rings_at_night
+    owner_client.post("/settings/", sent | {"main-briefing-times": "8:00"})
+    assert BriefingPreferences.load().times == "08:00"
+    assert CardPreferences.load() == CardPreferences(
+        expiry_hours=24, paper_waits_for_open=True, stop_rings_at_night=True
+    )
 
 
 @pytest.mark.parametrize("bad", [{"expiry_hours": 0}, {"price_band_pct": 0}, {"price_band_pct": "NaN"}])

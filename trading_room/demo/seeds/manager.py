@@ -21,7 +21,7 @@ from market.dossier import loading
 from market.view import MarketView
 from trading_room.demo.world import Demo
 
-DAYS_AGO = (35, 28, 21, 14, 7, 3, 1, 0)
+DAYS_AGO = (35, 28, 21, 14, 7, 0)
 BEFORE_THE_DEMO = "데모가 시작되기 전의 기록입니다. ‘지금 발굴’을 누르면 안건이 올라옵니다."
 ARTICLES = (
     (

@@ -1,7 +1,6 @@
-"""Two finished replays to compare."""
+"""Two finished replays to compare: daily rules, on the year of daily bars."""
 
-from datetime import timedelta
-
+from agents.rules import catalogue
 from trading_room.demo.world import Demo
 from trading_room.lab import runs
 from trading_room.lab.request import Request
@@ -10,6 +9,10 @@ from trading_room.lab.request import Request
 def seed(demo: Demo) -> None:
     if not demo.invented:
         return
-    for fast, slow in ((9, 21), (20, 60)):
-        values = {"ema_fast": fast, "ema_slow": slow, "approval_delay_minutes": 0, "daily_card_limit": 10}
-        runs.play(runs.start(Request(first=demo.now.date() - timedelta(days=21), values=values)).pk)
+    values = {"approval_delay_minutes": 0, "daily_card_limit": 10}
+    for rule in map(catalogue.find, ("breakout", "trend")):
+        usual = rule.values({})
+        request = Request(
+            values=values, daily=True, rule=rule.name, parameters=usual, rule_label=rule.describe(usual)
+        )
+        runs.play(runs.start(request).pk)

@@ -4,12 +4,12 @@ from django import forms
 from django.contrib import messages
 from django.core.paginator import Paginator
 from django.core.validators import URLValidator
-from django.db.models import Count, QuerySet
+from django.db.models import Count, Max, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from agents.manager.models import Document, Feed, Memo
+from agents.manager.models import Document, Feed, Memo, ResearchReport
 from agents.manager.preferences import ManagerPreferences
 from agents.manager.research.evidence import MOST_MEMOS
 from installation import clock, tasks
@@ -20,6 +20,7 @@ from trading_room.pages.paging import long_page
 
 PAGE_SIZE, NEWEST_DOCUMENTS, MOST_FEEDS, MOST_NAMES = 20, 5, 30, 5
 OFFLINE = "데모는 인터넷에 연결하지 않아 피드를 읽지 않습니다."
+NEWEST_REPORTS = 5
 
 
 class OptionalCompany(CompanyField):
@@ -70,10 +71,20 @@ def show(request: HttpRequest, **forms_shown: forms.Form | Memo | None) -> HttpR
         "most_memos": MOST_MEMOS,
         "feeds": Feed.objects.annotate(count=Count("documents")).order_by("pk"),
         "documents": _with_names(list(_documents()[:NEWEST_DOCUMENTS])),
+        "reports": _newest_reports(),
         "has_dart": dart.available(),
         "manager": ManagerPreferences.load(),
     }
     return render(request, "manager/research.html", context | forms_shown)
+
+
+def _newest_reports() -> list[tuple[str, ResearchReport]]:
+    """The last one of each stock."""
+    last = ResearchReport.objects.values("ticker").annotate(last=Max("pk")).values("last")
+    rows = ResearchReport.objects.filter(pk__in=last).only("ticker", "at", "summary")
+    reports = list(rows.order_by("-at", "-pk")[:NEWEST_REPORTS])
+    names = listing.names(each.ticker for each in reports)
+    return [(names[each.ticker], each) for each in reports]
 
 
 def documents(request: HttpRequest) -> HttpResponse:

@@ -12,12 +12,14 @@ from pydantic import ValidationError
 from pydantic.fields import FieldInfo
 
 from agents.llm.preferences import ModelLimits
+from agents.llm.routing import AGENTS, Routing
 from agents.manager.preferences import ManagerPreferences
 from agents.preferences import AgentPreferences, RulePreferences
 from agents.reports.preferences import ReportPreferences
 from agents.scout.preferences import ScoutPreferences
 from approvals.chat.waiting import BriefingPreferences
 from approvals.preferences import CardPreferences
+from approvals.telegram import pairing
 from installation import changes
 from installation.preferences import Preferences
 from ledger.brokers.preferences import ReconciliationPreferences
@@ -58,11 +60,23 @@ def groups() -> list[type[Preferences]]:
     ]
 
 
+# The choices in which owners really differ. They lead the page, and stay in their groups too.
+MAIN = "main"
+MAIN_FIELDS: dict[type[Preferences], tuple[str, ...]] = {
+    BriefingPreferences: ("times", "gathers"),
+    CardPreferences: ("stop_rings_at_night",),
+    TradingPreferences: ("commission_pct", "us_commission_pct"),
+    DataPreferences: ("edgar_contact",),
+}
+
+
 class PreferencesForm(forms.Form):
-    def __init__(self, group: type[Preferences], data: Any = None) -> None:
+    def __init__(self, group: type[Preferences], data: Any = None, only: tuple[str, ...] = ()) -> None:
         self.stored = group.load()
-        super().__init__(data, initial=self.stored.model_dump(), prefix=group.key)
-        self.fields = {name: field for name, info in group.model_fields.items() if (field := _field(info))}
+        prefix = f"{MAIN}-{group.key}" if only else group.key
+        super().__init__(data, initial=self.stored.model_dump(), prefix=prefix)
+        names = only or group.model_fields
+        self.fields = {name: field for name in names if (field := _field(group.model_fields[name]))}
 
     def clean(self) -> None:
         if self.errors:
@@ -108,11 +122,29 @@ def _field(info: FieldInfo) -> forms.Field | None:
 
 def preferences(request: HttpRequest) -> HttpResponse:
     sent = request.POST.get("group")
+    main = [
+        PreferencesForm(group, request.POST if sent == MAIN else None, only)
+        for group, only in MAIN_FIELDS.items()
+    ]
+    if all(form.is_valid() for form in main):
+        return _saved(request, [form.edited for form in main], "설정을 저장했습니다.")
     shown = [PreferencesForm(group, request.POST if group.key == sent else None) for group in groups()]
     for form in shown:
         if form.is_bound and ("reset" in request.POST or form.is_valid()):
-            (type(form.stored)() if "reset" in request.POST else form.edited).save()
-            changes.announce("settings", "status")
-            messages.success(request, f"‘{form.stored.title}’ 설정을 저장했습니다.")
-            return redirect("settings")
-    return render(request, "settings/preferences.html", {"forms": shown})
+            edited = type(form.stored)() if "reset" in request.POST else form.edited
+            return _saved(request, [edited], f"‘{form.stored.title}’ 설정을 저장했습니다.")
+    context = {
+        "main": main,
+        "forms": shown,
+        "has_telegram": bool(pairing.token() and pairing.owner()),
+        "has_model": any(map(Routing.load().chain, AGENTS)),
+    }
+    return render(request, "settings/preferences.html", context)
+
+
+def _saved(request: HttpRequest, edited: list[Preferences], said: str) -> HttpResponse:
+    for each in edited:
+        each.save()
+    changes.announce("settings", "status")
+    messages.success(request, said)
+    return redirect("settings")
