@@ -78,6 +78,13 @@ def test_random_walks_show_no_edge_and_a_planted_trend_is_found():
         assert verdict_on(walks.daily(100, 750, seed, trend=0.003))["out_of_sample"]["verdict"] == "better"
 
 
+def test_trading_against_one_random_walk_shows_no_edge_either():
+    swept = (
+        sweep.Sweep.of(panel.lay_out(walks.daily(1, 500, seed)), BAND, [{"width": 3}]) for seed in range(40)
+    )
+    assert [each.run(1)["out_of_sample"]["verdict"] for each in swept].count("better") <= 2
+
+
 def test_a_choice_is_made_without_the_days_it_is_tested_on():
     bars, other = walks.daily(4, 520), walks.daily(4, 520, seed=9)
     later = np.arange(520) > sweep.YEAR
