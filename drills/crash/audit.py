@@ -2,6 +2,8 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from datetime import timedelta
+from decimal import Decimal
 
 from django.db.models import Q, Sum
 
@@ -12,7 +14,7 @@ from approvals.execution.broker import matching
 from approvals.models import Decision, Message, OrderRow, Proposal
 from ledger.models import BookEntry
 from ledger.records import load_book
-from ledger.terms import FIRST_ACCOUNT
+from ledger.terms import FIRST_ACCOUNT, Side
 from market.money import Money
 from tests.fakes.kis import FakeKis
 from trading_room.upkeep.verify import verify
@@ -24,7 +26,7 @@ REPORTS = Q(kind__in=(Message.Kind.FILL, Message.Kind.FAULT)) | Q(
 
 
 def faults(kis: FakeKis, acknowledged: Counter[int]) -> list[str]:
-    return [*verify(), *_book(kis), *_orders(kis), *_approvals(acknowledged)]
+    return [*verify(), *_book(kis), *_orders(kis), *_standing_orders(kis), *_approvals(acknowledged)]
 
 
 def _book(kis: FakeKis) -> Iterator[str]:
@@ -64,6 +66,29 @@ def _orders(kis: FakeKis) -> Iterator[str]:
     for row in OrderRow.objects.all():
         if abs(booked.get(row.pk, 0)) != row.filled:
             yield f"order {row.pk} filled {row.filled}, and {booked.get(row.pk, 0)} were booked"
+
+
+def _standing_orders(kis: FakeKis) -> Iterator[str]:
+    """What reached the broker, against the terms on the approved card. `_orders` has matched each to one of ours."""
+    theirs = {(o.at.date(), str(o.number), o.code): o for o in kis.orders}
+    theirs_abroad = {(o.day, str(o.number), o.code): o for o in kis.us.orders}
+    for row in OrderRow.objects.exclude(broker_ref=""):
+        key = matching.list_of(row.order)[0], matching.branch_and_number(row)[1], row.ticker
+        sent, watch = theirs.get(key) or theirs_abroad.get(key), row.approval.card.watch_of(row.leg)
+        if not (sent and watch):
+            continue
+        level = watch.level.amount
+        worse_by = (Decimal(sent.price) - level) * (1 if watch.side is Side.BUY else -1)
+        broken = {
+            "above its size": sent.quantity > watch.shares,
+            "past its worst price": worse_by * 100 > level * watch.slack_pct,
+            "after its end": row.sent_at > row.approval.at + timedelta(days=watch.days),
+        }
+        yield from (f"card {row.number} ordered {how}" for how, is_so in broken.items() if is_so)
+    fired = Counter(Decision.objects.filter(action=Action.TRIGGERED).values_list("proposal", "revision"))
+    for approval in Decision.objects.filter(action=Action.APPROVED):
+        if fired[approval.proposal_id, approval.revision] > len(approval.card.watches):
+            yield f"card {approval.proposal_id} was triggered twice"
 
 
 def _ended_untriggered(row: Proposal) -> bool:

@@ -41,6 +41,7 @@ MISHAPS = (
 US_PATHS = {"order-cash": "us/order", "inquire-daily-ccld": "us/inquire-ccnl"}
 TURNS_A_MARKET = 10
 MOST_STANDING = 2
+SLACKS_PCT = (Decimal(3), Decimal("0.1"))
 DOWNTIME_SECONDS = (50, 200)
 
 
@@ -130,10 +131,11 @@ class World:
         intent = Intent(ticker, Side.SELL if held else Side.BUY, By.SHARES, Decimal(min(held, 3) or 3))
         if quote := current_feed().quotes([ticker]).get(ticker):
             level = quote.own.part(10_001 if trigger is Trigger.TAKE_PROFIT else 9_999, 10_000)
+            # Terms so tight that the market's small moves pass some worst prices, and some days run out.
+            slack, days = self.chance.choice(SLACKS_PCT), self.chance.choice([1, 30])
             with suppress(Problem):
-                draft = Draft(
-                    Kind.STANDING, Author.OWNER, "훈련", conditions=(Condition(intent, trigger, level),)
-                )
+                condition = Condition(intent, trigger, level, slack_pct=slack, days=days)
+                draft = Draft(Kind.STANDING, Author.OWNER, "훈련", conditions=(condition,))
                 number = intake.submit(draft).number
                 with door.deciding([number]) as desk:
                     door.approve(desk, {number: 1}, "web")

@@ -18,7 +18,7 @@ from approvals.core.orders import SENT, State
 from approvals.preferences import CardPreferences
 from installation import clock
 from installation.problems import Problem
-from ledger.book import Book, EntryKind
+from ledger.book import Book, EntryKind, Position
 from ledger.guard import Standing
 from ledger.postings import Posting
 from ledger.sizing import By, Intent
@@ -32,6 +32,14 @@ from market.quotes import Quote
 CASH = 5_000_000
 PRICES = {"000010": 1_995, "000020": 23_200, "000030": 199_900, "000040": 70_000}
 CALENDAR = Calendar()
+# The price's moves in percent, a minute apart, and what is wrong with its quotes.
+FLAWS = {
+    "halted": ((2, 0), {"halted": True}),
+    "stale": ((2, 0), {"age": timedelta(minutes=3)}),
+    "old trade": ((2, 0), {"traded_ago": timedelta(minutes=11)}),
+    "wild": ((10,), {}),
+    "split": ((50, 0), {}),
+}
 tickers = st.sampled_from(list(PRICES))
 intents = st.one_of(
     st.builds(
@@ -44,34 +52,156 @@ intents = st.one_of(
 )
 
 
-class Room(RuleBasedStateMachine):
-    @initialize(mode=st.sampled_from([Mode.PAPER, Mode.PAPER, Mode.KIS_MOCK]), waits=st.booleans())
-    def open(self, mode, waits):
+class Promises(RuleBasedStateMachine):
+    """A desk, a broker, and what must hold after every step. Nothing here asks a watch for its own verdict."""
+
+    def start(self, mode, held=0, **preferences):
         self.prices, self.now = dict(PRICES), clock.at(date(2026, 3, 9), 10)
         self.desk = Desk(
             Conditions(self.now, CALENDAR),
-            Book(cash=CASH),
+            Book(
+                cash=CASH, positions={t: Position(held, held * price) for t, price in PRICES.items() if held}
+            ),
             plans={ticker: Plan(ticker, Decimal(20)) for ticker in PRICES},
             universe=set(PRICES),
             standing=Standing(mode, mode),
-            rules=CardPreferences(paper_waits_for_open=waits),
+            rules=CardPreferences(**preferences),
         )
-        self.approved, self.cash, self.shares = {}, CASH, dict.fromkeys(PRICES, 0)
-        self.sent, self.fired, self.standing = {}, {}, {}
+        self.approved, self.cash, self.shares = {}, CASH, dict.fromkeys(PRICES, held)
+        self.sent, self.fired, self.standing, self.approved_at, self.withdrawn = {}, {}, {}, {}, set()
         self.refresh()
-        self.raise_card([Intent(ticker, Side.BUY, By.WEIGHT, Decimal(20)) for ticker in list(PRICES)[:3]])
 
-    def refresh(self, halted=False, age=timedelta()):
+    def refresh(self, halted=False, age=timedelta(), traded_ago=timedelta()):
         quotes = {
-            ticker: Quote(ticker, price, self.now - age, self.now - age, halted=halted)
+            ticker: Quote(ticker, price, self.now - age - traded_ago, self.now - age, halted=halted)
             for ticker, price in self.prices.items()
         }
         self.desk.move_to(Conditions(self.now, CALENDAR, quotes), dict(self.prices))
 
-    @rule(legs=st.lists(intents, min_size=1, max_size=2))
-    def raise_card(self, legs):
+    def stand(self, ticker, trigger, shares, days, buys, slack=3):
+        """Approved at once, so that many stand. With `buys`, a limit is a buy and a stop comes with its buy."""
+        side = Side.BUY if trigger is Trigger.BUY_BELOW or (buys and trigger is Trigger.LIMIT) else Side.SELL
+        rises = side is Side.SELL and not trigger.is_stop
+        level = Money(self.prices[ticker] * (101 if rises else 99) // 100)
+        intent, guards = Intent(ticker, side, By.SHARES, Decimal(shares)), buys and trigger is Trigger.STOP
+        condition = Condition(intent, trigger, level, Decimal(1), Decimal(slack), days, guards)
+        bought = (replace(intent, side=Side.BUY),) * guards
         with suppress(Problem):
-            raising.submit(self.desk, Draft(Kind.TRADE, Author.MANAGER, "", intents=tuple(legs)))
+            draft = Draft(Kind.STANDING, Author.OWNER, "", intents=bought, conditions=(condition,))
+            number = raising.submit(self.desk, draft).number
+            approving.approve(self.desk, {number: 1}, "web")
+            return number
+
+    @precondition(lambda self: self.desk.active_orders() and self.desk.standing.mode is not Mode.PAPER)
+    @rule(part=st.sampled_from([0, 0.5, 1]), ends=st.booleans())
+    def broker_works(self, part, ends):
+        if sent := release.advance(self.desk, to_broker=True):
+            assert not self.desk.standing.paused
+            if sent.side is Side.BUY:
+                self.floor_holds(self.desk.book.cash - sent.quantity * sent.price)
+        for order in [order for order in self.desk.active_orders() if order.state in SENT][:1]:
+            filled = max(order.filled, int(order.quantity * part))
+            state = State.FILLED if filled == order.quantity else State.CANCELLED if ends else State.WORKING
+            release.report(self.desk, order, state, filled, filled * order.price)
+
+    def floor_holds(self, cash):
+        equity = cash + sum(self.desk.book.position(t).quantity * price for t, price in self.prices.items())
+        assert cash * 100 >= equity * 15
+
+    @invariant()
+    def every_won_is_approved_and_accounted_for(self):
+        for event in self.desk.take_events():
+            if isinstance(event, CardEvent) and event.action is Action.APPROVED:
+                assert event.at < event.card.expires_at
+                self.approved[event.card.number, event.card.revision] = event.card
+                self.approved_at[event.card.number, event.card.revision] = event.at
+            elif isinstance(event, CardEvent) and event.action is Action.WITHDRAWN:
+                self.withdrawn.add((event.card.number, event.card.revision))
+            elif isinstance(event, CardEvent) and event.action is Action.TRIGGERED:
+                self.note_trigger(event)
+            elif isinstance(event, OrderEvent):
+                self.check_standing_order(event.order)
+            elif isinstance(event, EntryEvent):
+                self.account_for(event)
+        book = self.desk.book
+        assert book.cash == self.cash >= 0
+        assert {ticker: book.position(ticker).quantity for ticker in PRICES} == self.shares
+        assert min(self.shares.values()) >= 0
+        assert self.desk.portfolio().free_cash >= 0
+        assert sum(card.is_stop for card in self.desk.open_cards()) <= 1
+        asked = {(leg.ticker, leg.side) for card in self.desk.open_cards() for leg in card.legs}
+        assert len(asked) == len(dict(asked))  # one side of a stock at a time
+        buys = [each for card in self.desk.cards.values() for each in card.standing if each.side is Side.BUY]
+        assert book.cash - self.desk.portfolio().free_cash >= sum(
+            each.shares * each.level.units for each in buys
+        )
+        for card in self.desk.cards.values():
+            for watch in card.standing:
+                key = card.number, card.revision, watch.leg
+                assert watch.shares <= self.standing.setdefault(key, watch.shares)
+                self.standing[key] = watch.shares
+                assert (
+                    watch.side is Side.BUY
+                    or watch.phase == "pending"
+                    or watch.shares <= self.shares[watch.ticker]
+                )
+
+    def note_trigger(self, event):
+        card = event.card
+        new = [
+            each
+            for each in card.watches
+            if each.fired and (card.number, card.revision, each.leg) not in self.fired
+        ]
+        (watch,) = new  # so none fires twice
+        approved = self.approved[card.number, card.revision].watch_of(watch.leg)
+        assert watch.level == approved.level or (approved.trail_pct and watch.level > approved.level)
+        price, level = watch.fired.price.units, watch.level.units
+        assert price >= level if watch.side is Side.SELL and not watch.trigger.is_stop else price <= level
+        assert not self.desk.standing.paused
+        self.within_terms(approved, (card.number, card.revision), event.at, level, price)
+        self.fired[card.number, card.revision, watch.leg] = level
+
+    def check_standing_order(self, order):
+        approved = self.approved[order.number, order.revision].watch_of(order.leg)
+        if approved and order.sent_at:
+            assert order.quantity <= approved.shares
+            if order.key not in self.sent:
+                self.within_terms(approved, order.key[:2], order.sent_at, self.fired[order.key], order.price)
+            assert self.sent.setdefault(order.key, order.sent_at) == order.sent_at
+
+    def within_terms(self, approved, card, at, level, price):
+        assert card not in self.withdrawn
+        assert at <= approved.until
+        assert approved.trigger is Trigger.LIMIT or at <= self.approved_at[card] + timedelta(
+            days=approved.days
+        )
+        worse_by = price - level if approved.side is Side.BUY else level - price
+        assert worse_by * 100 <= level * approved.slack_pct
+
+    def account_for(self, event):
+        entry, order = event.entry, event.order
+        if order is None:
+            (posting,) = self.approved[event.number, 1].draft.postings
+            self.cash += posting.amount if posting.kind is EntryKind.DEPOSIT else -posting.amount
+            return
+        card = self.approved[order.number, order.revision]
+        watch = card.watch_of(order.leg)
+        leg = watch or card.legs[order.leg]
+        assert (leg.ticker, leg.side is Side.BUY) == (entry.ticker, entry.quantity > 0)
+        assert order.filled <= (watch.shares if watch else leg.quantity)
+        assert watch or abs(entry.price - leg.price) <= leg.price * 0.03 + ticks.tick_size(entry.price)
+        self.cash -= entry.quantity * entry.price + entry.fee + entry.tax
+        self.shares[entry.ticker] += entry.quantity
+        if entry.quantity > 0 and self.desk.standing.mode is Mode.PAPER:
+            self.floor_holds(self.desk.book.cash)
+
+
+class Room(Promises):
+    @initialize(mode=st.sampled_from([Mode.PAPER, Mode.PAPER, Mode.KIS_MOCK]), waits=st.booleans())
+    def open(self, mode, waits):
+        self.start(mode, paper_waits_for_open=waits)
+        self.raise_card([Intent(ticker, Side.BUY, By.WEIGHT, Decimal(20)) for ticker in list(PRICES)[:3]])
 
     @rule(
         ticker=tickers,
@@ -80,16 +210,13 @@ class Room(RuleBasedStateMachine):
         days=st.sampled_from([1, 30]),
         buys=st.booleans(),
     )
-    def stand(self, ticker, trigger, shares, days, buys):
-        """Approved at once, so that many stand. With `buys`, a limit is a buy and a stop comes with its buy."""
-        side = Side.BUY if trigger is Trigger.BUY_BELOW or (buys and trigger is Trigger.LIMIT) else Side.SELL
-        level = Money(self.prices[ticker] * (101 if trigger is Trigger.TAKE_PROFIT else 99) // 100)
-        intent, guards = Intent(ticker, side, By.SHARES, Decimal(shares)), buys and trigger is Trigger.STOP
-        condition = Condition(intent, trigger, level, Decimal(2), days=days, guards_buy=guards)
-        bought = (replace(intent, side=Side.BUY),) * guards
+    def raise_standing_order(self, ticker, trigger, shares, days, buys):
+        self.stand(ticker, trigger, shares, days, buys)
+
+    @rule(legs=st.lists(intents, min_size=1, max_size=2))
+    def raise_card(self, legs):
         with suppress(Problem):
-            draft = Draft(Kind.STANDING, Author.OWNER, "", intents=bought, conditions=(condition,))
-            approving.approve(self.desk, {raising.submit(self.desk, draft).number: 1}, "web")
+            raising.submit(self.desk, Draft(Kind.TRADE, Author.MANAGER, "", intents=tuple(legs)))
 
     @rule(pct=st.sampled_from([-8, -2, -2, 2, 2]), halted=st.sampled_from([False, False, False, True]))
     def move_market(self, pct, halted):
@@ -98,30 +225,6 @@ class Room(RuleBasedStateMachine):
         self.refresh(halted)
         fired = triggers.check(self.desk)
         assert not (fired and halted)
-        self.refresh()
-
-    @rule(flaw=st.sampled_from(["stale", "wild", "split", "gap"]), rises=st.booleans(), ticker=tickers)
-    def flawed_quotes_trade_nothing(self, flaw, rises, ticker):
-        """Each passes the triggers. A gap and a split last; a gap is past the worst price only for a stop."""
-        self.stand(ticker, Trigger.BUY_BELOW, 1, 30, False)
-        for _ in range(2):  # so that the true prices are believed
-            self.move_market(0, False)
-            self.every_won_is_approved_and_accounted_for()
-        true = self.prices
-        pct = {"stale": 2, "wild": 10, "split": 50, "gap": 20}[flaw] * (1 if rises and flaw != "gap" else -1)
-        self.prices = {t: ticks.round_down(price * (100 + pct) // 100) for t, price in true.items()}
-        before, known = len(self.desk.events), set(self.desk.orders)
-        for _ in range(1 if flaw == "wild" else 2):
-            self.now += timedelta(minutes=1)
-            self.refresh(age=timedelta(minutes=3) * (flaw == "stale"))
-            triggers.check(self.desk)
-        sides = {
-            event.order.side
-            for event in self.desk.events[before:]
-            if isinstance(event, OrderEvent) and event.order.key not in known
-        }
-        assert sides <= ({Side.BUY} if flaw == "gap" else set())
-        self.prices = self.prices if flaw == "gap" else true
         self.refresh()
 
     @rule(kind=st.sampled_from([EntryKind.DEPOSIT, EntryKind.WITHDRAWAL]), amount=st.integers(1, CASH))
@@ -163,94 +266,69 @@ class Room(RuleBasedStateMachine):
         else:
             self.desk.standing = replace(self.desk.standing, paused=False)
 
-    @precondition(lambda self: self.desk.active_orders() and self.desk.standing.mode is not Mode.PAPER)
-    @rule(part=st.sampled_from([0, 0.5, 1]), ends=st.booleans())
-    def broker_works(self, part, ends):
-        if sent := release.advance(self.desk, to_broker=True):
-            assert not self.desk.standing.paused
-            if sent.side is Side.BUY:
-                self.floor_holds(self.desk.book.cash - sent.quantity * sent.price)
-        for order in [order for order in self.desk.active_orders() if order.state in SENT][:1]:
-            filled = max(order.filled, int(order.quantity * part))
-            state = State.FILLED if filled == order.quantity else State.CANCELLED if ends else State.WORKING
-            release.report(self.desk, order, state, filled, filled * order.price)
 
-    def floor_holds(self, cash):
-        equity = cash + sum(self.desk.book.position(t).quantity * price for t, price in self.prices.items())
-        assert cash * 100 >= equity * 15
+class StandingOrders(Promises):
+    """Among all else that happens in the room, few orders meet their price. Here each step takes one to it."""
 
-    @invariant()
-    def every_won_is_approved_and_accounted_for(self):
-        for event in self.desk.take_events():
-            if isinstance(event, CardEvent) and event.action is Action.APPROVED:
-                assert event.at < event.card.expires_at
-                self.approved[event.card.number, event.card.revision] = event.card
-            elif isinstance(event, CardEvent) and event.action is Action.TRIGGERED:
-                self.note_trigger(event)
-            elif isinstance(event, OrderEvent):
-                self.check_standing_order(event.order)
-            elif isinstance(event, EntryEvent):
-                self.account_for(event)
-        book = self.desk.book
-        assert book.cash == self.cash >= 0
-        assert {ticker: book.position(ticker).quantity for ticker in PRICES} == self.shares
-        assert min(self.shares.values()) >= 0
-        assert self.desk.portfolio().free_cash >= 0
-        assert sum(card.is_stop for card in self.desk.open_cards()) <= 1
-        asked = {(leg.ticker, leg.side) for card in self.desk.open_cards() for leg in card.legs}
-        assert len(asked) == len(dict(asked))  # one side of a stock at a time
-        for card in self.desk.cards.values():
-            for watch in card.standing:
-                key = card.number, card.revision, watch.leg
-                assert watch.shares <= self.standing.setdefault(key, watch.shares)
-                self.standing[key] = watch.shares
-                assert (
-                    watch.side is Side.BUY
-                    or watch.phase == "pending"
-                    or watch.shares <= self.shares[watch.ticker]
-                )
+    TICKER = "000020"
 
-    def note_trigger(self, event):
-        card = event.card
-        new = [
-            each
-            for each in card.watches
-            if each.fired and (card.number, card.revision, each.leg) not in self.fired
-        ]
-        (watch,) = new  # so none fires twice
-        approved = self.approved[card.number, card.revision].watch_of(watch.leg)
-        assert watch.level == approved.level or (approved.trail_pct and watch.level > approved.level)
-        price, level = watch.fired.price.units, watch.level.units
-        assert price >= level if watch.side is Side.SELL and not watch.trigger.is_stop else price <= level
-        assert not self.desk.standing.paused
-        self.fired[card.number, card.revision, watch.leg] = level
+    @initialize(mode=st.sampled_from([Mode.PAPER, Mode.KIS_MOCK, Mode.KIS_MOCK]))
+    def open(self, mode):
+        self.start(mode, held=40)
 
-    def check_standing_order(self, order):
-        approved = self.approved[order.number, order.revision].watch_of(order.leg)
-        if approved and order.sent_at:
-            assert self.sent.setdefault(order.key, order.sent_at) == order.sent_at <= approved.until
-            assert order.quantity <= approved.shares
-            level = self.fired[order.key]
-            worse_by = order.price - level if order.side is Side.BUY else level - order.price
-            assert worse_by <= (0 if approved.trigger is Trigger.LIMIT else level * 0.03)
+    def minute(self, pct=0, **flaw):
+        """Whether an order fired."""
+        self.now += timedelta(minutes=1)
+        self.prices[self.TICKER] = ticks.round_down(int(self.prices[self.TICKER] * (100 + pct) / 100))
+        self.refresh(**flaw)
+        fired = triggers.check(self.desk)
+        self.every_won_is_approved_and_accounted_for()
+        return fired
 
-    def account_for(self, event):
-        entry, order = event.entry, event.order
-        if order is None:
-            (posting,) = self.approved[event.number, 1].draft.postings
-            self.cash += posting.amount if posting.kind is EntryKind.DEPOSIT else -posting.amount
+    @rule(
+        trigger=st.sampled_from(Trigger),
+        shares=st.integers(1, 12),
+        buys=st.booleans(),
+        slack=st.sampled_from([1, 3]),
+        then=st.sampled_from(["reached", "gap", "slips", "withdrawn", "term", "last minute", "sold", *FLAWS]),
+    )
+    def live(self, trigger, shares, buys, slack, then):
+        self.minute()
+        self.minute()  # so that the true price is believed
+        number = self.stand(
+            self.TICKER, trigger, shares, 1 if then in ("term", "last minute") else 30, buys, slack
+        )
+        towards = 1 if trigger is Trigger.TAKE_PROFIT or (trigger is Trigger.LIMIT and not buys) else -1
+        self.every_won_is_approved_and_accounted_for()
+        if then in FLAWS:
+            true, (pct, *later), flaw = dict(self.prices), *FLAWS[then]
+            assert not any([self.minute(each, **flaw) for each in (pct * towards, *later)])
+            self.prices = true
+            self.refresh()
             return
-        card = self.approved[order.number, order.revision]
-        watch = card.watch_of(order.leg)
-        leg = watch or card.legs[order.leg]
-        assert (leg.ticker, leg.side is Side.BUY) == (entry.ticker, entry.quantity > 0)
-        assert order.filled <= (watch.shares if watch else leg.quantity)
-        assert watch or abs(entry.price - leg.price) <= leg.price * 0.03 + ticks.tick_size(entry.price)
-        self.cash -= entry.quantity * entry.price + entry.fee + entry.tax
-        self.shares[entry.ticker] += entry.quantity
-        if entry.quantity > 0 and self.desk.standing.mode is Mode.PAPER:
-            self.floor_holds(self.desk.book.cash)
+        if then == "withdrawn" and number:
+            declining.decline(self.desk, number, Action.WITHDRAWN, "", "web")
+        elif then in ("term", "last minute"):
+            self.now += timedelta(days=1, minutes=-2 * (then == "last minute"))
+        elif then == "sold":
+            self.sell_all_but(shares - 1)
+        self.minute(towards * (8 if then == "gap" else 1.8))
+        # The price and the clock move on before the order leaves.
+        self.minute(-2.5 if trigger.is_stop or towards > 0 else 2.5) if then == "slips" else self.minute()
+        self.minute()
+        for _ in range(3):
+            self.broker_works(1, True)
+
+    def sell_all_but(self, left):
+        with suppress(Problem):
+            sale = Intent(self.TICKER, Side.SELL, By.SHARES, Decimal(max(1, self.shares[self.TICKER] - left)))
+            card = raising.submit(self.desk, Draft(Kind.TRADE, Author.OWNER, "", intents=(sale,)))
+            approving.approve(self.desk, {card.number: 1}, "web")
+            self.broker_works(1, True)
 
 
-TestRoom = Room.TestCase
+TestRoom, TestStandingOrders = Room.TestCase, StandingOrders.TestCase
 TestRoom.settings = settings(derandomize=True, max_examples=80, stateful_step_count=40, deadline=None)
+TestStandingOrders.settings = settings(
+    derandomize=True, max_examples=60, stateful_step_count=8, deadline=None
+)

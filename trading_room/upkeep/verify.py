@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import takewhile
 
 from msgspec.structs import replace
 
@@ -124,7 +125,7 @@ def _fill_faults(entries: list[BookEntry], approvals: dict[int, Decision]) -> It
         if row.order is not None:
             fills[row.order].append(row)
     triggers = defaultdict(list)
-    for step in Decision.objects.filter(action=Action.TRIGGERED).order_by("pk"):
+    for step in Decision.objects.filter(action__in=(Action.TRIGGERED, Action.WITHDRAWN)).order_by("pk"):
         triggers[step.proposal_id, step.revision].append(step)
     for order in OrderRow.objects.order_by("pk"):
         approval = approvals.get(order.approval_id)
@@ -155,7 +156,8 @@ def _is_covered(order: OrderRow, approval: Decision | None) -> bool:
 
 def _is_triggered(order: Order, approved: Watch, steps: list[Decision]) -> bool:
     """A recorded trade reached its trigger, and it left after that, inside its term and its worst price."""
-    found = ((step, step.card.watch_of(order.leg)) for step in steps)
+    while_standing = takewhile(lambda step: step.action == Action.TRIGGERED, steps)
+    found = ((step, step.card.watch_of(order.leg)) for step in while_standing)
     step, watch = next(((step, watch) for step, watch in found if watch and watch.fired), (None, None))
     if not (step and watch and watch.fired and (until := approved.until)):
         return False
