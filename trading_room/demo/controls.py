@@ -8,7 +8,7 @@ from threading import Lock
 from agents.scan import schedule, stops
 from approvals.core.events import Action
 from approvals.models import Decision
-from installation import changes, clock, jobs, state, tasks, wording
+from installation import changes, clock, jobs, state, wording
 from installation.models import Job
 from installation.problems import Problem
 from ledger.records import load_plans
@@ -20,8 +20,6 @@ from trading_room.work.registry import routines, run_pending
 HOUR = timedelta(hours=1)
 LONGEST_SEARCH = timedelta(days=7)
 LONGEST_WAIT_SECONDS = 20
-# What they read changes by the day or the quarter, and the visitor is waiting.
-HOURLY = (tasks.WATCH_THESES.kind, tasks.DAILY_SCAN.kind)
 
 _moving = Lock()
 
@@ -82,14 +80,9 @@ def _run_until(end: datetime, calendar: Calendar, found: Callable[[], bool] = la
             current_feed().quotes(US.among(load_plans()))
             stops.check(US)
         for work in routines():
-            minutes = 60 if work.kind in HOURLY else work.minutes
-            if work.demo and minutes and _period(before, minutes) != _period(now, minutes):
+            if work.is_due_in_demo(before, now):
                 work.run()
         _finish_jobs()
-
-
-def _period(moment: datetime, minutes: int) -> int:
-    return int(moment.timestamp()) // (60 * minutes)
 
 
 def _finish_jobs() -> None:

@@ -21,9 +21,7 @@ class Work:
     queue: Queue
     minutes: int = 0  # 0: only on request
     demo: bool = True
-    demo_minutes: int = (
-        0  # in place of `minutes`, where a demo's data changes too seldom to be worth that many runs
-    )
+    demo_minutes: int = 0  # in place of `minutes`: some of a demo's data changes seldom
 
     def is_due_in_demo(self, before: datetime, now: datetime) -> bool:
         seconds = 60 * (self.demo_minutes or self.minutes)

@@ -69,7 +69,7 @@ WORK = [
     _work(tasks.PERFORMANCE, performance.look_back, "data", minutes=60, demo=60),
     _work(tasks.REVISE, revise.revise, "models"),
     _work(tasks.SCAN, scan.scan, "market", minutes=5, demo=5),
-    _work(tasks.DAILY_SCAN, scan.scan_days, "data", minutes=5, demo=15),
+    _work(tasks.DAILY_SCAN, scan.scan_days, "data", minutes=5, demo=60),
     _work(tasks.JUDGE_SIGNALS, scan.judge_signals, "models", minutes=5, demo=5),
     _work(tasks.SCOUT_POLL, scout.poll, "data", minutes=5, demo=5),
     _work(tasks.SCOUT_BACKFILL, scout.backfill, "data"),
