@@ -107,7 +107,7 @@ def rate_on(moment: datetime) -> Decimal | None:
 
 def latest_rate(view: MarketView) -> Decimal | None:
     """The rate that dollar cash is valued at: that of the newest US quote, unless a later day's is stored."""
-    quote, level = next(iter(_newest_dollar_quote(view.at)), None), view.level("USDKRW")
+    quote, level = next(iter(_newest_dollar_quote(view.quoted_by)), None), view.level("USDKRW")
     if quote and not (level and level.day > day_of(quote.fetched_at)):
         return quote.usd_krw
     return Decimal(f"{level.value:.4f}") if level else None

@@ -1,4 +1,4 @@
-"""Stored market data as it was known at one moment. Nothing here returns later data or uses the network."""
+"""Stored market data as it was known at one moment. Only a view of the present sees later quotes. None uses the network."""
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping
@@ -9,6 +9,7 @@ from typing import Any
 from django.db.models import FloatField, OuterRef, Q, QuerySet, Subquery, TextField
 from django.db.models.functions import Cast, Coalesce
 
+from installation import clock
 from installation.clock import day_of
 from installation.queries import prepared
 from market.bars import NO_BARS, Bars, unpack
@@ -34,11 +35,16 @@ ISO_DAY = Cast("day", TextField())
 OWN_CLOSE = Coalesce("usd_close", "close", output_field=FloatField())  # of a daily bar, in its own currency
 QUOTE_FIELDS = Quote.__struct_fields__
 OLD_AFTER = timedelta(minutes=20)  # of trading; every followed ticker is quoted more often
+PRESENT = timedelta(minutes=5)
 
 
 class MarketView:
     def __init__(self, at: datetime) -> None:
         self.at = at
+        # Only a ticker's last quote is stored. A view of the present follows it, or a refresh during the
+        # view's life would leave it with yesterday's close.
+        is_present = not clock.is_simulated() and abs(clock.now() - at) <= PRESENT
+        self.quoted_by = at + timedelta(hours=1) if is_present else at
 
     @cached_property
     def calendar(self) -> Calendar:
@@ -76,7 +82,7 @@ class MarketView:
         return list(self.daily_rows().filter(ticker=ticker).order_by("-day")[:count])[::-1]
 
     def quotes(self, tickers: Collection[str]) -> dict[str, Quote]:
-        return {row[0]: Quote(*row) for row in _quotes(frozenset(tickers), self.at)}
+        return {row[0]: Quote(*row) for row in _quotes(frozenset(tickers), self.quoted_by)}
 
     def quoted_after(self, last_days: Mapping[str, date]) -> dict[str, float]:
         """Each one's own price, if it has traded since that day: daily closes alone leave out today's move."""

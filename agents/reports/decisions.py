@@ -187,13 +187,15 @@ def _card_scores(
         if not (calls := _calls(first, legs)):
             continue
         approved = [card for card in chain if card.status in intake.APPROVED]
+        last = (approved or chain)[-1].number
+        onward = f" ({last}번으로 이어짐)" if last != first.number else ""
         score = Score(
             key=f"card {first.number}",
             at=first.raised_at,
             agent=first.draft.author.value,
             model=first.draft.model,
-            title=f"{first.number}번 {intake.headline(first, names)}"[:300],
-            link=f"/cards/{(approved or chain)[-1].number}/",
+            title=f"{first.number}번 {intake.headline(first, names)}{onward}"[:300],
+            link=f"/cards/{last}/",
             fate=_fate(chain[-1], bool(approved), chain[-1].number in answered),
             calls=[list(call) for call in calls],
         )

@@ -112,6 +112,7 @@ class _Plan:
                     self.gaps[ticker] = gap
             except Problem as problem:
                 self.left_out.append(Balancing.LEFT_OUT(name=desk.name(ticker), cause=problem.reason))
+        self.is_all_left_out = len(self.left_out) == len(targeted)
         if (more := len(self.left_out) - MOST_NAMED) > 1:
             self.left_out[MOST_NAMED:] = [Balancing.MORE_LEFT_OUT(count=more)]
 
@@ -128,7 +129,7 @@ class _Plan:
         elif not buys:
             floor = percent(self.portfolio.principles.cash_floor_pct)
             cause = Balancing.NO_CASH(floor=floor) if self._on(BUY) else Balancing.ON_TARGET()
-            if self.left_out and not self.gaps:
+            if self.is_all_left_out:
                 cause = Why.NO_CHANGE()
             raise Problem(Balancing.NOTHING(cause=cause, left_out="\n".join(self.left_out)))
         lines = ["입금이 있어 계산했습니다. " * after_deposit + (how if sales else Balancing.WITH_CASH)()]

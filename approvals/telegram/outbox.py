@@ -124,6 +124,7 @@ def _mirror_one(message: Message) -> None:
         (message.is_renewal and _rewrite_predecessor(message))
         or waiting.waits(message)
         or _is_said_under_its_card(message)
+        or _join_earlier_fill(message)
     ):
         Outgoing.objects.create(message=message.pk, state=Outgoing.State.SENT)
         return
@@ -141,6 +142,17 @@ def _is_said_under_its_card(message: Message) -> bool:
         return False
     just_before = (message.created_at - ARMED_FOR, message.created_at)
     return Press.objects.filter(channel=CHANNEL, answered=True, at__range=just_before).exists()
+
+
+def _join_earlier_fill(message: Message) -> bool:
+    """The fills of one card that come together, as a rebalancing's do, go in one message."""
+    if message.kind != Message.Kind.FILL or not message.proposal_id:
+        return False
+    last, rows = Outgoing.objects.filter(state=Outgoing.State.PENDING).order_by("pk").last(), _rows(message)
+    if not last or (last.title, last.number, len(rows)) != (rows[0].title, None, 1):
+        return False
+    joined, *rest = layout.parts(f"{last.text}\n\n{rows[0].text}")
+    return not rest and bool(Outgoing.objects.filter(pk=last.pk).update(text=joined))
 
 
 def _with_open_cards(briefing: list[Outgoing]) -> list[Outgoing]:

@@ -3,6 +3,7 @@ from datetime import date, timedelta
 import numpy as np
 import pytest
 
+from installation import clock
 from installation.clock import at
 from market import bars, indicators, store, ticks
 from market.models import DailyBar, Instrument
@@ -100,3 +101,14 @@ def test_a_close_replaces_a_quote_from_an_earlier_day(db):
         DailyBar.objects.create(ticker=ticker, day=tuesday, open=9, high=9, low=9, close=9, volume=volume)
     assert MarketView(at(tuesday, 15, 29)).prices(volumes) == {"000010": 100, "000020": 100}
     assert MarketView(at(tuesday, 15, 30)).prices(volumes) == {"000010": 9, "000020": 100}
+
+
+def test_a_view_of_the_present_keeps_a_price_through_a_refresh_and_an_earlier_one_sees_none(db):
+    clock.simulate(None)
+    now = clock.now()
+    present, earlier = MarketView(now), MarketView(now - timedelta(hours=1))
+    later = now + timedelta(minutes=1)
+    store.save_quotes([Quote("005930", 71_000, later, later)])
+    assert (present.prices(["005930"]), earlier.prices(["005930"])) == ({"005930": 71_000}, {})
+    clock.simulate(now)
+    assert MarketView(now).prices(["005930"]) == {}

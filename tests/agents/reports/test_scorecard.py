@@ -81,6 +81,7 @@ def test_a_void_card_and_its_successor_are_one_decision_and_the_wait_has_a_price
         f"/cards/{successor.number}/",
         pytest.approx(8),
     )
+    assert f"{first.number}번" in score.title and f"{successor.number}번" in score.title
     assert card.delays == (1, -10_000, timedelta(minutes=40))
 
 

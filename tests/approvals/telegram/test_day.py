@@ -1,15 +1,20 @@
 """A working day, with no hand on the dashboard."""
 
 from datetime import timedelta
+from decimal import Decimal
 
 from approvals import intake
-from approvals.core.cards import Author
+from approvals.core.cards import Author, Draft, Kind
 from approvals.execution.sweep import sweep
 from approvals.models import Decision, Press
 from approvals.preferences import CardPreferences
+from approvals.telegram import outbox
+from approvals.telegram.models import Pairing
 from installation import clock
 from installation.models import Job
 from ledger.reasons import Barred
+from ledger.sizing import By, Intent
+from ledger.terms import BUY
 from tests.fakes.bot_api import wait_for
 from tests.scene import EPIS, HYNIX, SAMSUNG
 from trading_room.work.manager import brief
@@ -75,3 +80,12 @@ def test_a_night_approval_sends_nothing_more_until_its_fill(scene, start_bot):
     sweep()
     fill = api.shown("매수 체결 ·")
     assert set(api.chat) == {api.shown("연결됐습니다"), card, fill}
+
+
+def test_the_fills_of_one_card_come_in_one_message(scene):
+    owner = Pairing.objects.create(bot_id=1, user_id=2, name="주인")
+    intents = tuple(Intent(each, BUY, By.SHARES, Decimal(2)) for each in (SAMSUNG, HYNIX))
+    scene.approve(intake.submit(Draft(Kind.TRADE, Author.OWNER, "", intents=intents)))
+    scene.hold(EPIS, 1)
+    fills = [letter.row.text.count("매수 체결") for letter in outbox.due(owner)]
+    assert list(filter(None, fills)) == [2, 1]
