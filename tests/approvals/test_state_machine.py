@@ -302,7 +302,7 @@ class StandingOrders(Promises):
         self.every_won_is_approved_and_accounted_for()
         if then in FLAWS:
             true, (pct, *later), flaw = dict(self.prices), *FLAWS[then]
-            assert not any([self.minute(each, **flaw) for each in (pct * towards, *later)])
+            assert not any(self.minute(each, **flaw) for each in (pct * towards, *later))
             self.prices = true
             self.refresh()
             return
