@@ -61,7 +61,9 @@ def excess_pct(own: Curve, holding: Curve) -> float:
 def assess(own: Curve, holding: Curve, looks: int = 1) -> dict[str, Any]:
     """`looks` is how many results on these same days this one may be the best of. It widens the interval."""
     matched = at_exposure(holding, own.exposure)
-    interval = _interval(own, matched, looks)
+    spans = [_interval(own, each, looks) for each in (matched, _without_hindsight(holding, own))]
+    ends = [end for span in spans for end in span]
+    interval = [min(ends), max(ends)] if ends else None
     if not own.stocks.any():
         verdict = "idle"
     elif not holding.stocks.any():
@@ -84,12 +86,23 @@ def assess(own: Curve, holding: Curve, looks: int = 1) -> dict[str, Any]:
     }
 
 
-def _interval(own: Curve, matched: Curve, looks: int) -> list[float] | None:
+def _without_hindsight(holding: Curve, own: Curve) -> Curve:
+    """`holding`, kept each day at the average exposure that `own` has had so far.
+
+    The whole period's average is known only afterwards, and a rule that buys falls beats it even on a random walk.
+    """
+    so_far = np.cumsum(own.stocks / own.equity) / np.arange(1, len(own.equity) + 1)
+    moves = np.diff(holding.equity) / holding.equity[:-1]
+    equity = own.equity[0] * np.cumprod([1, *(1 + so_far[:-1] * moves)])
+    return Curve(equity, equity * so_far)
+
+
+def _interval(own: Curve, matched: Curve, looks: int) -> list[float]:
     """For the excess over the whole period, in points: Student's t on blocks of days, since near days are alike."""
     daily = np.diff(np.log(own.equity / matched.equity), prepend=0)
     count = min(len(daily), max(FEWEST_BLOCKS, len(daily) // LONGEST_BLOCK))
     if count < 5:
-        return None
+        return []
     blocks = np.array([block.sum() for block in np.array_split(daily, count)])
     z, freedom = NormalDist().inv_cdf(1 - (1 - CONFIDENCE) / 2 / looks), count - 1
     t = z + (z**3 + z) / (4 * freedom) + (5 * z**5 + 16 * z**3 + 3 * z) / (96 * freedom**2)
