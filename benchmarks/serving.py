@@ -5,8 +5,10 @@ import shutil
 import statistics
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from datetime import date
 from decimal import Decimal
+from functools import partial
 from itertools import cycle, islice
 from pathlib import Path
 from typing import Any
@@ -77,7 +79,8 @@ def approvals(owner: Any, model: Any, code: str) -> bool:
         page.goto(owner.address)
         on_paper = [time_to_fill("승인") for _ in range(APPROVALS)]
         # Only paper fills at once, and it is never held beside other accounts. In those, the owner reports the fill.
-        accounts = [add_account(name, cash=10_000_000, ends_practice=True) for name in ("가", "나", "다")]
+        with ThreadPoolExecutor(1) as aside:  # Django refuses queries on Playwright's thread
+            accounts = list(aside.map(partial(add_account, cash=10_000_000, ends_practice=True), "가나다"))
         by_hand = [time_to_fill("승인", "체결", account=each) for each in islice(cycle(accounts), APPROVALS)]
     wait_for(lambda: thinking.count() == THREADS["models"], "every model worker to be stuck still")
     return judge("Typed approval to fill, on paper", on_paper) & judge("Typed fill, three accounts", by_hand)
