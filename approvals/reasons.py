@@ -29,7 +29,10 @@ class Why(Code):
         "no_account_pays",
         "담을 수 있는 계좌의 현금과 목표 비중, 현금 하한 {floor} 안에서는 1주도 살 수 없습니다.",
     )
-    OUTSIDE_UNIVERSE = "outside_universe", "{name}: 유니버스에 없는 종목은 살 수 없습니다."
+    OUTSIDE_UNIVERSE = (
+        "outside_universe",
+        "{name}: 유니버스에 없는 종목은 살 수 없습니다. 대화에 '{name} 지켜봐줘'라고 보내면 들어갑니다.",
+    )
     NOT_FOR_AGENTS = "not_for_agents", "에이전트는 장부 기입이나 손절 안건을 올릴 수 없습니다."
     ANCHOR_RANGE = "anchor_range", "목표 비중은 0%에서 100% 사이여야 합니다."
     PRINCIPLES_RANGE = "principles_range", "현금 하한과 종목 한도는 0%에서 100% 사이여야 합니다."

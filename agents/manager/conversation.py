@@ -24,6 +24,7 @@ from market.view import MarketView
 MOST_MENTIONS = 5
 CARD_NUMBER = re.compile(r"(?<![0-9])([0-9]{1,5})\s*번")
 AN_ORDER = re.compile(r"(?:사|팔아|걸어|(?:매수|매도|손절|익절|예약)\s*해)\s*(?:줘|주세요)")
+UNREAD_ORDER = "주문으로 읽지 못해 안건을 올리지 않았습니다. 한 번에 한 종목씩 수량과 함께 보내거나, 결재함의 예약이나 직접 제안을 쓰세요."
 NO_MODEL = "연결된 모델이 없어 자유로운 대화는 못 합니다. 설정의 모델 탭에서 켤 수 있습니다."
 
 
@@ -109,7 +110,7 @@ def _without_model(
     if parent:
         return f"모델이 없어 {parent.number}번 안건을 말씀대로 고치지 못했습니다. 결재함의 직접 제안으로 올려 주세요."
     if named and AN_ORDER.search(words):
-        return f"주문으로 읽지 못해 안건을 올리지 않았습니다. 결재함의 예약이나 직접 제안을 쓰세요.\n\n{errands.examples()}"
+        return f"{UNREAD_ORDER}\n{errands.order_examples()}"
     if named:
         return "\n\n".join([*(stock.load(ticker, view).brief() for ticker in named), NO_MODEL])
     equity = won(portfolio.equity) + view.old_price_note(portfolio.book.positions)

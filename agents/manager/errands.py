@@ -142,6 +142,11 @@ def _stand(words: str) -> Done:
     return Done("지금 가격을 확인합니다. 안건을 승인하기 전에는 아무것도 걸리지 않습니다.", then=raise_card)
 
 
+def _trade(words: str) -> Done:
+    raise_card = partial(intake.submit, standing_orders.trade_of(words))
+    return Done("지금 가격을 확인합니다. 안건을 승인하기 전에는 주문하지 않습니다.", then=raise_card)
+
+
 def _protect(_: str) -> Done:
     return Done("보유 종목의 손절을 안건 하나로 올립니다.", then=partial(intake.submit, intake.protection()))
 
@@ -222,6 +227,9 @@ ERRANDS = [
             ("limit", "현대로템 25만원에 3주 사줘", standing_orders.AT_A_LIMIT, _stand),
             ("alert", "현대로템 30만원 넘으면 알려줘", standing_orders.ALERT, _alert),
         )
+    ),
+    Errand(
+        "trade", "엔비디아 3주 사줘", "", standing_orders.AT_ONCE, "", _trade, standing_orders.names_a_company
     ),
     Errand(
         "protect",
@@ -329,6 +337,10 @@ def offered() -> list[Errand]:
 
 def examples() -> str:
     return "이런 말은 바로 처리합니다.\n" + "\n".join(f"· {each.example}" for each in ERRANDS)
+
+
+def order_examples() -> str:
+    return "\n".join(f"· {each.example}" for each in ERRANDS if each.run in (_trade, _stand, _protect))
 
 
 def understood(words: str) -> tuple[Errand, str] | None:

@@ -1,11 +1,11 @@
-"""Standing orders and limit prices from the owner's plain words, which code reads without a model."""
+"""Trades, standing orders and limit prices from the owner's plain words, which code reads without a model."""
 
 import re
 from contextlib import suppress
 from decimal import Decimal
 
 from agents.manager.proposing import standing_draft
-from approvals.intake import Author, Condition, Draft, Trigger, stop_for
+from approvals.intake import Author, Condition, Draft, Kind, Trigger, stop_for
 from installation import clock
 from installation.amounts import read_won
 from installation.problems import Problem
@@ -41,11 +41,17 @@ _VERB = (
     rf"(?:\s*(?:해{_PLEASE}|(?P<stands>{_SET}|예약(?!\s*\?)))|(?!\s*\?)))"
 )
 _AND_STOP = rf"(?P<buys_first>사고|매수\s*하고),?\s*(?:손절[은을]?\s*{_PERCENT}(?:로|에)?|{_PERCENT_FIRST}에?\s*손절[을도]?)\s*{_SET}"
+_NOW = r"(?:(?:지금|바로|좀)\s+){0,2}"
 _TRAIL = rf"(?:최?고점|최고가)\s*(?:에서|대비|보다)\s*{_PERCENT}\s*(?:내리면|떨어지면|빠지면|하락하면)"
 
 AT_A_PRICE = rf"{_COMPANY}{_SIZE_FIRST}{_WHEN}\s*{_SIZE}(?:{_VERB}|{_AND_STOP})"
 TRAILING = rf"{_COMPANY}{_SIZE_FIRST}{_TRAIL}\s*{_SIZE}{_VERB}"
 AT_A_LIMIT = rf"{_COMPANY}{_SIZE_FIRST}(?:지정가\s*)?{_PRICE}(?P<limit>에|(?=\s*[손익]절))\s*{_SIZE}(?:{_VERB}|{_AND_STOP})"
+# Only a request: a bare 매수 may tell of a trade already made, and 손절해줘 may ask for a stop.
+AT_ONCE = (
+    rf"{_NOW}{_COMPANY}{_NOW}(?:(?P<size>{_SHARES})|(?P<worth>{_WON})\s*어치)[만을를은는]?\s*(?:더\s*)?{_NOW}"
+    rf"(?:(?:(?P<buy>사|매수\s*해)|팔아|매도\s*해){_PLEASE}|(?P<buys>사자)|팔자|{_AND_STOP})"
+)
 ALERT = rf"{_COMPANY}{_WHEN}\s*(?:알려{_PLEASE}|알림(?:{_PLEASE}|\s*{_SET})?)"
 PROTECT = rf"(?:(?:(?:모든|전체?|보유)\s*종목에?|전부|모두)\s*)?손절[을를]?\s*(?:(?:전부|모두|다)\s*)?{_SET}"
 # A limit this far through the price would trade at once, and was more likely meant as a trigger.
@@ -62,10 +68,31 @@ def is_plain(words: str) -> bool:
     return len(said["company"].split()) == 1  # a misspelt name, which gets its suggestions
 
 
+def names_a_company(words: str) -> bool:
+    """For `AT_ONCE`. 그거 3주 사줘 is for a model, which has read what went before."""
+    with suppress(Problem):
+        return bool(company(parts_of(words, AT_ONCE)["company"]))
+    return False
+
+
+def trade_of(words: str) -> Draft:
+    """For words that `AT_ONCE` matches."""
+    said = parts_of(words, AT_ONCE)
+    ticker, side = company(said["company"]), _side(said)
+    pct = said.get("pct") or said.get("pct_first")
+    return Draft(
+        Kind.TRADE,
+        Author.OWNER,
+        f"대화에서 요청: {words}",
+        intents=(_intent(ticker, side, said),),
+        conditions=(stop_for(ticker, Decimal(pct)),) if pct else (),
+    )
+
+
 def draft_of(words: str) -> Draft:
-    """For words that one of the three patterns of a trade matches."""
+    """For words that one of the three patterns of a trade at a price matches."""
     said = parts_of(words, AT_A_PRICE, TRAILING, AT_A_LIMIT)
-    ticker, side = company(said["company"]), BUY if said.keys() & {"buy", "buys", "buys_first"} else SELL
+    ticker, side = company(said["company"]), _side(said)
     price = level_of(said, ticker) if "price" in said else None
     intent, trigger = _intent(ticker, side, said), _trigger(said, ticker, side, price)
     pct = Decimal(written) if (written := said.get("pct") or said.get("pct_first")) else None
@@ -76,7 +103,21 @@ def draft_of(words: str) -> Draft:
     return standing_draft(Author.OWNER, f"대화에서 요청: {words}", conditions)
 
 
+def _side(said: dict[str, str]) -> Side:
+    return BUY if said.keys() & {"buy", "buys", "buys_first"} else SELL
+
+
+def _shares_worth(ticker: str, amount: int) -> int:
+    if not (price := MarketView(clock.now()).dated_prices([ticker]).get(ticker)):
+        raise Problem("현재가를 아직 몰라 금액을 수량으로 바꾸지 못했습니다. 몇 주인지 말씀해 주세요.")
+    if amount < price.won:
+        raise Problem(f"1주가 {Money(price.won)}이라 그 금액으로는 1주도 되지 않습니다.")
+    return amount // price.won
+
+
 def _intent(ticker: str, side: Side, said: dict[str, str]) -> Intent:
+    if "worth" in said:
+        return Intent(ticker, side, By.SHARES, Decimal(_shares_worth(ticker, read_won(said["worth"]))))
     size = said.get("size") or said.get("size_first", "")
     if size.endswith("주"):
         count = re.sub(r"[,\s주]", "", size)

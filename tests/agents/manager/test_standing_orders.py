@@ -66,6 +66,15 @@ def test_plain_words_raise_one_card_and_approve_nothing(scene, words, wanted):
         "삼성전자 말고 다 6만원 깨지면 팔아줘",
         "삼성전자 3주 6만원 깨지면 전부 팔아줘",
         "삼성전자 6만 5 깨지면 팔아줘",
+        "삼성전자 3주 매수",
+        "삼성전자 3주 사지 마",
+        "삼성전자 팔아줘",
+        "삼성전자 30% 팔아줘",
+        "삼성전자 전부 손절해줘",
+        "삼성전자 내일 3주 사줘",
+        "삼성전자 빼고 다 팔아줘",
+        "삼성전자 6만원 3주 사줘",
+        "그거 3주 사줘",
     ],
 )
 def test_talk_is_left_to_the_model(scene, words):
@@ -87,6 +96,34 @@ def test_what_cannot_be_an_order_or_reads_two_ways_is_refused(scene, words):
     scene.hold()
     with pytest.raises(Problem):
         standing_orders.draft_of(words)
+
+
+@pytest.mark.parametrize(
+    ("words", "side", "shares"),
+    [
+        ("삼성전자 3주 사줘", "BUY", 3),
+        ("지금 삼성전자를 두 주만 더 매수해 주세요.", "BUY", 2),
+        ("삼성전자 20만원어치 사줘", "BUY", 2),
+        ("삼성전자 절반 팔아줘", "SELL", 5),
+        ("삼성전자 지금 바로 전량 매도해줘", "SELL", 10),
+    ],
+)
+def test_a_trade_with_no_price_raises_one_card_and_trades_nothing(scene, words, side, shares):
+    scene.hold()
+    (card,) = say(scene, words)
+    assert [(leg.side.value, leg.quantity) for leg in card.legs] == [(side, shares)]
+    assert (terms(card), intake.portfolio().held(SAMSUNG)) == ([], 10)
+
+
+@pytest.mark.parametrize("size", ["11주 팔아줘", "0주 사줘", "전부 사줘", "5만원어치 사줘"])
+def test_a_size_that_cannot_be_traded_raises_no_card(scene, size):
+    scene.hold()
+    assert say(scene, f"삼성전자 {size}") == []
+
+
+def test_a_buy_with_no_price_carries_its_stop(scene):
+    (card,) = say(scene, "삼성전자 3주 사고 손절 5% 걸어줘")
+    assert (card.legs[0].quantity, terms(card)) == (3, [(Trigger.STOP, "SELL", 3, 66_500)])
 
 
 def test_a_name_keeps_a_last_syllable_that_looks_like_a_particle(scene):
