@@ -37,6 +37,11 @@ def percent(value: Number, digits: int = 1) -> str:
     return f"{text.rstrip('0').rstrip('.') if digits else text}%"
 
 
+def frequency(count: float) -> str:
+    """To one decimal, or two where one would make a rare thing read as never."""
+    return f"{count:,.{2 if 0 < count < 0.1 else 1}f}"
+
+
 def signed_percent(value: Number, digits: int = 2) -> str:
     return f"{value:+,.{digits}f}%" if round(value, digits) else f"{0:.{digits}f}%"
 

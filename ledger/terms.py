@@ -132,7 +132,9 @@ class Strategy(StrEnum):
 
 
 _STRATEGY_LABELS = dict(
-    zip(Strategy, ("규칙 매매", "장기 보유", "추세 추종", "신고가 돌파", "비중 유지", "내 규칙"), strict=True)
+    zip(
+        Strategy, ("5분봉 매매", "장기 보유", "추세 추종", "신고가 돌파", "비중 유지", "내 규칙"), strict=True
+    )
 )
 
 

@@ -25,6 +25,8 @@ def shown(expression, value):
         ("percent:2", Decimal("12.345"), "12.34%"),
         ("signed_percent", 1.2, "+1.20%"),
         ("number", -0.2, "0"),
+        ("frequency", 3 / 104, "0.03"),
+        ("frequency", 2.44, "2.4"),
         ("age", NOW - timedelta(seconds=59), "방금"),
         ("age", NOW - timedelta(hours=2, minutes=5), "2시간 전"),
         ("time_left", NOW + timedelta(hours=51), "2일 3시간 남음"),

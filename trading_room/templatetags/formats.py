@@ -61,6 +61,7 @@ for write in (
     wording.shares,
     wording.percent,
     wording.signed_percent,
+    wording.frequency,
     wording.moment,
     wording.span,
     beside,

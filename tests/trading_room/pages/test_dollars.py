@@ -86,7 +86,7 @@ def test_profit_is_split_wherever_a_holding_shows(nvidia, owner_client):
 def test_the_plan_and_chart_are_in_dollars(nvidia, owner_client):
     plan = {"form": "plan", "strategy": Strategy.THESIS.value, "stop_loss_pct": 10, "usd_target": "150.5"}
     page = owner_client.post(reverse("stock", args=["NVDA"]), plan, follow=True).text
-    assert "$150.50 (210,700원)" in page and 'value="150.5"' in page and "규칙 매매</option>" not in page
+    assert "$150.50 (210,700원)" in page and 'value="150.5"' in page and 'value="vwap_ema"' not in page
     spec = owner_client.get(reverse("stock_candles", args=["NVDA"])).json()
     assert (spec["unit"], spec["candles"][-1][4]) == ("dollar", 110)
     assert [each["value"] for each in spec["levels"]] == [100, 90, 150.5]

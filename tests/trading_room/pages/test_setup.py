@@ -90,3 +90,10 @@ def test_a_broker_account_starts_from_its_balance(send, owner_client, kis):  # n
     assert (records.load_account().mode, records.load_book().cash) == ("kis_mock", 20_000_000)
     (posting,) = Proposal.objects.get().card.draft.postings
     assert (posting.ticker, posting.quantity) == ("0126Z0", 21)
+
+
+def test_the_rule_offered_first_is_a_daily_one(send, owner_client):
+    send(mode="paper", cash="1,000만원")
+    offered = owner_client.get("/setup/plans/").context["form"].fields["strategy"].choices
+    assert Strategy(offered[0][0]).is_daily
+    assert {value for value, _ in offered} == set(Strategy) - {Strategy.CUSTOM}

@@ -1,6 +1,7 @@
 from decimal import Decimal
 
 import pytest
+from msgspec.structs import replace
 
 from approvals import intake
 from approvals.core.cards import Author, Draft, Kind
@@ -86,3 +87,19 @@ def test_candles_carry_the_rules_lines_and_the_trades_and_nothing_later(scene, o
     assert chart["markers"] == [{"time": traded, "side": "BUY", "text": "+10주"}]
     daily = owner_client.get(f"{PAGE}candles/?span=daily").json()
     assert daily["candles"][-1][0] == daily["markers"][0]["time"] == "2026-03-09"
+
+
+@pytest.mark.parametrize(
+    ("rule", "query", "span"),
+    [
+        ("vwap_ema", "", "intraday"),
+        ("trend", "", "daily"),
+        ("thesis", "", "daily"),
+        ("trend", "?span=intraday", "intraday"),
+    ],
+)
+def test_a_chart_opens_on_the_bars_that_the_plan_goes_by(owner_client, rule, query, span):
+    plans.edit(replace(load_plans()[SAMSUNG], strategy=Strategy(rule)))
+    assert owner_client.get(PAGE + query).context["span"] == span
+    chart = f"{PAGE}candles/"
+    assert owner_client.get(chart + query).json() == owner_client.get(chart, {"span": span}).json()

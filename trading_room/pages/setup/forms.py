@@ -79,12 +79,16 @@ class UniverseForm(StepForm):
             choices.own = Universe([], [], [])
 
 
+# A daily rule leads: the 5-minute rule's cards lapse while an owner who looks twice a day is at work.
+FIRST_STRATEGIES = (Strategy.TREND, Strategy.BREAKOUT, Strategy.BAND, Strategy.THESIS, Strategy.VWAP_EMA)
+
+
 class PlanForm(StepForm):
     company = forms.CharField(label="종목", max_length=100, widget=CompanyField().widget)
     anchor = percentage("목표 비중(%)", initial=10)
     strategy = forms.TypedChoiceField(
         label="운용 방식",
-        choices=[(each.value, each.label) for each in Strategy if each is not Strategy.CUSTOM],
+        choices=[(each.value, each.label) for each in FIRST_STRATEGIES],
         coerce=Strategy,
     )
 

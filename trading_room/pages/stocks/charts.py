@@ -16,7 +16,7 @@ from ledger.book import EntryKind
 from ledger.models import BookEntry
 from ledger.portfolio import Portfolio
 from ledger.records import apart_accounts, load_book, load_plans
-from ledger.terms import Plan
+from ledger.terms import Plan, Strategy
 from market.indicators import Chart
 from market.money import USD
 from market.venues import venue_of
@@ -27,9 +27,16 @@ DAYS_SENT, DAYS_VISIBLE = 750, 90
 
 
 def candles(request: HttpRequest, ticker: str) -> JsonResponse:
-    draw = daily if request.GET.get("span") == "daily" or not venue_of(ticker).has_minute_bars else intraday
+    draw = daily if span_of(request, ticker) == "daily" else intraday
     spec = draw(MarketView(clock.now()), ticker)
     return JsonResponse(spec | {"levels": _levels(ticker) + spec.get("levels", [])})
+
+
+def span_of(request: HttpRequest, ticker: str) -> str:
+    """Unless the owner asks for the other, a chart shows the bars that the plan goes by."""
+    by_minutes = load_plans().get(ticker, Plan(ticker)).strategy is Strategy.VWAP_EMA
+    asked = request.GET.get("span", "intraday" if by_minutes else "daily")
+    return "intraday" if asked != "daily" and venue_of(ticker).has_minute_bars else "daily"
 
 
 def _levels(ticker: str) -> list[dict[str, Any]]:

@@ -29,6 +29,7 @@ from trading_room.pages.manager import theses
 from trading_room.pages.replies import action, done
 from trading_room.pages.scope import Scope
 from trading_room.pages.stocks import dossier
+from trading_room.pages.stocks.charts import span_of
 from trading_room.pages.stocks.forms import AnchorForm, PhilosophyForm, PlanForm
 
 HISTORY_SHOWN = 20
@@ -80,7 +81,7 @@ def stock(request: HttpRequest, ticker: str) -> HttpResponse:
         "company": company,
         "in_universe": ticker in portfolio.universe,
         "stored": PlanRow.objects.filter(ticker=ticker).first(),
-        "span": "daily" if request.GET.get("span") == "daily" or not venue.has_minute_bars else "intraday",
+        "span": span_of(request, ticker),
         "venue": venue,
         "cards": show(row.card for row in cards),
         "verdict": Verdict.objects.filter(ticker=ticker).select_related("review").order_by("pk").last(),

@@ -16,7 +16,7 @@ class PlanForm(forms.Form):
         label="운용 방식",
         choices=[(each.value, each.label) for each in Strategy],
         coerce=Strategy,
-        help_text="규칙 매매는 5분봉 신호로, 장기 보유는 리뷰로만 판단합니다. 나머지는 장 마감 뒤에 보는 일봉 규칙입니다.",
+        help_text="5분봉 매매는 장중 신호로, 장기 보유는 리뷰로만 판단합니다. 나머지는 장 마감 뒤에 보는 일봉 규칙입니다.",
     )
     stop_loss_pct = percentage(
         "손절 기준(%)",
