@@ -142,6 +142,8 @@ def status(desk: Desk) -> str:
         f"현금 {won(portfolio.cash)} ({percent(portfolio.share_of_equity(portfolio.cash))})"
         + (f" · {desk.book.dollars} 포함" if desk.book.dollars else ""),
     ]
+    if held_back := portfolio.cash - portfolio.free_cash:
+        lines.append(f"그중 {won(held_back)}은 주문과 예약에 묶여 있어, 안건의 현금에서는 뺍니다.")
     for account in accounts if len(accounts) > 1 else ():
         own = portfolio.of(account.id)
         lines.append(f"{account.label} {won(own.equity)} · 현금 {won(own.cash)}")

@@ -8,7 +8,19 @@ from approvals.core.desk import Desk
 
 
 def headings(card: Card, names: Mapping[str, str]) -> list[str]:
-    return [_words(card, watch, names) for watch in card.preview.watches]
+    """As they now stand: a sale shrinks, and a trailing stop rises."""
+    return [_words(card, watch, names) for watch in card.watches or card.preview.watches]
+
+
+def changes(card: Card, names: Mapping[str, str]) -> list[str]:
+    """Where a card that still stands has left `as_asked`."""
+    lines = []
+    for asked, now in zip(card.preview.watches, card.watches, strict=True) if card.standing else ():
+        if not now.stands:
+            lines.append(f"{'가격에 닿음' if now.fired else '끝남'}: {_words(card, now, names)}")
+        elif (now.shares, now.level) != (asked.shares, asked.level):
+            lines.append(f"지금은 {_words(card, now, names)} · {now.bound}")
+    return lines
 
 
 def as_asked(card: Card, names: Mapping[str, str]) -> list[str]:

@@ -198,7 +198,7 @@ class Said(Code):
     )
     GUARDING = "guarding", "{what}: 매수가 끝나 손절을 걸었습니다."
     TRIGGERED = "triggered", "{what}: {price}에 닿았습니다."
-    SHRUNK = "shrunk", "{what}: {cause} 수량을 줄였습니다."
+    SHRUNK = "shrunk", "{what}: {cause} 예약을 {shares:,}주로 줄였습니다."
     PAUSED = "standing_paused", "거래 중지 중이라 예약을 멈췄습니다. 재개하면 다시 지켜봅니다."
     SPLIT = (
         "standing_split",

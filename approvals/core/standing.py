@@ -52,7 +52,9 @@ def protection(desk: Desk, author: Author = Author.OWNER) -> Draft:
     for ticker in sorted(desk.book.positions):
         stop, quote = portfolio.own_stop(ticker), desk.market.quotes.get(ticker)
         stops = [each for _, each in watches(desk) if each.ticker == ticker and each.trigger.is_stop]
-        if not (stop or stops):
+        if not stop and sum(each.shares for each in stops if each.phase is Phase.ARMED) < int(
+            portfolio.held(ticker)
+        ):
             stopless.append(ticker)
         if not (stop and quote and stop.currency is quote.own.currency and stop < quote.own):
             continue

@@ -153,7 +153,7 @@ def _shrink(desk: Desk, number: int, watch: Watch, shares: int, why: str) -> Non
         end(desk, number, [watch], why, rings=False)
     elif shares < watch.shares:
         watch = replace(watch, shares=shares)
-        store(desk, number, [watch], [Said.SHRUNK(what=what(desk, watch), cause=why)])
+        store(desk, number, [watch], [Said.SHRUNK(what=what(desk, watch), cause=why, shares=shares)])
 
 
 def after_sale(desk: Desk, order: Order, shares: int) -> None:

@@ -108,10 +108,11 @@ def card_foot(card: Card, revision: int, armed: str = "") -> tuple[str, Buttons]
         (f"한 번 더 누르면 {label}" if action == armed else label, f"{action}:{card.number}:{revision}")
         for action, label in labels.items()
     ]
-    # The message above keeps the shares that were asked for, so the foot says what really filled.
+    # The message above keeps the shares that were asked for, so the foot says what really filled or stands.
     short = [leg for leg in card.legs if card.key_of(leg) in card.filled_short]
-    names = listing.names(card.preview.anchors_seen) if short or card.recovered else {}
-    said = "\n".join([*(describe.leg_line(card, leg, names) for leg in short), describe.note(card, names)])
+    names = listing.names(card.preview.anchors_seen) if short or card.recovered or card.standing else {}
+    filled = [describe.leg_line(card, leg, names) for leg in short]
+    said = "\n".join([*filled, *standing.changes(card, names), describe.note(card, names)])
     return f"{status}\n{said[:LONGEST_NOTE]}".strip(), buttons
 
 

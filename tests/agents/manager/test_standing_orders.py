@@ -162,6 +162,24 @@ def test_the_card_states_its_terms_everywhere_and_the_room_lists_it(scene, owner
     assert (inbox["live"], inbox["standing_count"]) == ([], 1)
 
 
+def test_an_order_that_has_shrunk_is_shown_at_its_present_size(scene):
+    scene.hold()
+    (card,) = say(scene, "삼성전자 6만원 깨지면 전부 팔아줘")
+    scene.approve(card)
+    assert "10주" not in layout.card_foot(scene.card(card.number), card.revision)[0]
+    scene.approve(scene.sell(shares=4))
+    scene.type("안건")
+    for text in (scene.said[-1], layout.card_foot(scene.card(card.number), card.revision)[0]):
+        assert "6주" in text and "10주" not in text
+
+
+def test_the_status_gives_the_cash_that_cards_leave_out(scene):
+    (card,) = say(scene, "삼성전자 6만원까지 내려오면 3주 사줘")
+    scene.approve(card)
+    scene.type("현황")
+    assert f"{card.preview.cash_before - card.preview.cash_after:,}원" in scene.said[-1]
+
+
 def test_the_manager_can_raise_a_buy_that_waits_and_carries_its_stop(scene):
     when = proposing.When(trigger="buy_below", price=60_000, below_pct=None, days=10)
     move = proposing.Move(company=SAMSUNG, action="buy_shares", amount=3, when=when, stop_pct=5)

@@ -319,6 +319,14 @@ def test_one_card_protects_every_holding_and_the_stop_card_is_not_needed():
     assert [each.ticker for each in bench.card(card).standing] == [OTHER]
 
 
+@pytest.mark.parametrize(("covered", "is_named"), [(3, True), (10, False)])
+def test_protecting_all_names_a_holding_that_it_leaves_partly_bare(covered, is_named):
+    bench = Bench(held={SAMSUNG: 10, OTHER: 5})
+    bench.desk.plans[SAMSUNG] = replace(bench.desk.plans[SAMSUNG], stop_loss_pct=None)
+    stand(bench, Trigger.STOP, 60_000, covered)
+    assert (bench.desk.name(SAMSUNG) in standing.protection(bench.desk).reason) == is_named
+
+
 def test_a_standing_sale_does_not_hide_the_stop_card_nor_sell_twice_with_it():
     bench = Bench(held={SAMSUNG: 10})
     price = bench.prices[SAMSUNG]
