@@ -219,7 +219,10 @@ def _moment(desk: Desk, trade: OwnTrade, account: int) -> datetime:
     first = BookEntry.objects.filter(account=account).aggregate(at=Min("at"))["at"] or desk.now
     if trade.day < clock.day_of(first):
         raise Problem(Unrecorded.TOO_EARLY(day=clock.day_of(first)))
-    return max(first, clock.at(trade.day, 15))
+    # As in a broker's file, the day is the venue's own: New York opens on it only in the Korean night.
+    at = clock.at(trade.day, 15)
+    session = venue_of(trade.ticker).calendar(desk.market.calendar).session(trade.day)
+    return max(first, at, session.opens if session else at)
 
 
 def _anchor(desk: Desk, trade: OwnTrade) -> dict[str, Decimal]:

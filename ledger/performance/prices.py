@@ -13,6 +13,7 @@ from ledger.records import latest_rate
 from market.bars import unpack
 from market.calendar import DAY
 from market.models import USD_KRW, BarDay
+from market.quotes import Price
 from market.venues import venue_of
 from market.view import MarketView
 
@@ -36,7 +37,7 @@ class Prices:
         days: tuple[date, date],
         intraday: Collection[date] = (),
     ) -> None:
-        self.view, self.scales = view, scales
+        self.view, self.scales, self.tickers = view, scales, tickers
         self.closes: dict[str, dict[date, float]] = defaultdict(dict)
         self.known_to: dict[str, date] = {}
         self.close_rates: dict[tuple[str, date], float] = {}
@@ -79,6 +80,11 @@ class Prices:
         day = day_of(at)
         before = [close for on, close in self.closes[ticker].items() if day - LONGEST_HOLIDAY <= on < day]
         return self.during(ticker, at) or (before[-1] if before else None)
+
+    @cached_property
+    def last_heard(self) -> dict[str, Price]:
+        """The newest price of each, as stored."""
+        return self.view.dated_prices(self.tickers)
 
     @cached_property
     def _rates(self) -> Benchmark:

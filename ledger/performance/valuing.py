@@ -78,7 +78,10 @@ class Walk:
     def value(self, day: date, entries: Iterable[Entry], version: int) -> Valuation:
         """The next day's valuation. `entries` are those since the last one, in order of time."""
         flows: list[Flow] = []
+        traded = set()
         for entry in entries:
+            if entry.kind in TRADES:
+                traded.add(entry.ticker)
             if entry.rate or _is_abroad(entry.ticker):
                 self._set_rate(float(entry.rate) if entry.rate else self.prices.rate(day_of(entry.at)))
             brought_in = any(flow.kind == EntryKind.HOLDING for flow in flows)
@@ -90,7 +93,16 @@ class Walk:
                 self._book(entry)
         if self.held and not self.untouched:
             self._set_aside()
+        for ticker in traded:
+            self._keep_to_the_market(ticker)
         return self._close(day, flows, version)
+
+    def _keep_to_the_market(self, ticker: str) -> None:
+        """While a source is down, other pages value a share at its last price, whatever it was traded at since."""
+        last = self.prices.last_heard.get(ticker)
+        if last and last.at < self.marked_at[ticker]:
+            self.marks[ticker] = self.scales.steady(ticker, day_of(last.at), last.won)
+            self.marked_at[ticker] = last.at
 
     def _is_flow(self, entry: Entry) -> bool:
         # A dividend that reaches an account emptied meanwhile is profit, but no return on the coins left there.

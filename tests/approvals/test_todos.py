@@ -21,7 +21,7 @@ from ledger.postings import Posting
 from ledger.sizing import By, Intent
 from ledger.splits import in_every_account
 from ledger.terms import BUY, SELL, Mode
-from market.models import Instrument
+from market.models import Instrument, Level
 from market.money import Money
 from tests.approvals.core.test_dollars import NewYork
 from tests.scene import HYNIX, MONDAY, SAMSUNG, Scene
@@ -217,6 +217,15 @@ def test_an_own_trade_waits_for_approval_and_is_scored_as_the_owners(scene):
     assert not Score.objects.exists()
 
 
+def test_a_us_trade_is_dated_in_that_day_s_session_in_new_york(scene):
+    Instrument.objects.create(code="NVDA", name="엔비디아")
+    Level.objects.create(symbol="USDKRW", day=MONDAY, value=1400)
+    scene.wait(days=1)
+    scene.type("어제 엔비디아 2주 $100에 샀어")
+    (entry,) = scene.card(1).preview.entries
+    assert entry.at == clock.at(MONDAY, 22, 30)
+
+
 def test_a_model_records_a_trade_only_when_the_owner_told_of_one(scene):
     made = recording.MadeTrade(
         company="삼성전자", side="BUY", shares=3, price=70_000, currency="KRW", days_ago=0, account=""
@@ -283,5 +292,5 @@ def test_dollars_spent_by_hand_lead_to_their_exchange(scene, owner_client):
     bought = Posting(EntryKind.BUY, "NVDA", 2, usd_amount=Money.dollars("200.50"), rate=Decimal(1_400))
     scene.approve(intake.submit(Draft(Kind.ENTRY, Author.OWNER, "", postings=(bought,))))
     home, link = owner_client.get("/"), "/book/new/exchange/?account=1"
-    assert link in home.text and [shares for _, shares, _ in home.context["fills"]] == [2]
+    assert link in home.text and [shares for _, shares, *_ in home.context["fills"]] == [2]
     assert owner_client.get(link).context["form"].initial["dollars"] == Decimal("200.50")

@@ -59,7 +59,9 @@ def home(request: HttpRequest) -> HttpResponse:
         "lines": lines,
         "dossier": None if scope.id else portfolio_dossier.load(portfolio, view, period),
         "cards": show(awaiting_the_owner()),
-        "fills": [(names[fill.ticker], abs(fill.quantity), fill) for fill in fills],
+        "fills": [
+            (names[fill.ticker], abs(fill.quantity), fill, scope.accounts[fill.account]) for fill in fills
+        ],
     }
     return render(request, "home/home.html", context)
 

@@ -274,10 +274,7 @@ def _draft(desk: Desk, balance: Balance, gap: Difference, postings: list[Posting
     gone = [each.ticker for each in postings if each.kind is EntryKind.WRITE_OFF]
     lines = ["장부와 증권사 잔고가 다릅니다. 승인하면 장부만 고치고, 주문은 나가지 않습니다."]
     lines += _figures(desk, balance, gap)
-    if paid := [
-        each.ticker for each in postings if each.kind is EntryKind.DIVIDEND and each.memo != "잔고 대조"
-    ]:
-        lines.append(f"늘어난 현금이 {desk.listed(dict.fromkeys(paid))}의 배당금과 맞습니다.")
+    lines += _about_dividends(desk, postings)
     if any(posting.basis is Basis.UNEXPLAINED and (posting.cash or posting.usd_cash) for posting in postings):
         lines.append("입출금은 수익률에 들어가지 않고, 배당·이자·수수료·세금은 들어갑니다.")
     return Draft(
@@ -296,6 +293,21 @@ def _draft(desk: Desk, balance: Balance, gap: Difference, postings: list[Posting
         evidence=(SOURCE,),
         title="증권사 잔고에 장부 맞추기",
     )
+
+
+def _about_dividends(desk: Desk, postings: list[Posting]) -> list[str]:
+    """An ETF's that came with less tax than expected may have other cash in it, so the card says how much."""
+    if not (paid := [each for each in postings if each.kind is EntryKind.DIVIDEND]):
+        return []
+    expected = {(each.ticker, each.memo): each.amount for each in dividends.awaited(connected_id(), desk.now)}
+    return [
+        f"늘어난 현금 가운데 {won(each.amount)}을 {desk.name(each.ticker)}의 배당금으로 보았습니다. "
+        f"예상보다 {won(more)} 많은 것은 세금을 덜 뗀 것으로 추정했으니, 증권사 내역과 견줘 주세요."
+        if (more := each.amount - expected[each.ticker, each.memo])
+        else f"늘어난 현금에 {desk.name(each.ticker)}의 배당금과 맞는 금액이 있습니다."
+        for each in paid
+        if (each.ticker, each.memo) in expected
+    ]
 
 
 def _weight(value: int, equity: int) -> Decimal:

@@ -72,6 +72,17 @@ def test_cash_that_equals_an_earned_dividend_is_that_dividend(desk, beside):
     assert desk.agrees() and dividends.unbooked(clock.now()) == []
 
 
+def test_what_an_etf_paid_beyond_the_expected_is_stated(desk):
+    desk.order(desk.buy(HYNIX, 50))
+    desk.wait(days=8)  # or it would be that fill's fee difference
+    Instrument.objects.filter(code=HYNIX).update(is_etf=True)
+    Dividend.objects.create(ticker=HYNIX, ex_day=clock.today(), per_share=361)
+    desk.kis.cash += 15_280 + 181
+    card = look_twice(desk)
+    assert [(each.cash, each.tax) for each in card.preview.entries] == [(15_461, 2_589)]
+    assert " 181원" in card.draft.reason
+
+
 def test_a_dividend_that_the_owner_calls_a_deposit_loses_its_tax(desk):
     desk.order(desk.buy(HYNIX, 50))
     desk.wait(days=1)

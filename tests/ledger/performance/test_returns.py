@@ -12,6 +12,7 @@ from ledger.performance.preferences import PerformancePreferences
 from ledger.performance.profits import profits_of
 from ledger.records import load_portfolio
 from market import bars, store
+from market.models import Instrument
 from market.quotes import Quote
 from market.sources.collect.daily import _Collection
 from market.sources.yahoo import Candle
@@ -221,3 +222,16 @@ def test_drawdown_and_volatility_agree_with_empyrical_on_real_prices(history, sh
     assert period.drawdown.pct == pytest.approx(100 * empyrical.max_drawdown(daily))
     assert period.volatility_pct == pytest.approx(100 * empyrical.annual_volatility(daily))
     assert (period.drawdown.peak, period.drawdown.trough) == (date(2024, 7, 10), date(2024, 11, 14))
+
+
+def test_a_trade_while_prices_are_down_leaves_the_chart_at_the_total(history):
+    Instrument.objects.create(code=STOCK, name="삼성전자")
+    save_closes(STOCK, [290_000])
+    history.go(0, 10).invest(100, 290_000)
+    history.go(1, 10).invest(1, 270_000)
+    for day in (1, 2):
+        history.go(day, 11)
+        valuations.refresh(clock.now())
+        period = load_period()
+        assert period.equity == load_portfolio(MarketView(clock.now())).equity == 101 * 290_000
+        assert period.last_gain == (20_000 if day == 1 else 0)

@@ -49,6 +49,11 @@ def test_one_account_shows_nothing_of_accounts_but_the_place_to_add_one(scene, o
     assert owner_client.get("/settings/broker/").text.count(NEW) == 1
 
 
+def test_recent_fills_name_their_accounts(accounts, owner_client):
+    fills = owner_client.get("/").text.split('id="fills"')[1].split("</section>")[0]
+    assert all(records.load_accounts()[each].label in fills for each in accounts)
+
+
 def test_the_move_to_real_money_asks_first(scene, owner_client):
     given = {"mode": "tracked", "name": "키움 ISA", "kind": "isa", "cash": "300만", "commission_pct": "0.01"}
     assert "되돌릴 수 없습니다" in owner_client.post(NEW, given).text
@@ -93,7 +98,7 @@ def test_pages_show_the_whole_or_one_account_and_never_add_the_paper_record(acco
         home = seen("/", account)
         assert home["portfolio"].equity == seen("/performance/", account)["period"].equity == equity
         assert home["lines"][0].weight == pytest.approx(1_050_000 * 100 / 4_050_000)
-        assert {fill.ticker for _, _, fill in home["fills"]} == {SAMSUNG}
+        assert {fill.ticker for _, _, fill, _ in home["fills"]} == {SAMSUNG}
         assert seen("/book/", account)["costs"]["fee"] == 0
     paper = seen("/", 1)
     assert [(line.ticker, line.position.quantity) for line in paper["lines"]] == [(HYNIX, 7)]
