@@ -100,21 +100,18 @@ def _freshness(case: Case) -> str | None:
 
 
 def _position(case: Case) -> str | None:
-    ticker, portfolio = case.trade.ticker, case.portfolio
-    if case.trade.side is BUY:
+    trade = case.trade
+    if trade.side is BUY:
         return None
-    free = sellable(ticker, portfolio, case.standing, case.trade.account)
-    return Barred.NOT_SELLABLE(shares=free) if case.trade.quantity > free else None
+    free = sellable(trade.ticker, case.portfolio, case.standing, trade.account)
+    return Barred.NOT_SELLABLE(shares=free) if trade.quantity > free else None
 
 
 def sellable(ticker: str, portfolio: Portfolio, standing: Standing, account: int | None = None) -> int:
-    seen = replace(
-        portfolio,
-        sale_caps=standing.disputed,
-        broker_sellable=standing.sellable,
-        broker_account=standing.account,
-    )
-    return seen.sellable(ticker, account)
+    said = caps, most, at_broker = standing.disputed, standing.sellable, standing.account
+    if said != (portfolio.sale_caps, portfolio.broker_sellable, portfolio.broker_account):
+        portfolio = replace(portfolio, sale_caps=caps, broker_sellable=most, broker_account=at_broker)
+    return portfolio.sellable(ticker, account)
 
 
 def _duplicate(case: Case) -> str | None:

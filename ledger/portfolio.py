@@ -3,6 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 from decimal import Decimal
 from functools import cached_property
+from operator import attrgetter, mul
 
 from msgspec import Struct, field
 from msgspec.structs import replace
@@ -12,6 +13,8 @@ from ledger.eligibility import why_not_held
 from ledger.terms import FIRST_ACCOUNT, SELL, ZERO, AccountTerms, Plan, Principles, Side, rate_of
 from market.money import NO_DOLLARS, Money, Quantity
 from market.quotes import Quote
+
+_QUANTITY = attrgetter("quantity")
 
 
 class Reservation(Struct, frozen=True):
@@ -66,11 +69,11 @@ class Portfolio(Struct, frozen=True, dict=True):
     @cached_property
     def equity(self) -> int:
         """A holding with no known price counts at its cost."""
-        prices = self.prices
-        values = [
-            held.quantity * prices[ticker] if ticker in prices else held.cost
-            for ticker, held in self.book.positions.items()
-        ]
+        prices, positions = self.prices, self.book.positions
+        try:  # with no loop in Python, since a replay sums it after nearly every fill
+            values = list(map(mul, map(_QUANTITY, positions.values()), map(prices.__getitem__, positions)))
+        except KeyError:
+            values = list(map(self.value, positions))
         total = sum(values)  # whole, unless a fraction of a share is held
         return self.cash + (total if isinstance(total, int) else sum(map(round, values)))
 
@@ -97,25 +100,22 @@ class Portfolio(Struct, frozen=True, dict=True):
         return (self.book.of(account) if account else self.book).positions.get(ticker, NO_POSITION).quantity
 
     def on_order(self, ticker: str, side: Side, account: int | None = None) -> int:
-        if not self.reservations:
-            return 0
-        return sum(
-            [
-                each.quantity
-                for each in self.reservations
-                if each.ticker == ticker and each.side is side and account in (None, each.account)
-            ]
-        )
+        shares = 0
+        for each in self.reservations:
+            if each.ticker == ticker and each.side is side and account in (None, each.account):
+                shares += each.quantity
+        return shares
 
     def sellable(self, ticker: str, account: int | None = None) -> int:
         """Whole shares that both the book and the broker hold, and that no order has a claim on."""
         if account is None:
             return sum([self.sellable(ticker, each) for each in self.open_accounts])
-        held = int(self.held(ticker, account))
-        if account != self.broker_account:
-            return max(0, held - self.on_order(ticker, SELL, account))
-        free = min(held, self.sale_caps.get(ticker, held)) - self.on_order(ticker, SELL, account)
-        if self.broker_sellable is not None:
+        free = int(self.book.of(account).positions.get(ticker, NO_POSITION).quantity)
+        if ticker in self.sale_caps and account == self.broker_account:
+            free = min(free, self.sale_caps[ticker])
+        if self.reservations:
+            free -= self.on_order(ticker, SELL, account)
+        if self.broker_sellable is not None and account == self.broker_account:
             free = min(free, self.broker_sellable.get(ticker, 0))
         return max(0, free)
 
@@ -136,6 +136,21 @@ class Portfolio(Struct, frozen=True, dict=True):
             return None
         part, whole = rate_of(plan.stop_loss_pct)
         return held.own_cost.part(whole - part, whole * held.quantity)
+
+    def near_stops(self) -> list[str]:
+        """The holdings that may be at their stops: a quick sieve, before `own_stop` is worked out."""
+        prices, plans = self.prices, self.plans
+        return [
+            ticker
+            for ticker, held in self.book.positions.items()
+            if held.usd_cost.units  # a loss in dollars can be a gain in won
+            or (
+                ticker in prices
+                and (loss := held.cost - prices[ticker] * held.quantity) > 0
+                and ticker in plans
+                and loss * 100 >= held.cost * (plans[ticker].stop_loss_pct or 100)
+            )
+        ]
 
     def target_price(self, ticker: str) -> int | None:
         """The plan's target in won. One in dollars moves with the rate."""

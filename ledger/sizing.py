@@ -74,11 +74,9 @@ class Purse:
 
     def owned(self, ticker: str) -> int:
         """Held, on order, or bought from this purse."""
-        return (
-            math.ceil(self.portfolio.held(ticker))
-            + self.portfolio.on_order(ticker, BUY)
-            + self._bought.get(ticker, 0)
-        )
+        portfolio = self.portfolio
+        ordered = portfolio.on_order(ticker, BUY) if portfolio.reservations else 0
+        return math.ceil(portfolio.held(ticker)) + ordered + self._bought.get(ticker, 0)
 
     def free(self, account: int) -> tuple[int, Money]:
         """The account's won and dollars, after its orders and after the won that its owed dollars will take."""

@@ -16,7 +16,7 @@ DOLLAR, CENT = 10_000, 100  # in units: a share under a dollar is quoted to four
 RATE_STEP = Decimal("0.0001")
 
 
-class Money(Struct, frozen=True):
+class Money(Struct, frozen=True, gc=False):
     """Amounts of two currencies can be neither added nor compared. A `rate` is always won to the dollar."""
 
     units: int = 0  # won, or ten-thousandths of a dollar

@@ -31,19 +31,20 @@ class Tape(Mapping[str, Quote]):
         self._quotes: dict[str, Quote] = {}
 
     def __getitem__(self, ticker: str) -> Quote:
-        if ticker not in self._quotes:
-            self._quotes[ticker] = self._quote(ticker)
-        return self._quotes[ticker]
-
-    def _quote(self, ticker: str) -> Quote:
+        if ticker in self._quotes:
+            return self._quotes[ticker]
         rows = self._traded[ticker].rows
         count = self._begun(ticker) if self._begun else rows[:, 0].searchsorted(math.ceil(self._seconds))
         if not count:
             raise KeyError(ticker)
         start, opening, _, _, close, _ = rows[count - 1].tolist()
-        if self._seconds < start + BAR_SECONDS:
-            return Quote(ticker, opening, moment_of(start), self._at, is_etf=ticker in self._etfs)
-        return Quote(ticker, close, moment_of(start + BAR_SECONDS), self._at, is_etf=ticker in self._etfs)
+        price, traded_at = (
+            (opening, start) if self._seconds < start + BAR_SECONDS else (close, start + BAR_SECONDS)
+        )
+        self._quotes[ticker] = Quote(
+            ticker, price, moment_of(traded_at), self._at, is_etf=ticker in self._etfs
+        )
+        return self._quotes[ticker]
 
     def __iter__(self) -> Iterator[str]:
         return (ticker for ticker in self._traded if ticker in self)

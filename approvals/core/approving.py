@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from approvals.core import evening, raising, release, standing, stops, triggers, upkeep
-from approvals.core.cards import Card, Status
+from approvals.core.cards import UNDECIDED, Card, Status
 from approvals.core.checks import price_moved
 from approvals.core.conditions import Said, Trigger
 from approvals.core.desk import Desk
@@ -73,25 +73,21 @@ def _check_alone(desk: Desk, number: int, revision: int, portfolio: Portfolio) -
     if number in desk.doubts:
         raise Problem(desk.doubts[number])
     card = desk.cards.get(number)
-    if card is None or card.status not in (Status.OPEN, Status.VOID):
+    if card is None or card.status not in UNDECIDED:
         raise Problem(NOT_OPEN)
     if card.status is Status.VOID:
         raise Problem(raising.succeed(desk, card))
     if card.revision != revision:
         raise Problem(Why.STALE_REVISION())
-    faults = {
-        index: fault
-        for index, leg in enumerate(card.legs)
-        if (fault := _leg_fault(desk, card, leg, portfolio))
-    }
-    going = {index: leg for index, leg in enumerate(card.legs) if index not in faults}
+    faults, going = [], {}
+    for index, leg in enumerate(card.legs):
+        if fault := _leg_fault(desk, card, leg, portfolio):
+            faults.append(fault)
+        else:
+            going[index] = leg
     if card.is_stop and going:
         return going
-    fault = (
-        min(faults.values(), key=lambda each: each.ask_again)
-        if faults
-        else _terms_fault(desk, card, portfolio)
-    )
+    fault = min(faults, key=lambda each: each.ask_again) if faults else _terms_fault(desk, card, portfolio)
     if fault is None:
         return going
     tickers = [leg.ticker for leg in card.legs]
@@ -140,11 +136,12 @@ def check_together(desk: Desk, passing: Mapping[int, Mapping[int, Leg]], portfol
     if len(moved) > len(set(moved)) or sum(card.draft.principles is not None for card in cards) > 1:
         return Why.SAME_TERMS()
     legs = [leg for going in passing.values() for leg in going.values()]
-    posted = [ticker for card in cards for ticker in {each.ticker for each in card.draft.postings} - {""}]
-    if len(posted) > len(set(posted) - {leg.ticker for leg in legs}):
+    postings = filter(None, [card.draft.postings for card in cards])
+    posted = [ticker for own in postings for ticker in {each.ticker for each in own} - {""}]
+    if posted and len(posted) > len(set(posted) - {leg.ticker for leg in legs}):
         return Why.SAME_ENTRIES()
     try:
-        for card in sorted(cards, key=lambda each: (not each.draft.principles, bool(each.legs))):
+        for card in sorted(cards, key=lambda each: (not each.draft.principles, bool(each.preview.legs))):
             portfolio, _ = with_terms(desk, card.draft, card.preview.anchors, portfolio)
     except Problem as problem:
         return Why.TERMS_CLASH(cause=problem.reason)
@@ -169,7 +166,7 @@ def _short_buy(desk: Desk, portfolio: Portfolio, legs: Sequence[Leg]) -> Leg | N
 
 
 def _accept(desk: Desk, card: Card, legs: Mapping[int, Leg], channel: str, batch: str) -> Outcome:
-    watches = standing.armed(desk, card)
+    watches = standing.armed(desk, card) if card.preview.watches else ()
     if watches and not card.legs:
         said = Said.APPROVED(number=card.number)
         card = desk.change_card(
@@ -182,12 +179,13 @@ def _accept(desk: Desk, card: Card, legs: Mapping[int, Leg], channel: str, batch
         card = desk.change_card(card, Action.APPROVED, channel=channel, note="")
         release.apply_terms(desk, card, status=Status.APPLIED)
         return Outcome(card.number, True, _APPROVED)
-    left = [leg.ticker for index, leg in enumerate(card.legs) if index not in legs]
     card = desk.change_card(
         card, Action.APPROVED, channel=channel, status=Status.WAITING, note="", watches=watches
     )
     tonight = evening.allowed(desk, list(legs.values()), card.draft.rule_timed)
+    by_hand = False
     for index, leg in legs.items():
+        by_hand |= desk.broker_of(leg.account).by_hand
         quote = desk.market.quotes[leg.ticker]
         sizes = (leg.quantity, leg.quantity, leg.price, paper_price(quote, leg.side))
         desk.add_order(
@@ -208,17 +206,19 @@ def _accept(desk: Desk, card: Card, legs: Mapping[int, Leg], channel: str, batch
                 evening=leg in tonight and evening.is_open(leg.ticker, desk.now, desk.market.calendar),
             )
         )
-    if left:
+    if len(legs) < len(card.legs):
+        left = [leg.ticker for index, leg in enumerate(card.legs) if index not in legs]
         why = stops.not_sold(desk, left)
         stops.revise(desk, card, left, why)
         return Outcome(card.number, True, Why.APPROVED_IN_PART(cause=why))
-    by_hand = any(desk.broker_of(leg.account).by_hand for leg in card.legs)
     return Outcome(card.number, True, Why.APPROVED_BY_HAND() if by_hand else _APPROVED)
 
 
 def _send_by(desk: Desk, card: Card, leg: Leg) -> datetime:
     """A to-do lasts for the session that it can trade in, and so does a buy that waits for one's sale."""
-    awaited = [each for each in card.legs if each is leg or (leg.side is BUY and each.side is not BUY)]
+    awaited = [leg]
+    if leg.side is BUY and len(card.legs) > 1:
+        awaited += [each for each in card.legs if each.side is not BUY]
     # A buy's time runs from its first session in which those sales can have gone, on whichever venue.
     market = desk.market
     start = desk.now if market.is_trading(leg.ticker) else market.next_open(leg.ticker)

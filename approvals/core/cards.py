@@ -114,6 +114,7 @@ _STATUS_LABELS = {
     Status.ENDED: "승인 · 예약 끝남",
 }
 
+_STOP = Kind.STOP  # looking a member up on its enum is slow, and every step of a card asks
 UNDECIDED = frozenset({Status.OPEN, Status.VOID})
 EXECUTING = frozenset({Status.WAITING, Status.TODO, Status.WORKING, Status.FILLING, Status.UNKNOWN})
 EXECUTED = frozenset({Status.FILLED, Status.PARTIAL, Status.UNFILLED, Status.REFUSED, Status.UNANSWERED})
@@ -183,7 +184,7 @@ class Draft(Struct, frozen=True):
     @property
     def tickers(self) -> set[str]:
         named: tuple[Intent | Posting | Plan, ...] = (*self.all_intents, *self.postings, *self.plans)
-        return {*self.anchors, *[each.ticker for each in named]} - {""}
+        return {each.ticker for each in named if each.ticker}.union(self.anchors)
 
     @property
     def counts_towards_limit(self) -> bool:
@@ -263,7 +264,7 @@ class Card(Struct, frozen=True):
 
     @property
     def is_stop(self) -> bool:
-        return self.draft.kind is Kind.STOP
+        return self.draft.kind is _STOP
 
     @property
     def counts_towards_limit(self) -> bool:

@@ -21,9 +21,10 @@ def price_moved(
     """In the share's own currency, so the exchange rate alone moves nothing."""
     quote = desk.market.quotes[ticker]
     in_dollars = usd_reference.units and quote.rate
-    before, after = (usd_reference, quote.own) if in_dollars else (Money(reference), Money(quote.price))
-    if not moved_beyond(before.units, after.units, desk.rules.price_band_pct):
+    was, now = (usd_reference.units, quote.own.units) if in_dollars else (reference, quote.price)
+    if not moved_beyond(was, now, desk.rules.price_band_pct):
         return None
+    before, after = (usd_reference, quote.own) if in_dollars else (Money(was), Money(now))
     if after < before and band_of(desk, card) is None:
         return None
     change = signed_percent((after - before).units * 100 / before.units)

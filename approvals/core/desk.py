@@ -123,7 +123,7 @@ class Desk:
 
     def lapsed_todos(self) -> list[Order]:
         """The recent ones that nobody has answered. The book may lack their trades."""
-        if not any(each.mode.broker.by_hand for each in self.accounts.values()):
+        if not (self.accounts and any(each.mode.broker.by_hand for each in self.accounts.values())):
             return []
         known = {order.key: order for order in self.saved_lapsed(self.now - orders.STILL_ASKED)}
         known |= {each.order.key: each.order for each in self.events if isinstance(each, OrderEvent)}
@@ -139,7 +139,9 @@ class Desk:
 
         A standing buy's cash is always set aside. A standing sale claims no shares until it is an order.
         """
-        reserved = tuple(map(self._reservation, self.active_orders() if reserving is None else reserving))
+        if reserving is None and self.orders:
+            reserving = self.active_orders()
+        reserved = tuple(map(self._reservation, reserving)) if reserving else ()
         for card in self.cards.values():
             if card.watches:
                 reserved += tuple([each.reservation for each in card.standing if each.cash])
@@ -175,7 +177,9 @@ class Desk:
     def standing_of(self, account: int | None) -> Standing:
         """`standing` is one account's. The others have no broker to ask, nor has a trade that awaits its account."""
         standing = self.standing
-        if account == standing.account or not (account in self.accounts or self.has_several_accounts):
+        if account == standing.account or not self.accounts:
+            return standing
+        if not (account in self.accounts or self.has_several_accounts):
             return standing
         mode = self.accounts[account].mode if account and account in self.accounts else Mode.TRACKED
         return Standing(mode, mode, standing.live_enabled, standing.paused, account=account or 0)
@@ -238,13 +242,15 @@ class Desk:
         **changes: Any,
     ) -> Card:
         if (note := changes.get("note")) is not None:
-            changes = {"note_codes": codes_of(note), **changes, "note": str(note)}
+            changes.setdefault("note_codes", codes_of(note))
+            changes["note"] = str(note)
         changed = replace(card, **changes)
         if changed.status not in cards.TRANSITIONS.get(self.cards[card.number].status, ()):
             raise ValueError(f"card {card.number} cannot go from {card.status} to {changed.status}")
         self.cards[card.number] = changed
         self.events.append(CardEvent(self.now, changed, action, words, channel, said, rings))
-        self.forget_if_over(card.number)
+        if changed.status not in cards.LIVE:
+            self.forget_if_over(card.number)
         return changed
 
     def tell(self, number: int, said: str) -> None:
@@ -275,7 +281,10 @@ class Desk:
     def change_order(self, order: Order, **changes: Any) -> Order:
         # The order's own stored sentence, handed back, keeps its code.
         if (note := changes.get("note")) is not None and note is not order.note:
-            changes.update(note=str(note), note_code=note.code.value if isinstance(note, Reason) else "")
+            changes["note"], changes["note_code"] = (
+                str(note),
+                note.code.value if isinstance(note, Reason) else "",
+            )
         changed = replace(order, **changes)
         if changed.state not in orders.TRANSITIONS.get(self.orders[order.key].state, ()):
             raise ValueError(f"order {order.key} cannot go from {order.state} to {changed.state}")

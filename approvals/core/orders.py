@@ -69,6 +69,7 @@ TRANSITIONS: dict[State, frozenset[State]] = {
     State.WORKING: _ENDED | {State.WORKING, State.UNKNOWN},
 }
 
+_ALL_FILLED = frozenset({State.FILLED})
 ANSWER_GRACE = timedelta(hours=1)  # from the close until a to-do lapses
 
 OrderKey = tuple[int, int, int]
@@ -147,6 +148,8 @@ def filled_short(card: Card, orders: Collection[Order]) -> dict[str, int]:
 
 def card_status(orders: Collection[Order]) -> Status:
     states = {order.state for order in orders}
+    if states == _ALL_FILLED:
+        return Status.FILLED
     any_filled = any(order.filled for order in orders)
     if State.UNKNOWN in states:
         return Status.UNKNOWN
@@ -159,8 +162,6 @@ def card_status(orders: Collection[Order]) -> Status:
         return Status.WORKING if sent else Status.WAITING
     if State.UNANSWERED in states:
         return Status.UNANSWERED
-    if states == {State.FILLED}:
-        return Status.FILLED
     if any_filled:
         return Status.PARTIAL
     return Status.REFUSED if State.REFUSED in states else Status.UNFILLED

@@ -55,9 +55,11 @@ def preview_of(desk: Desk, draft: Draft, portfolio: Portfolio) -> Preview:
         warnings += (*cuts, *_past_daily_cap(desk, sent), *_part_sellable(desk, sent, after))
     warnings += full + _notices(desk, legs, purse, draft.rule_timed)
     exposures = themes.shifts(after, purse.traded) if after.themes else ()
-    watches, said = standing.sized(desk, draft, legs, purse) if draft.conditions else ((), [])
-    warnings += tuple(said)
-    touched = draft.tickers.union([each.ticker for each in anchors])
+    watches: tuple[Watch, ...] = ()
+    if draft.conditions:
+        watches, said = standing.sized(desk, draft, legs, purse)
+        warnings += tuple(said)
+    touched = draft.tickers.union([each.ticker for each in anchors]) if anchors else draft.tickers
     return Preview(
         legs=legs,
         anchors=anchors,
@@ -69,8 +71,8 @@ def preview_of(desk: Desk, draft: Draft, portfolio: Portfolio) -> Preview:
         principles_version=portfolio.principles.version,
         anchors_seen={ticker: portfolio.anchor(ticker) for ticker in touched},
         exposures=exposures,
-        warnings=tuple(map(str, warnings)),
-        warning_codes=tuple([code for warning in warnings for code in codes_of(warning)]),
+        warnings=warnings and tuple(map(str, warnings)),
+        warning_codes=warnings and tuple([code for warning in warnings for code in codes_of(warning)]),
         accounts=_account_names(desk, (*legs, *watches), entries) if desk.has_several_accounts else {},
         watches=watches,
     )
@@ -102,7 +104,7 @@ def _notices(desk: Desk, legs: Sequence[Leg], purse: Purse, rule_timed: bool) ->
             rest, name = todo.quantity - todo.filled, desk.name(todo.ticker)
             found.append(Why.FILL_UNHEARD(number=todo.number, name=name, rest=rest, side=todo.side.label))
     for leg in legs:
-        if leg.side is SELL and _may_be_withheld_on(desk, leg):
+        if leg.side is SELL and market.quotes[leg.ticker].is_etf and _may_be_withheld_on(desk, leg):
             found.append(Why.ETF_WITHHOLDING(name=desk.name(leg.ticker)))
     for leg in legs:
         if not leg.rate:
@@ -128,8 +130,7 @@ def _notices(desk: Desk, legs: Sequence[Leg], purse: Purse, rule_timed: bool) ->
 def _may_be_withheld_on(desk: Desk, sale: Leg) -> bool:
     account, held = desk.accounts.get(sale.account), desk.book.of(sale.account).position(sale.ticker)
     return (
-        desk.market.quotes[sale.ticker].is_etf
-        and venue_of(sale.ticker).may_withhold_on(desk.name(sale.ticker))
+        venue_of(sale.ticker).may_withhold_on(desk.name(sale.ticker))
         and (account is None or account.kind is AccountKind.GENERAL)
         and held.value(sale.price) > held.cost
     )
@@ -194,8 +195,8 @@ def check_universe(desk: Desk, draft: Draft) -> None:
         wanted |= {ticker for ticker, anchor in draft.anchors.items() if anchor and ticker not in desk.plans}
         planned = {plan.ticker for plan in draft.plans}
         wanted = wanted | planned if by_agent else wanted - planned
-    if outside := wanted - desk.universe:
-        raise Problem(Why.OUTSIDE_UNIVERSE(name=desk.name(min(outside))))
+    if not wanted <= desk.universe:
+        raise Problem(Why.OUTSIDE_UNIVERSE(name=desk.name(min(wanted - desk.universe))))
     if by_agent and (draft.postings or draft.kind in NOT_FOR_AGENTS):
         raise Problem(Why.NOT_FOR_AGENTS())
 

@@ -25,10 +25,11 @@ class Blocked(Problem):
 
 def screen(desk: Desk, ticker: str, side: Side, rule_timed: bool = True, counted: bool = True) -> str | None:
     """Why no card for this trade could be raised now. Cheap enough to ask before a model is."""
-    for card in desk.cards_on(ticker):
+    others = desk.cards_on(ticker)
+    for card in others:
         if card.is_open(desk.now) and (card.is_stop or card.trades(ticker, side)):
             return Why.ALREADY_OPEN(name=desk.name(ticker), number=card.number)
-    if side is BUY and (sale := open_sale(desk, ticker)):
+    if others and side is BUY and (sale := open_sale(desk, ticker)):
         return sale
     if rule_timed and (ticker, side) in desk.today.declined:
         return Why.DECLINED_TODAY()
@@ -177,8 +178,8 @@ def _admit(desk: Desk, draft: Draft, counted: bool, exact: bool) -> Preview:
         stated = exact and intent.by is By.SHARES
         if stated or intent.side is BUY or portfolio.held(intent.ticker):
             _guard(desk, draft, intent, int(intent.amount) if stated else 1, portfolio)
-    for intent in [each.intent for each in draft.conditions if each.intent.side is BUY]:
-        if reason := screen(desk, intent.ticker, BUY, unasked, counted):
+    for each in draft.conditions:
+        if each.intent.side is BUY and (reason := screen(desk, each.intent.ticker, BUY, unasked, counted)):
             raise Problem(reason)
     preview = preview_of(desk, draft, portfolio)
     for leg in preview.legs if preview.accounts else ():  # only now is its broker known

@@ -2,6 +2,7 @@
 
 from datetime import datetime, timedelta
 from decimal import Decimal
+from operator import itemgetter
 from typing import Any
 
 from msgspec.structs import replace
@@ -13,7 +14,16 @@ from approvals.core.conditions import Said
 from approvals.core.desk import Desk
 from approvals.core.evening import Evening
 from approvals.core.events import Action
-from approvals.core.orders import ANSWER_GRACE, ANSWERABLE, Order, OrderKey, State, card_status, filled_short
+from approvals.core.orders import (
+    ACTIVE,
+    ANSWER_GRACE,
+    ANSWERABLE,
+    Order,
+    OrderKey,
+    State,
+    card_status,
+    filled_short,
+)
 from approvals.core.preview import with_terms
 from approvals.reasons import Why
 from installation.problems import Problem, codes_of
@@ -28,9 +38,11 @@ from ledger.terms import BUY, SELL
 from market.money import NO_DOLLARS, USD, Money
 from market.venues import venue_of
 
+_MOST = itemgetter(1)
 REMINDS_AFTER = timedelta(minutes=30)
 OUT_OF_HOURS, IN_THE_EVENING = "장외 시간", "애프터마켓"
 UNTIL_THE_OPEN = Why.UNTIL_THE_OPEN()
+NO_CODES: tuple[str, ...] = ()
 _PRINCIPLES, _SELLABLE = Why.PRINCIPLES(), Why.SELLABLE()
 
 
@@ -131,16 +143,25 @@ def _chase(desk: Desk, todo: Order) -> None:
 
 def _funding_sales(desk: Desk, buy: Order) -> list[Order]:
     """Sales approved with it, on its own card or in the same command, must end first."""
-    sales = [order for order in desk.active_orders() if order.side is SELL]
-    return [sale for sale in sales if sale.number == buy.number or (buy.batch and sale.batch == buy.batch)]
+    return [
+        sale
+        for sale in desk.orders.values()
+        if sale.side is SELL
+        and sale.state in ACTIVE
+        and (sale.number == buy.number or (buy.batch and sale.batch == buy.batch))
+    ]
 
 
 def _release(desk: Desk, order: Order) -> Order | None:
     card = desk.cards[order.number]
     # Cash goes to buys in the order they were approved, so later ones that are still waiting reserve none here.
-    active = desk.active_orders()
-    place = active.index(order)
-    portfolio = desk.portfolio(active[:place] + [each for each in active[place + 1 :] if each.sent_at])
+    reserving, is_earlier = [], True
+    for each in desk.orders.values():
+        if each is order:
+            is_earlier = False
+        elif (is_earlier or each.sent_at) and each.state in ACTIVE:
+            reserving.append(each)
+    portfolio = desk.portfolio(reserving)
     quantity = order.quantity
     watch = card.watch_of(order.leg)
     if card.is_stop or (
@@ -158,10 +179,11 @@ def _release(desk: Desk, order: Order) -> Order | None:
                 order, state=State.WAITING if block.may_clear else State.DROPPED, note=block.reason
             )
         return None
-    if watch and desk.market.quotes[order.ticker].own.currency is not watch.level.currency:
+    quote = desk.market.quotes[order.ticker]
+    if watch and quote.own.currency is not watch.level.currency:
         _wait(desk, order, Barred.NO_QUOTE())
         return None
-    if watch and watch.is_past_worst(price := desk.market.quotes[order.ticker].own):
+    if watch and watch.is_past_worst(price := quote.own):
         why = Said.PAST_WORST(price=price, worst=watch.worst)
         if watch.trigger.is_stop:
             desk.change_order(order, state=State.DROPPED, note=why)
@@ -178,13 +200,10 @@ def _release(desk: Desk, order: Order) -> Order | None:
     except Problem as problem:
         desk.change_order(order, state=State.DROPPED, note=problem.reason)
         return None
-    tonight = (
-        evening.session_of(order.ticker, desk.now, desk.market.calendar)
-        if _goes_this_evening(desk, order)
-        else None
-    )
+    is_evening = order.evening and _goes_this_evening(desk, order)
+    tonight = evening.session_of(order.ticker, desk.now, desk.market.calendar) if is_evening else None
     out_of_hours = not (broker.by_hand or tonight) and desk.now >= desk.market.session_of(order.ticker).closes
-    rate = desk.market.quotes[order.ticker].rate
+    rate = quote.rate
     order = desk.change_order(
         order,
         state=State.TODO if broker.by_hand else State.SENDING,
@@ -238,7 +257,7 @@ def _sized(desk: Desk, card: Card, order: Order, portfolio: Portfolio) -> tuple[
             room.append((Why.BUYABLE_CASH(), costs.shares_for(order.ticker, standing.buyable_cash, won)))
         if standing.mode.broker.orders_real_money:
             room += [(cap, left // won) for cap, left in desk.buy_caps()]
-    limit, most = min(room, key=lambda each: each[1])
+    limit, most = min(room, key=_MOST)
     if most < 1:
         raise Problem(Why.NO_ROOM(limit=limit))
     if most < order.approved:
@@ -343,8 +362,10 @@ def follow_orders(desk: Desk, card: Card, channel: str = "") -> None:
     status = card_status(orders)
     if status in EXECUTED and card.standing:
         status = Status.STANDING
-    note = " ".join({f"{desk.name(order.ticker)}: {order.note}": None for order in orders if order.note})
-    codes = tuple([order.note_code for order in orders if order.note_code])
+    note, codes = "", NO_CODES
+    if noted := [order for order in orders if order.note or order.note_code]:
+        note = " ".join({f"{desk.name(order.ticker)}: {order.note}": None for order in noted if order.note})
+        codes = tuple([order.note_code for order in noted if order.note_code])
     if card.is_stop and status in EXECUTED and status not in (Status.FILLED, Status.UNANSWERED):
         note, codes = f"{Why.STOP_UNFINISHED()} {note}".strip(), (Why.STOP_UNFINISHED.value, *codes)
     short = filled_short(card, orders) if status in EXECUTED else {}

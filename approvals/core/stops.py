@@ -26,7 +26,7 @@ EVERYTHING = Decimal(1)
 
 
 def stop_card(desk: Desk) -> Card | None:
-    return next((card for card in desk.open_cards() if card.is_stop), None)
+    return next((card for card in desk.open_cards() if card.is_stop), None) if desk.cards else None
 
 
 def check(desk: Desk, why: str = "", among: Container[str] | None = None) -> None:
@@ -36,14 +36,7 @@ def check(desk: Desk, why: str = "", among: Container[str] | None = None) -> Non
     """
     card, portfolio = stop_card(desk), desk.portfolio()
     listed = list(dict.fromkeys([leg.ticker for leg in card.legs])) if card else []
-    prices = desk.prices
-    reached = [
-        ticker
-        for ticker, held in desk.book.positions.items()
-        # A loss in dollars can be a gain in won.
-        if (0 < prices.get(ticker, 0) * held.quantity < held.cost or held.usd_cost.units)
-        and _is_reached(desk, ticker, portfolio)
-    ]
+    reached = [ticker for ticker in portfolio.near_stops() if _is_reached(desk, ticker, portfolio)]
     if among is not None:
         reached = [ticker for ticker in reached if ticker in among]
     if reached and _end_smaller_todos(desk, reached):

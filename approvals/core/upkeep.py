@@ -13,17 +13,19 @@ _OF_A_PAUSE = frozenset({Barred.PAUSED.value, Why.STOP_IN_PAUSE.value})
 
 
 def tidy(desk: Desk) -> None:
+    if not desk.cards:
+        return
     watching.settle(desk)
     for card in [card for card in desk.cards.values() if card.status in UNDECIDED]:
         if card.expires_at <= desk.now:
             desk.change_card(card, Action.EXPIRED, status=Status.EXPIRED, note=Why.EXPIRED())
-        elif card.is_stop and stops.is_outdated(desk, card):
+        elif (is_stop := card.is_stop) and stops.is_outdated(desk, card):
             stops.revise(desk, card, [leg.ticker for leg in card.legs], Why.STOP_RECOMPUTED())
-        elif not card.is_stop and card.status is Status.OPEN and (cause := _what_changed(desk, card)):
+        elif not is_stop and card.status is Status.OPEN and (cause := _what_changed(desk, card)):
             desk.change_card(card, Action.VOIDED, status=Status.VOID, note=cause)
         elif not (desk.standing.paused or _OF_A_PAUSE.isdisjoint(card.note_codes)):
             desk.change_card(card, Action.NOTED, note=Why.STOP_RESUMED() if card.is_stop else Why.RESUMED())
-    outdated = [card for card in desk.cards.values() if _awaits_successor(card)]
+    outdated = [card for card in desk.cards.values() if card.note_codes and _awaits_successor(card)]
     if outdated and not renewal.is_book_settling(desk):
         for card in outdated:
             if card.number in desk.cards:  # or the successor of a sale has withdrawn it

@@ -73,3 +73,14 @@ def test_etfs_and_us_shares():
         costs.fee("NVDA", 10**6),
         costs.fee(OURS, 6_666),
     ) == (0, 0, 2_500, 0)
+
+
+@pytest.mark.parametrize("pct", ["0.01", "7", "12.5", "50"])
+def test_the_sieve_for_stops_parts_at_the_stop_itself(pct):
+    book, plans = (
+        Book(0, {"005930": Position(7, 700_003)}),
+        {"005930": Plan("005930", stop_loss_pct=Decimal(pct))},
+    )
+    stop = Portfolio(book, plans).stop_price("005930")
+    near = [Portfolio(book, plans, prices={"005930": price}).near_stops() for price in (stop, stop + 1)]
+    assert near == [["005930"], []]

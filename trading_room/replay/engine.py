@@ -94,7 +94,7 @@ class Room(ABC):
         self._signal_count += len(signals)
         if self.setup.watched:
             signals = list(filter(self._is_watched, signals))
-        for signal in signals:
+        for signal in signals if desk.cards else ():
             raising.withdraw_opposite(desk, signal.ticker, signal.side)
         outcomes = cycle.decide(signals, self, self.staff) if signals else []
         return Step(now, desk.take_events(), signals, outcomes)
@@ -112,7 +112,9 @@ class Room(ABC):
     def _fetch(self, tickers: set[str]) -> None:
         fresh = {ticker: quote for ticker in tickers if (quote := self._opens.get(ticker))}
         self._quotes |= fresh
-        self.desk.prices = {**self.desk.prices, **{ticker: quote.price for ticker, quote in fresh.items()}}
+        self.desk.prices = prices = dict(self.desk.prices)
+        for ticker, quote in fresh.items():
+            prices[ticker] = quote.price
 
     def portfolio(self) -> Portfolio:
         return self.desk.portfolio()

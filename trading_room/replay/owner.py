@@ -25,7 +25,7 @@ class SimulatedOwner:
         together = [card for card in due if card.status is Status.OPEN]
         if len(together) > 1:
             self._approve(inbox, together, now)
-        for number in [card.number for card in due]:
+        for number in [card.number for card in due] if inbox.cards() else ():
             card = inbox.cards().get(number)
             if card and card.status is Status.VOID:
                 inbox.approve([card])
@@ -38,7 +38,7 @@ class SimulatedOwner:
         asked_at = card.asked_at if card.first_asked else card.raised_at
         if card.status not in UNDECIDED or now < self._not_before.get(card.number, asked_at + self.delay):
             return False
-        return (any if card.is_stop else all)(trades_now(leg.ticker) for leg in card.legs)
+        return (any if card.is_stop else all)([trades_now(leg.ticker) for leg in card.legs])
 
     def _approve(self, inbox: Inbox, cards: list[Card], now: datetime) -> None:
         inbox.approve(cards)

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from agents.scan.staff import Staff
-from approvals.core.events import Action, BlockEvent, CardEvent, EntryEvent
+from approvals.core.events import Action, BlockEvent, CardEvent, EntryEvent, OrderEvent
 from approvals.reasons import Why
 from ledger.pricing import paper_price
 from ledger.terms import Side
@@ -103,14 +103,19 @@ def run(replay: Room, progress: Callable[[int, int], None] = lambda done, total:
     """Play to the end. `progress` hears of each finished day."""
     desk, holder, days_ending = replay.desk, _BuyAndHold(replay), replay.day_ends()
     fills, curve, stocks = [], [], []
+    raised, asked_again = Action.RAISED, Action.REPRICED
     signals = judgements = cards = blocks = exchange_costs = repriced = 0
     for index, step in enumerate(replay.steps()):
         signals += len(step.signals)
-        judgements += sum(outcome.agent != "rule" for outcome in step.outcomes)
+        judgements += len([outcome for outcome in step.outcomes if outcome.agent != "rule"])
         for event in step.events:
+            if type(event) is OrderEvent:
+                continue
             if type(event) is CardEvent:
-                cards += event.action is Action.RAISED and not event.card.predecessor
-                repriced += event.action is Action.REPRICED and Why.PRICE_MOVED in event.card.note_codes
+                if event.action is raised:
+                    cards += not event.card.predecessor
+                elif event.action is asked_again:
+                    repriced += Why.PRICE_MOVED in event.card.note_codes
             elif type(event) is EntryEvent and event.entry.quantity:
                 fills.append(_fill(event))
             elif type(event) is EntryEvent:

@@ -94,7 +94,8 @@ class Timeline:
         return tape.Tape(self.traded, now, partial(self._count_begun, step), self.etfs)
 
     def trades(self, step: int, ticker: str) -> bool:
-        return self._count_begun(step, ticker) > (self._count_begun(step - 1, ticker) if step else 0)
+        begun, column = self._begun.item, self._column[ticker]
+        return bool(begun(step, column) > (begun(step - 1, column) if step else 0))
 
     def last_bar_end(self, step: int, ticker: str) -> datetime | None:
         """Of the bars complete when the step's bar ends, traded or not."""
