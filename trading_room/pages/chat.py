@@ -1,5 +1,6 @@
 """The chat room: its newest lines beside every page, the whole archive, and the owner's typing."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -31,6 +32,14 @@ class ShownMessage:
     @property
     def is_briefing(self) -> bool:
         return waiting.is_briefing(self.message)
+
+    @property
+    def source(self) -> str:
+        """As Markdown. A briefing is written as plain text for Telegram, and gets its titles and lists here."""
+        if not self.is_briefing:
+            return self.message.text
+        titled = re.sub(r"(\A|\n\n)([^\n]+)", r"\1**\2**", self.message.text)
+        return titled.replace("\n· ", "\n- ")
 
 
 def shown_messages(messages: Sequence[Message]) -> list[ShownMessage]:

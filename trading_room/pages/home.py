@@ -17,6 +17,8 @@ from ledger.portfolio import Portfolio
 from ledger.records import latest_rate, load_portfolio
 from ledger.terms import AccountTerms
 from market import listing
+from market.venues import venue_of
+from market.view import MarketView
 from trading_room.pages.cards.showing import awaiting_the_owner, show
 from trading_room.pages.holdings import Holding, holdings, invested
 from trading_room.pages.scope import Scope
@@ -54,7 +56,7 @@ def home(request: HttpRequest) -> HttpResponse:
         "split": {"from_price": unrealised - sum(from_rate), "from_rate": sum(from_rate)}
         if from_rate
         else None,
-        "oldest": min((line for line in held if line.priced_at), key=_age, default=None),
+        "oldest": _oldest(held, view),
         "unpriced": sum(line.price is None for line in held),
         "lines": lines,
         "dossier": None if scope.id else portfolio_dossier.load(portfolio, view, period),
@@ -81,8 +83,14 @@ def _accounts(scope: Scope, whole: Portfolio) -> list[tuple[AccountTerms, Portfo
     return [(each, own, whole.share_of_equity(own.equity)) for each, own in parts]
 
 
-def _age(line: Holding) -> tuple[bool, datetime | None]:
-    return not line.is_old, line.priced_at
+def _oldest(held: list[Holding], view: MarketView) -> Holding | None:
+    """The price that dates the total. A shut market's last quote would make an open one's look stale."""
+
+    def age(line: Holding) -> tuple[bool, bool, datetime | None]:
+        is_final = not line.dated and not venue_of(line.ticker).calendar(view.calendar).is_open(view.at)
+        return not line.is_old, is_final, line.priced_at
+
+    return min((line for line in held if line.priced_at), key=age, default=None)
 
 
 def _course(period: Period) -> dict[str, Any]:

@@ -68,3 +68,11 @@ def test_every_older_message_can_be_reached(owner_client):
     assert "[50]" in most and "[49]" not in most and "/chat/?page=4" in most
     assert "[49]" in owner_client.get("/chat/?page=4").text
     assert "[7]" in owner_client.get("/chat/", {"q": "[7]"}).text
+
+
+def test_a_briefing_has_titles_and_keeps_a_reason_with_its_item(owner_client):
+    text = "브리핑 · 오늘 -1.2%\n\n움직인 종목\n· 가 +4%\n  까닭\n· 나 -3%\n\n체결\n· 다"
+    intake.say("레오폴드", text, key=f"{intake.BRIEFING_KEY}noon")
+    log = owner_client.get("/chat/log/").text
+    assert all(f"<strong>{title}</strong>" in log for title in ("브리핑 · 오늘 -1.2%", "움직인 종목", "체결"))
+    assert "<li>가 +4%<br />\n까닭</li>" in log

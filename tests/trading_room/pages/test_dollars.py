@@ -243,3 +243,10 @@ def test_a_us_card_fills_in_the_demo(demo, owner_client):
     controls.advance("day")
     assert MarketView(clock.now()).quotes([abroad.LUMEN])[abroad.LUMEN].own != leg.own
     assert verify() == []
+
+
+def test_a_shut_market_does_not_date_the_total(nvidia, scene, owner_client):
+    scene.type(f"{scene.buy().number}번 승인")
+    shown = owner_client.get("/").context
+    last_night = next(line for line in shown["lines"] if line.ticker == "NVDA")
+    assert not last_night.dated and last_night.priced_at < shown["oldest"].priced_at

@@ -4,6 +4,7 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from ledger import records
+from ledger.models import PlanRow
 from market.models import DailyBar
 from tests.agents.rules.test_rules import PEEKING, write_rule
 from tests.scene import HYNIX, SAMSUNG, scene  # noqa: F401
@@ -108,3 +109,13 @@ def test_a_peeking_rule_goes_on_no_plan_and_an_edit_fails_its_sweep(owner_client
     write_rule(home, "mine", "def signals(bars): return [0] * len(bars)")
     run_pending()
     assert Sweep.objects.get().state == Run.State.FAILED
+
+
+def test_the_preview_warns_that_the_band_buys_back_what_a_stop_sold(owner_client):
+    def warns(rule):
+        return 'id="stop-undone"' in owner_client.get(f"/replay/plan/{SAMSUNG}/?rule={rule}").text
+
+    PlanRow.objects.update(stop_loss_pct=7)
+    assert (warns("band"), warns("trend")) == (True, False)
+    PlanRow.objects.update(stop_loss_pct=None)
+    assert not warns("band")

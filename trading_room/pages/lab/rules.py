@@ -155,6 +155,7 @@ def plan_rule(request: HttpRequest, ticker: str) -> HttpResponse:
         "name": listing.names([ticker])[ticker],
     }
     rule = context["rule"]
+    context["undoes_stop"] = bool(rule.drift and plan.stop_loss_pct)
     shown = (plan.parameters if rule.name == plan.rule else {}) | given(rule, request.GET)
     context["fields"] = [(each, shown.get(each.name, each.default)) for each in rule.parameters]
     try:
