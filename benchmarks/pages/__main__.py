@@ -1,4 +1,4 @@
-"""Times every page on ten years of history, and counts its queries on two weeks of history and on all of it."""
+"""Times every page on ten years of history, and counts its queries on a sixth of the history and on all of it."""
 
 import gc
 import logging
@@ -9,7 +9,7 @@ from datetime import date
 from benchmarks.figures import p95, scratch_installation, show
 
 TODAY = date(2026, 12, 22)
-DAYS, FIRST_DAYS, PLANS = 2_500, 10, 438
+DAYS, FIRST_DAYS, PLANS = 2_500, 400, 438
 VISITS, SLOWEST, TARGET_MS = 20, 10, 100
 
 
