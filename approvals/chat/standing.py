@@ -2,25 +2,37 @@
 
 from collections.abc import Mapping
 
-from approvals.core.cards import Card
+from approvals.core.cards import EXECUTED, WATCHING, Card
 from approvals.core.conditions import Phase, Said, Watch
 from approvals.core.desk import Desk
+
+NOT_ORDERED = "주문 없이 끝남"
 
 
 def headings(card: Card, names: Mapping[str, str]) -> list[str]:
     """As they now stand: a sale shrinks, and a trailing stop rises."""
-    return [_words(card, watch, names) for watch in card.watches or card.preview.watches]
+    return [
+        _words(card, watch, names) + f" ({NOT_ORDERED})" * _is_left_behind(card, watch)
+        for watch in card.watches or card.preview.watches
+    ]
 
 
 def changes(card: Card, names: Mapping[str, str]) -> list[str]:
-    """Where a card that still stands has left `as_asked`."""
+    """What `as_asked` and the card's status no longer tell truly."""
     lines = []
-    for asked, now in zip(card.preview.watches, card.watches, strict=True) if card.standing else ():
-        if not now.stands:
-            lines.append(f"{'가격에 닿음' if now.fired else '끝남'}: {_words(card, now, names)}")
-        elif (now.shares, now.level) != (asked.shares, asked.level):
+    for asked, now in zip(card.preview.watches, card.watches, strict=False):  # none before the approval
+        if _is_left_behind(card, now):
+            lines.append(f"{NOT_ORDERED}: {_words(card, now, names)}")
+        elif now.fired and card.standing:
+            lines.append(f"가격에 닿음: {_words(card, now, names)}")
+        elif now in card.standing and (now.shares, now.level) != (asked.shares, asked.level):
             lines.append(f"지금은 {_words(card, now, names)} · {now.bound}")
     return lines
+
+
+def _is_left_behind(card: Card, watch: Watch) -> bool:
+    """It ended with no order, on a card whose status is about something else, such as its buy's fill."""
+    return watch.phase is Phase.ENDED and card.status in WATCHING | EXECUTED
 
 
 def as_asked(card: Card, names: Mapping[str, str]) -> list[str]:

@@ -105,7 +105,9 @@ def buttons(checklist: Checklist, armed: bool) -> layout.Buttons:
 def foot(checklist: Checklist) -> str:
     by_standing = defaultdict(list)
     for card in checklist.others:
-        said = "자리가 없어 뺐습니다. 따로 결정해 주세요." if card.is_open(clock.now()) else card.status.label
+        # This may be the list's last edit, and can come before the sweep marks a card as expired.
+        status = Status.EXPIRED if card.status is Status.OPEN else card.status
+        said = "자리가 없어 뺐습니다. 따로 결정해 주세요." if card.is_open(clock.now()) else status.label
         if card.status is Status.WAITING and set(card.note_codes) == {Why.UNTIL_THE_OPEN}:
             said += f". {Why.UNTIL_THE_OPEN()}"
         by_standing[said].append(f"{card.number}번")

@@ -110,7 +110,7 @@ def card_foot(card: Card, revision: int, armed: str = "") -> tuple[str, Buttons]
     ]
     # The message above keeps the shares that were asked for, so the foot says what really filled or stands.
     short = [leg for leg in card.legs if card.key_of(leg) in card.filled_short]
-    names = listing.names(card.preview.anchors_seen) if short or card.recovered or card.standing else {}
+    names = listing.names(card.preview.anchors_seen) if short or card.recovered or card.watches else {}
     filled = [describe.leg_line(card, leg, names) for leg in short]
     said = "\n".join([*filled, *standing.changes(card, names), describe.note(card, names)])
     return f"{status}\n{said[:LONGEST_NOTE]}".strip(), buttons

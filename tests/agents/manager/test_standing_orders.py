@@ -1,13 +1,15 @@
 from decimal import Decimal
 
 import pytest
+from msgspec.structs import replace
 
 from agents.manager import conversation, errands, price_alerts, proposing, standing_orders
 from agents.manager.models import PriceAlert
 from approvals import intake
+from approvals.chat.standing import NOT_ORDERED
 from approvals.intake import Author, Draft, Kind, Status, Trigger
 from approvals.models import Message
-from approvals.telegram import layout
+from approvals.telegram import checklist, layout
 from installation.problems import Problem
 from market.models import Instrument
 from market.money import Money
@@ -171,6 +173,22 @@ def test_an_order_that_has_shrunk_is_shown_at_its_present_size(scene):
     scene.type("안건")
     for text in (scene.said[-1], layout.card_foot(scene.card(card.number), card.revision)[0]):
         assert "6주" in text and "10주" not in text
+
+
+def test_a_filled_buy_does_not_pass_its_ended_stop_off_as_filled(scene):
+    (card,) = say(scene, "삼성전자 3주 사고 손절 5% 걸어줘")
+    scene.approve(card)
+    scene.approve(scene.sell(shares=3))
+    card = scene.card(card.number)
+    assert card.status is Status.FILLED
+    for text in (intake.headline(card, {}), layout.card_foot(card, card.revision)[0]):
+        assert NOT_ORDERED in text
+
+
+def test_a_list_never_leaves_an_expired_card_as_waiting(scene):
+    (card,) = say(scene, "삼성전자 3주 사줘")
+    lapsed = replace(card, expires_at=card.raised_at)
+    assert checklist.foot(checklist.Checklist([], [lapsed])).endswith(Status.EXPIRED.label)
 
 
 def test_the_status_gives_the_cash_that_cards_leave_out(scene):
