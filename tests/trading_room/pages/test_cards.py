@@ -1,3 +1,4 @@
+import re
 from decimal import Decimal
 
 import pytest
@@ -8,9 +9,11 @@ from msgspec.structs import replace
 
 from approvals import intake
 from approvals.core.cards import RULES_LABEL, AnchorChange, Author, Draft, Evidence, Kind, Status
+from approvals.execution.sweep import sweep
 from approvals.models import Proposal
 from approvals.preferences import CardPreferences
 from ledger.book import EntryKind
+from ledger.models import PlanRow
 from ledger.postings import Posting
 from ledger.records import load_account
 from ledger.terms import Principles
@@ -238,3 +241,14 @@ def test_a_card_and_its_successors_are_one_thread(scene, owner_client):
     listed = owner_client.get("/cards/history/").context["cards"]
     assert [shown.card.number for shown in listed] == [5, 4, 2]
     assert {step.proposal_id for step in owner_client.get("/cards/5/").context["steps"]} == {1, 3, 5}
+
+
+def test_an_order_that_lapsed_leads_to_the_same_trade_again(scene, owner_client):
+    scene.wait(hours=11)
+    PlanRow.objects.update(strategy="trend")
+    scene.approve(scene.buy(shares=7, author=Author.TICKER, rule_timed=True))
+    scene.wait(days=2)
+    sweep()
+    (address,) = re.findall(r'href="([^"]*\?company=[^"]*)"', owner_client.get("/cards/1/").text)
+    form = owner_client.get(address).context["form"]
+    assert form.initial == {"company": SAMSUNG, "side": "BUY", "amount": "7"}
