@@ -45,6 +45,9 @@ def preview_of(desk: Desk, draft: Draft, portfolio: Portfolio) -> Preview:
     ):
         raise Problem(full[0] if full else _why_nothing(desk, draft, portfolio))
     warnings = _standing_breaches(desk, after) if entries or draft.principles else ()
+    if warnings and not draft.principles:  # a transfer or a dividend need not repeat what it leaves as it was
+        known = _standing_breaches(desk, portfolio)
+        warnings = tuple([each for each in warnings if each not in known])
     if desk.standing.mode.broker.has_api:
         purse = Purse(after, desk.costs)
         intents, cuts = _within_order_cap(desk, legs)

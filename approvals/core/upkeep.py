@@ -33,8 +33,10 @@ def tidy(desk: Desk) -> None:
 
 
 def _awaits_successor(card: Card) -> bool:
-    """What code found in the old book is looked for again instead."""
-    return card.status is Status.VOID and Why.BOOK_CHANGED in card.note_codes and not card.is_finding
+    """What code found in the old book is looked for again instead, unless it can tell whether it is still missing."""
+    if card.status is not Status.VOID or Why.BOOK_CHANGED not in card.note_codes:
+        return False
+    return not card.is_finding or any(each.missing_at is not None for each in card.draft.postings)
 
 
 def _what_changed(desk: Desk, card: Card) -> str | None:

@@ -1,8 +1,8 @@
 """What the account and its decisions are measured against: an index, or any listed share."""
 
 from bisect import bisect_right
-from dataclasses import dataclass
-from datetime import date, timedelta
+from dataclasses import dataclass, replace
+from datetime import date, datetime, timedelta
 
 from installation.clock import day_of
 from ledger.performance.preferences import INDICES, PerformancePreferences
@@ -41,6 +41,20 @@ def load_benchmark(view: MarketView, since: date, until: date = date.max) -> Ben
     symbol = PerformancePreferences.load().benchmark
     series = load_series(view, symbol, since, until)
     return _in_won(series, view, since, until) if is_in_dollars(symbol) else series
+
+
+def starting_at(benchmark: Benchmark, view: MarketView, base_day: date, began: datetime) -> Benchmark:
+    """New York can close once more between Korea's last close and an account's first money. That is its base."""
+    if not is_in_dollars(benchmark.symbol) or base_day not in benchmark.days:
+        return benchmark
+    session = (calendar := US.calendar(view.calendar)).latest_session(began)
+    day = session.day if session.closes <= began else calendar.previous_day(session.day)
+    close = load_series(view, benchmark.symbol, day, day).close(day)
+    if not (close and (rate := load_series(view, USD_KRW, base_day, base_day).close(base_day))):
+        return benchmark
+    closes = list(benchmark.closes)
+    closes[benchmark.days.index(base_day)] = close * rate
+    return replace(benchmark, closes=closes)
 
 
 def is_in_dollars(symbol: str) -> bool:

@@ -12,7 +12,7 @@ from django.db.models import Min
 from msgspec import Struct
 
 from installation import clock
-from ledger.performance.benchmark import Benchmark, load_benchmark
+from ledger.performance.benchmark import Benchmark, load_benchmark, starting_at
 from ledger.performance.models import DayEnd
 from ledger.performance.scales import standing_entries
 from ledger.performance.valuations import last_sound, stored, value_after
@@ -76,10 +76,14 @@ class Period:
     base_day: date  # the close that the benchmark starts from
     view: MarketView
     account: int | None = None  # None: the whole
+    began: datetime | None = None  # the account's first entry, if there is no `opening`
 
     @cached_property
     def benchmark(self) -> Benchmark:
-        return load_benchmark(self.view, self.base_day)
+        return self._based(load_benchmark(self.view, self.base_day))
+
+    def _based(self, benchmark: Benchmark) -> Benchmark:
+        return starting_at(benchmark, self.view, self.base_day, self.began) if self.began else benchmark
 
     @property
     def first(self) -> date:
@@ -146,7 +150,7 @@ class Period:
         """Only the closes around its first and last day, for a page that does not draw those between."""
         first, last = (load_benchmark(self.view, day, day) for day in (self.base_day, self.last))
         closes = dict(zip(first.days + last.days, first.closes + last.closes, strict=True))
-        return Benchmark(first.symbol, first.name, list(closes), list(closes.values()))
+        return self._based(Benchmark(first.symbol, first.name, list(closes), list(closes.values())))
 
     @property
     def last_gain(self) -> int:
@@ -268,12 +272,13 @@ def load_period(
         return None
     earlier = [each for each in unstored if each.day < first]
     opening = earlier[-1] if earlier else kept.filter(day__lt=first).last()
-    base_day = opening.day if opening else _close_before_the_account(view, account)
-    return Period(opening, days, closing, base_day, view, account)
-
-
-def _close_before_the_account(view: MarketView, account: int | None) -> date:
+    if opening:
+        return Period(opening, days, closing, opening.day, view, account)
     began = standing_entries(account).aggregate(at=Min("at"))["at"] or view.at
+    return Period(None, days, closing, _close_before(began, view), view, account, began)
+
+
+def _close_before(began: datetime, view: MarketView) -> date:
     session = view.calendar.latest_session(began)
     return session.day if session.closes <= began else view.calendar.previous_day(session.day)
 

@@ -91,6 +91,24 @@ def test_each_account_has_its_own_and_one_already_booked_is_not_doubled(owner):
     assert (dividends.attend(), records.load_book().of(isa).cash) == ([], 3_650)
 
 
+def test_approving_one_account_s_leaves_the_other_s_to_approve(owner):
+    plain, isa = add_account("키움", ends_practice=True), add_account("절세", AccountKind.ISA)
+    owner.enter(shares(100, account=plain), shares(10, account=isa))
+    owner.wait(days=55)
+    first, second = dividends.attend()
+    owner.approve(first)
+    assert owner.approve(owner.card(owner.card(second.number).successor))[0].done
+    assert (owner.book.cash, dividends.attend()) == (30_880 + 3_650, [])
+
+
+def test_a_dividend_does_not_repeat_a_breach_that_it_leaves_as_it_was(owner):
+    owner.enter(shares(1_000))
+    assert "overweight" in owner.card(1).preview.warning_codes
+    Dividend.objects.update(per_share=1)
+    owner.wait(days=1)
+    assert dividends.attend()[0].preview.warning_codes == ()
+
+
 def test_a_connected_account_is_left_to_reconciliation(owner):
     owner.enter(shares(100))
     Account.objects.update(mode="kis_mock")

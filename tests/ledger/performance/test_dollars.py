@@ -49,6 +49,18 @@ def test_a_close_counts_on_the_next_korean_day_and_profit_splits(history, index,
     assert period.result.benchmark_pct == pytest.approx(110 * 14 / 13 - 100)
 
 
+def test_a_us_benchmark_starts_at_its_last_close_before_the_first_money(history):
+    days = [date(2026, 3, 5), date(2026, 3, 6), DAYS[0]]
+    save_levels("SP500", [4_000, 5_000, 5_500], days)
+    save_levels("USDKRW", [1_300] * 3, days)
+    PerformancePreferences(benchmark="S&P 500").save()
+    history.go(0, 10).post("deposit", amount=1_000_000)
+    history.go(1)
+    period = load_period()
+    assert [point.benchmark_pct for point in period.points] == pytest.approx([0, 10])
+    assert period.benchmark_ends.change_pct(period.base_day, period.last) == pytest.approx(10)
+
+
 def test_real_closes_agree_with_plain_arithmetic(history, shared):
     with gzip.open(shared / "data/macro_closes.csv.gz", "rt") as file:
         rows = [row for row in csv.reader(file) if "2026-03" <= row[1] < "2026-07"]
