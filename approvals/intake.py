@@ -24,6 +24,7 @@ from approvals.core.cards import (
 )
 from approvals.core.conditions import DAYS, MOST_DAYS, Condition, Trigger, Watch, stop_for
 from approvals.core.events import Action
+from approvals.core.orders import ASKED, Order
 from approvals.door import reviewing, settle_revision
 from approvals.execution.lock import locked_desk
 from approvals.loading import load_desk
@@ -92,6 +93,7 @@ __all__ = [
     "stop_for",
     "submit",
     "submit_own_trade",
+    "todos",
     "withdraw_opposite",
 ]
 
@@ -158,6 +160,11 @@ def standing_fills() -> dict[int, tuple[Card, Watch]]:
     found = {row.number: row.card for row in Proposal.objects.filter(number__in=triggered)}
     rows = OrderRow.objects.filter(number__in=triggered, filled__gt=0).values_list("pk", "number", "leg")
     return {pk: (found[number], watch) for pk, number, leg in rows if (watch := found[number].watch_of(leg))}
+
+
+def todos(since: datetime) -> list[Order]:
+    """The orders that the owner has yet to answer for, but for those that had lapsed by `since`."""
+    return [row.order for row in OrderRow.objects.filter(state__in=ASKED, send_by__gt=since).order_by("pk")]
 
 
 def protection(author: Author = Author.OWNER) -> Draft:

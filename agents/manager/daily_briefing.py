@@ -97,6 +97,7 @@ def write(view: MarketView, since: datetime, explains: bool = True) -> tuple[str
         "체결": _fills(since, view.at),
         "다가오는 일": _coming(portfolio, view, since),
         "새 소식": intake.routine_reports(since, view.at),
+        "직접 주문하고 알려 줄 일": _todos(since),
         intake.TO_DECIDE: _cards(view),
     }
     body = [line for title, lines in sections.items() for line in _section(title, lines)]
@@ -222,6 +223,16 @@ def _coming(portfolio: Portfolio, view: MarketView, since: datetime) -> list[str
         headline = intake.headline(card, listing.names(card.preview.anchors_seen))
         events.append((clock.day_of(until or view.at), f"{card.number}번 예약 끝남 ({headline})"))
     return [f"{day.month}월 {day.day}일 {what}" for day, what in sorted(events) if day <= today + AHEAD]
+
+
+def _todos(since: datetime) -> list[str]:
+    orders = intake.todos(since)
+    names = listing.names(each.ticker for each in orders)
+    return [
+        f"{each.number}번 {names[each.ticker]} {each.quantity - each.filled:,}주 {each.side.label} · "
+        + each.state.label
+        for each in orders
+    ]
 
 
 def _cards(view: MarketView) -> list[str]:

@@ -3,17 +3,20 @@ from decimal import Decimal
 import pytest
 from msgspec.structs import replace
 
-from agents.manager import conversation, errands, price_alerts, proposing, standing_orders
+from agents.manager import conversation, daily_briefing, errands, price_alerts, proposing, standing_orders
 from agents.manager.models import PriceAlert
 from approvals import intake
 from approvals.chat.standing import NOT_ORDERED
 from approvals.intake import Author, Draft, Kind, Status, Trigger
 from approvals.models import Message
 from approvals.telegram import checklist, layout
+from installation import clock
 from installation.problems import Problem
+from ledger.terms import Mode
 from market.models import Instrument
 from market.money import Money
-from tests.scene import SAMSUNG
+from market.view import MarketView
+from tests.scene import SAMSUNG, Scene
 
 
 def say(scene, words):
@@ -230,3 +233,15 @@ def test_a_price_alert_needs_no_card_and_rings_once(scene):
         price_alerts.attend()
         assert Message.objects.filter(kind="fault").count() == rung
     assert not PriceAlert.objects.exists()
+
+
+def test_the_briefing_tells_of_a_todo_until_it_has_told_of_its_lapse(db):
+    scene = Scene(Mode.TRACKED)
+    scene.approve(card := scene.buy(shares=3))
+    told = []
+    for hours in (2, 9, 15):
+        since = clock.now()
+        scene.wait(hours=hours)
+        text, _ = daily_briefing.write(MarketView(clock.now()), since)
+        told.append(f"{card.number}번 삼성전자 3주" in text)
+    assert told == [True, True, False]
