@@ -163,6 +163,10 @@ def _difference(statement: Statement, book: Book, account: int, is_whole: bool) 
         posting = replace(blank, ticker=each.ticker, rate=paid_at)
         if held.quantity != stated.quantity:
             postings += _to_match(posting, held, stated, price)
+            if stated.quantity > held.quantity and venue_of(each.ticker).currency is USD and not dollars:
+                notes.append(
+                    f"{each.name}: 매입 금액이 원화뿐이라 달러 평균 단가는 오늘 환율로 어림합니다. 손절가도 그 값을 따릅니다."
+                )
         elif not _costs_the_same(held, stated):
             notes.append(
                 f"{each.name}: 수량은 같고 매입 금액만 다릅니다(장부 {held.own_cost}, 파일 {stated.own_cost}). 그대로 둡니다."

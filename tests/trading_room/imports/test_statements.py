@@ -221,6 +221,13 @@ def test_a_newer_balance_is_one_difference_and_older_rows_stay_out():
         propose(HEAD + "2026-03-03,매수,삼성전자,5,80000,\n")
 
 
+def test_a_dollar_cost_that_the_file_lacks_is_said_to_be_an_estimate():
+    Level.objects.update_or_create(
+        symbol="USDKRW", day=clock.today() - timedelta(days=3), defaults={"value": 1400}
+    )
+    assert "엔비디아: " in propose(broker_file("mirae_holdings.xlsx")).draft.reason
+
+
 def test_a_whole_history_replaces_the_cash_that_the_account_was_opened_with():
     account = add_account("토스", cash=8_000_000)
     bring(broker_file("toss_statement.txt"), account)
