@@ -17,7 +17,7 @@ from market.feed import current_feed
 from market.venues import US
 from trading_room.work.registry import routines, run_pending
 
-HOUR = timedelta(hours=1)
+HOUR, IDLE = timedelta(hours=1), timedelta(hours=6)
 LONGEST_SEARCH = timedelta(days=7)
 LONGEST_WAIT_SECONDS = 20
 
@@ -70,11 +70,20 @@ def _next_scan(after: datetime, calendar: Calendar) -> datetime:
     return next(slot for session in sessions for slot in schedule.slots(session) if slot > after)
 
 
+def _next_hour(after: datetime, calendar: Calendar) -> datetime:
+    """Several at once on a day off, so that a weekend takes little longer than a night."""
+    hour = after.replace(minute=0, second=0, microsecond=0)
+    is_idle = not (
+        calendar.is_trading_day(after.date()) or US.calendar(calendar).trading_time(after, hour + IDLE)
+    )
+    return hour + (IDLE if is_idle else HOUR)
+
+
 def _run_until(end: datetime, calendar: Calendar, found: Callable[[], bool] = lambda: False) -> None:
     """Scan by scan in session, and hour by hour outside it."""
     end = min(end, _ends_at())
     while (before := clock.now()) < end and not found():
-        now = min(end, _next_scan(before, calendar), before.replace(minute=0, second=0, microsecond=0) + HOUR)
+        now = min(end, _next_scan(before, calendar), _next_hour(before, calendar))
         clock.simulate(now)
         if US.calendar(calendar).trading_time(before, now):  # no quote routine or stop watch runs in a demo
             current_feed().quotes(US.among(load_plans()))
