@@ -1,13 +1,13 @@
 """All that an agent may do here: hand in drafts, speak in the room, and read what was decided."""
 
-from collections.abc import Container, Iterable
+from collections.abc import Collection, Container, Iterable
 from dataclasses import dataclass
 from datetime import datetime
 
 from django.db.models import Q, QuerySet
 
 from approvals.chat.describe import HELP, headline
-from approvals.chat.messages import fault, note, report, say
+from approvals.chat.messages import alert, fault, note, report, say
 from approvals.chat.waiting import BRIEFING_KEY, ROUTINE_KEY, TO_DECIDE, BriefingPreferences, routine_reports
 from approvals.core import conditions, raising, rebalancing, standing, stops, triggers, upkeep
 from approvals.core.cards import (
@@ -68,6 +68,7 @@ __all__ = [
     "Status",
     "Trigger",
     "Watch",
+    "alert",
     "askings",
     "card",
     "cards",
@@ -83,6 +84,7 @@ __all__ = [
     "rebalance",
     "report",
     "reprice_moved",
+    "reserved_cash",
     "routine_reports",
     "rulings",
     "say",
@@ -111,13 +113,28 @@ def submit(draft: Draft) -> Card:
     raise refusal
 
 
-def rebalance(after_deposit: bool = False) -> Card:
+def rebalance(after_deposit: bool = False, told_to_sell: Collection[str] = ()) -> Card:
     """The card that brings the holdings towards their targets, or `Problem` with why there is none."""
     targeted = {ticker for ticker, plan in records.load_plans().items() if plan.anchor}
     tickers = targeted.union(records.load_book().positions) if targeted else targeted
     with locked_desk(tickers, current_feed().quotes(tickers) if tickers else {}) as desk:
         upkeep.tidy(desk)
-        return rebalancing.submit(desk, after_deposit)
+        return rebalancing.submit(
+            desk, after_deposit, _stopped_since(desk.now - rebalancing.AFTER_A_STOP), told_to_sell
+        )
+
+
+def _stopped_since(since: datetime) -> set[str]:
+    """What a stop card or a standing stop has sold."""
+    fills = [row.order for row in OrderRow.objects.filter(filled__gt=0, sent_at__gte=since)]
+    sales = [order for order in fills if order.side is Side.SELL]
+    found = {row.number: row.card for row in Proposal.objects.filter(number__in={o.number for o in sales})}
+    return {
+        sale.ticker
+        for sale in sales
+        if found[sale.number].is_stop
+        or ((watch := found[sale.number].watch_of(sale.leg)) and watch.trigger.is_stop)
+    }
 
 
 def screen(ticker: str, side: Side, rule_timed: bool = True) -> str | None:
@@ -128,6 +145,14 @@ def screen(ticker: str, side: Side, rule_timed: bool = True) -> str | None:
 def portfolio(tickers: Iterable[str] = ()) -> Portfolio:
     """With open orders set aside, and stored prices for the holdings and `tickers`."""
     return load_desk(tickers).portfolio()
+
+
+def reserved_cash(account: int | None = None) -> int:
+    """What standing buys and active orders have set aside. The desk is loaded only if there may be some."""
+    approved = cards(statuses=WATCHING)
+    if not any(each.status is not Status.STANDING or any(w.cash for w in each.standing) for each in approved):
+        return 0
+    return sum(each.cash for each in portfolio().reservations if account in (None, each.account))
 
 
 def dry_run(intents: Iterable[Intent]) -> list[Leg | None]:

@@ -44,7 +44,7 @@ def load_desk(
     book, plans = records.load_book(), records.load_plans()
     in_play = tickers.union(fresh or (), book.positions, *(card.draft.tickers for card in live.values()))
     fresh = fresh or {}
-    quotes = view.quotes(in_play) | dict(fresh)
+    quotes = view.raw_quotes(in_play) | dict(fresh)
     timed = {leg.ticker for card in live.values() if card.draft.rule_timed for leg in card.legs}
     sold = (timed | tickers) & set(book.positions)
     daily = {ticker for ticker in sold if ticker in plans and plans[ticker].strategy.is_daily}
@@ -53,7 +53,8 @@ def load_desk(
     for ticker, day in _last_days(view, daily):
         bar_ends[ticker] = venue_of(ticker).calendar(view.calendar).close_of(day)
     universe = records.load_universe()
-    prices = view.prices(in_play - set(fresh)) | {ticker: quote.price for ticker, quote in fresh.items()}
+    prices = {ticker: quote.price for ticker, quote in fresh.items() if not quote.is_outside_limits}
+    prices |= view.prices(in_play - set(prices))
     prices |= {ticker: price.won for ticker, price in records.before_splits(view, in_play, plans).items()}
     desk = Desk(
         market=Conditions(view.at, view.calendar, quotes, bar_ends.get, daily),

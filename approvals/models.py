@@ -174,6 +174,7 @@ class Message(models.Model):
     RENEWAL = "renewal:"
     TOGETHER = "together:"
     STOPPED = "stopped:"  # and that of the note that a standing stop has fired
+    ALERT = "alert:"  # and that of a price alert
 
     role = models.CharField(max_length=6, choices=Role)
     kind = models.CharField(max_length=6, choices=Kind)
@@ -190,7 +191,7 @@ class Message(models.Model):
 
     @property
     def rings(self) -> bool:
-        if (self.key or "").startswith(self.STOPPED):
+        if (self.key or "").startswith((self.STOPPED, self.ALERT)):
             return True
         return self.kind in (self.Kind.CARD, self.Kind.FAULT, self.Kind.TODO) and not self.is_renewal
 

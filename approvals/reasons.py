@@ -135,6 +135,12 @@ class Why(Code):
 
     # Orders
     LAPSED = "lapsed", "제한 시간 안에 주문하지 못했습니다. {cause}"
+    UNATTENDED = "unattended", "그동안 프로그램이 꺼져 있었거나 주문을 처리하지 못했습니다."
+    AWAITED_SALE = "awaited_sale", "함께 승인한 매도가 끝나지 않았습니다."
+    ASK_AGAIN = (
+        "ask_again",
+        "다시 주문하지 않습니다. 아직 원하면 대시보드의 {number}번 안건에서 '다시 제안하기'를 눌러 주세요.",
+    )
     TRADING_ENDED = "trading_ended", "주문하기 전에 접속 매매 시간이 끝났습니다."
     ANCHOR_OVERTAKEN = "anchor_overtaken", "승인한 뒤 {name} 목표 비중이 바뀌었습니다."
     UNTIL_THE_OPEN = "until_the_open", "장이 열리면 가격을 다시 확인하고 주문합니다."

@@ -80,7 +80,7 @@ def _price(case: Case) -> str | None:
         return Barred.HALTED()
     if (plan := case.portfolio.plans.get(case.trade.ticker)) and plan.suspended:
         return Barred.SPLIT_SUSPECTED()
-    if not (quote.lower or 0) <= quote.price <= (quote.upper or quote.price):
+    if quote.is_outside_limits:
         return Barred.OUTSIDE_LIMITS()
     if (now - quote.fetched_at).total_seconds() > case.preferences.quote_age_seconds:
         return Barred.STALE_QUOTE()

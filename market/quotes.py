@@ -36,6 +36,11 @@ class Quote(Struct, frozen=True):
         return self.dollars or Money(self.price)
 
     @property
+    def is_outside_limits(self) -> bool:
+        """Then it cannot have traded, and the source is wrong."""
+        return not (self.lower or 0) <= self.price <= (self.upper or self.price)
+
+    @property
     def change_pct(self) -> float | None:
         return (self.price - self.base_price) * 100 / self.base_price if self.base_price else None
 

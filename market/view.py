@@ -82,6 +82,13 @@ class MarketView:
         return list(self.daily_rows().filter(ticker=ticker).order_by("-day")[:count])[::-1]
 
     def quotes(self, tickers: Collection[str]) -> dict[str, Quote]:
+        """Without those outside the day's limits, so that nothing is valued or reported at one."""
+        return {
+            each: quote for each, quote in self.raw_quotes(tickers).items() if not quote.is_outside_limits
+        }
+
+    def raw_quotes(self, tickers: Collection[str]) -> dict[str, Quote]:
+        """As the source gave them, for the guard to refuse with its cause."""
         return {row[0]: Quote(*row) for row in _quotes(frozenset(tickers), self.quoted_by)}
 
     def quoted_after(self, last_days: Mapping[str, date]) -> dict[str, float]:

@@ -1,5 +1,6 @@
 """The briefing at the owner's chosen times. Code writes it; a model, if there is one, says why stocks moved."""
 
+import json
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
@@ -27,13 +28,17 @@ from market.quotes import Quote
 from market.venues import KRX, US, VENUES, Venue, venue_of
 from market.view import MarketView
 
-LAST = "briefing.last"
+LAST, TOLD = "briefing.last", "briefing.moves"
+WORTH_RETELLING = 1  # points of change since a move was last told
 TOO_LATE = timedelta(hours=3)  # after a restart, the next one serves better
 LONGEST_REACH = timedelta(days=4)
 NEWS_LEAD = timedelta(hours=18)  # before the open
 AHEAD = timedelta(days=7)
 MOST_LINES, MOST_STORIES = 6, 4
 NOTHING_TO_DECIDE = " · 결정할 일은 없습니다."
+
+
+Told = dict[str, tuple[str, float]]  # by ticker: the session's day, and the change that was told
 
 
 class Move(NamedTuple):
@@ -65,11 +70,13 @@ def attend() -> None:
     _fetch_old_prices(view)
     intake.reprice_moved()
     view = MarketView(clock.now())  # the earlier one cannot see the quotes that have come in since
-    text, model = write(view, since)
+    told: Told = json.loads(state.get(TOLD) or "{}")
+    text, model = write(view, since, told=told)
     if text:
         speaker = ManagerPreferences.load().name
         intake.say(speaker, text, model=model, key=f"{intake.BRIEFING_KEY}{due:%Y-%m-%d %H:%M}", link="/")
     state.put(LAST, view.at.isoformat())
+    state.put(TOLD, json.dumps(told))
 
 
 def _fetch_old_prices(view: MarketView) -> None:
@@ -83,14 +90,19 @@ def on_request() -> str:
     """Of the last 24 hours, from stored prices and with no model, so that it comes at once."""
     view = MarketView(clock.now())
     text, _ = write(view, view.at - timedelta(days=1), explains=False)
-    return text or _head(records.load_portfolio(view), view, {}) + NOTHING_TO_DECIDE
+    return text or _head(records.load_portfolio(view), view, "") + NOTHING_TO_DECIDE
 
 
-def write(view: MarketView, since: datetime, explains: bool = True) -> tuple[str, str]:
-    """The text, and what wrote its reasons. No text if no market has traded and there is nothing to tell."""
+def write(
+    view: MarketView, since: datetime, explains: bool = True, told: Told | None = None
+) -> tuple[str, str]:
+    """The text, and what wrote its reasons. No text if no market has traded and there is nothing to tell.
+
+    Moves that stand as in `told` are left out, and it is brought up to date.
+    """
     portfolio = records.load_portfolio(view)
     quotes = _session_quotes(portfolio, view, since)
-    moves = _moves(quotes, view)
+    moves = _untold(_moves(quotes, view), {} if told is None else told, view)
     reasons, model = _reasons(moves[:MOST_LINES] if explains else [])
     sections = {
         "크게 움직인 종목": [_move_line(move, reasons) for move in moves],
@@ -101,7 +113,7 @@ def write(view: MarketView, since: datetime, explains: bool = True) -> tuple[str
         intake.TO_DECIDE: _cards(view),
     }
     body = [line for title, lines in sections.items() for line in _section(title, lines)]
-    head = _head(portfolio, view, quotes)
+    head = _head(portfolio, view, _us_night(portfolio, quotes, view, since))
     if not body:
         traded = any(
             venue.calendar(view.calendar).trading_time(since, view.at) for venue in _venues(portfolio)
@@ -119,24 +131,49 @@ def _section(title: str, lines: list[str]) -> list[str]:
     return [f"\n{title}", *(f"· {line}" for line in lines[:MOST_LINES]), *more] if lines else []
 
 
-def _head(portfolio: Portfolio, view: MarketView, quotes: dict[str, Quote]) -> str:
+def _head(portfolio: Portfolio, view: MarketView, night: str) -> str:
     today = load_period(clock.day_of(view.at), at=view.at)
     gain = f", 오늘 {signed_won(today.profit)}" if today else ""
     equity = won(portfolio.equity) + view.old_price_note(portfolio.book.positions)
-    return f"브리핑 · 총자산 {equity}{gain}{_us_night(portfolio, quotes)}"
+    return f"브리핑 · 총자산 {equity}{gain}{night}"
 
 
-def _us_night(portfolio: Portfolio, quotes: dict[str, Quote]) -> str:
-    """What the US holdings did together, without the exchange rate. Nothing unless each one's change is known."""
-    changes = {
-        each: quotes[each].change_pct if each in quotes else None
-        for each in US.among(portfolio.book.positions)
-    }
-    known = [(portfolio.value(each), change) for each, change in changes.items() if change is not None]
-    before = sum(value / (1 + float(change) / 100) for value, change in known)
-    if not before or len(known) < len(changes):
+def _us_night(portfolio: Portfolio, quotes: dict[str, Quote], view: MarketView, since: datetime) -> str:
+    """What the US shares made together, those traded in the session too, without the exchange rate.
+
+    Nothing unless each one's change is known.
+    """
+    session = US.calendar(view.calendar).latest_session(view.at)
+    if session.closes <= since:
         return ""
-    return f" · {US.label}장 내 종목 {signed_percent((sum(value for value, _ in known) / before - 1) * 100)}"
+    rows = standing_entries().filter(kind__in=TRADES, at__gte=session.opens, at__lte=view.at)
+    trades = [row.entry for row in rows if venue_of(row.ticker) is US]
+    # One that was sold out is no longer quoted, and only its base price is needed.
+    quotes = quotes | {
+        ticker: replace(quote, base_price=base_of(quote, session.day, view))
+        for ticker, quote in view.quotes(
+            {each.ticker for each in trades} - {*portfolio.book.positions}
+        ).items()
+        if quote.at >= session.opens
+    }
+    put_in = got_out = 0.0
+    for ticker in {*US.among(portfolio.book.positions), *(each.ticker for each in trades)}:
+        if not ((quote := quotes.get(ticker)) and quote.base_price and quote.rate):
+            return ""
+        at_open = at_close = float(portfolio.held(ticker))
+        for each in (each for each in trades if each.ticker == ticker):
+            shares = float(each.quantity)
+            amount = abs(shares) * each.own_price.in_won(quote.rate)
+            at_open -= shares
+            if shares < 0:
+                got_out += amount
+            elif each.at <= session.closes:
+                put_in += amount
+            else:  # bought since, so it had no part in the night
+                at_close -= shares
+        put_in += at_open * quote.base_price
+        got_out += at_close * quote.price
+    return f" · {US.label}장 내 종목 {signed_percent((got_out / put_in - 1) * 100)}" if put_in > 0 else ""
 
 
 def _session_quotes(portfolio: Portfolio, view: MarketView, since: datetime) -> dict[str, Quote]:
@@ -164,6 +201,18 @@ def _moves(quotes: dict[str, Quote], view: MarketView) -> list[Move]:
         stories = [each for each in view.news(ticker, MOST_STORIES) if each.published_at >= earliest]
         moves.append(Move(name, quotes[ticker], stories))
     return sorted(moves, key=lambda move: -abs(move.quote.change_pct or 0))
+
+
+def _untold(moves: list[Move], told: Told, view: MarketView) -> list[Move]:
+    new: list[Move] = []
+    for move in moves:
+        ticker, change = move.quote.ticker, move.quote.change_pct or 0
+        day, (told_day, told_change) = str(_latest_session(ticker, view).day), told.get(ticker, ("", 0))
+        if day != told_day or abs(change - told_change) >= WORTH_RETELLING:
+            if len(new) < MOST_LINES:  # the rest are only counted
+                told[ticker] = (day, change)
+            new.append(move)
+    return new
 
 
 def _reasons(moves: list[Move]) -> tuple[dict[int, str], str]:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from django.db import transaction
 
 from agents.dossier import portfolio as portfolio_dossier
-from agents.manager import daily_briefing, price_alerts, reporting, requests, standing_orders
+from agents.manager import daily_briefing, price_alerts, rebalancing, reporting, requests, standing_orders
 from agents.manager.models import Memo
 from agents.manager.theses import drafting
 from agents.manager.tools import period_lines
@@ -157,7 +157,7 @@ def _rebalance(_: str) -> Done:
 
 def _raise_rebalancing() -> None:
     waiting = {card.number for card in intake.cards(statuses=[intake.Status.OPEN])}
-    if (number := intake.rebalance().number) in waiting:
+    if (number := rebalancing.rebalance().number) in waiting:
         intake.note(f"같은 내용의 {number}번 안건이 이미 승인을 기다립니다.", link=f"/cards/{number}/")
 
 

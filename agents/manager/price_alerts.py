@@ -61,6 +61,7 @@ def attend() -> None:
         quote, price = quotes.get(alert.ticker), level(alert)
         if not (
             quote
+            and not quote.is_outside_limits
             and quote.own.currency is price.currency
             and quote.at >= market.session_of(alert.ticker).opens
         ):
@@ -69,5 +70,5 @@ def attend() -> None:
             said = f"가격 알림: {words(alert, listing.names([alert.ticker]))}. 지금 {quote.own}입니다."
             with transaction.atomic():
                 if PriceAlert.objects.filter(pk=alert.pk).delete()[0]:
-                    intake.fault(said, link=f"/stocks/{alert.ticker}/")
+                    intake.alert(said, link=f"/stocks/{alert.ticker}/")
                     changes.announce("cards")

@@ -100,7 +100,7 @@ def _final_quotes(venue: Venue, tickers: Collection[str]) -> Quotes:
     if venue.quotes_after_hours or clock.is_simulated():
         return {}
     final = venue.calendar(view.calendar).latest_session(view.at).closes + venue.close_delay
-    return {ticker: quote for ticker, quote in view.quotes(tickers).items() if quote.fetched_at >= final}
+    return {ticker: quote for ticker, quote in view.raw_quotes(tickers).items() if quote.fetched_at >= final}
 
 
 def lapse() -> Lapse | None:

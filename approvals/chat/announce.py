@@ -8,6 +8,7 @@ from approvals.core.cards import Status
 from approvals.core.conditions import Said
 from approvals.core.events import Action, BlockEvent, CardEvent, EntryEvent, Event, OrderEvent
 from approvals.models import Message
+from approvals.reasons import Why
 from installation.clock import day_of
 from installation.problems import codes_of
 from ledger.guard import LAYER_NAMES
@@ -18,6 +19,7 @@ from market.conditions import Conditions
 LATE_OPENING = timedelta(minutes=10)
 ASKS = (Action.RAISED, Action.REPRICED, Action.REMINDED)
 WENT_WRONG = (Status.UNKNOWN, Status.REFUSED, Status.UNFILLED, Status.PARTIAL)
+_NEVER_WENT = frozenset({Why.LAPSED.value, Why.TRADING_ENDED.value})
 _OF_EVERY_ORDER = frozenset({Said.PAUSED.value, Said.RESUMED.value})  # said once, not for each card
 
 
@@ -50,7 +52,7 @@ def _is_before_the_first_trade(event: BlockEvent) -> bool:
 
 
 def _card(event: CardEvent, names: Names) -> None:
-    card, action = event.card, event.action
+    card, action, link = event.card, event.action, ""
     about = f"{card.number}번 {describe.headline(card, names)}"
     key = f"{Message.RENEWAL}{card.number}" if action is Action.RAISED and card.first_asked else None
     if of_them_all := _OF_EVERY_ORDER.intersection(codes_of(event.said)):
@@ -79,6 +81,8 @@ def _card(event: CardEvent, names: Names) -> None:
         kind, text = Message.Kind.FILL, f"{about} · 반영 완료"
     elif action is Action.PROGRESSED and card.status in WENT_WRONG and not event.channel:
         kind, text = Message.Kind.FAULT, f"{about} · {card.status.label}\n{card.note}"
+        if _NEVER_WENT.intersection(card.note_codes) and not card.is_stop:  # a stop asks again by itself
+            text, link = f"{text}\n{Why.ASK_AGAIN(number=card.number)}", f"/cards/{card.number}/"
     elif (action is Action.PROGRESSED and card.status is Status.WAITING) or (
         action in (Action.EXPIRED, Action.WITHDRAWN) and not event.channel
     ):
@@ -92,5 +96,6 @@ def _card(event: CardEvent, names: Names) -> None:
         key,
         proposal_id=card.number,
         revision=card.revision,
+        link=link,
         at=event.at,
     )

@@ -2,6 +2,7 @@
 
 from datetime import datetime
 from typing import Any
+from uuid import uuid4
 
 from approvals.models import Message
 from installation import changes, clock, secrets
@@ -35,6 +36,11 @@ def note(text: str, *, key: str | None = None, link: str = "", at: datetime | No
 def fault(text: str, *, key: str | None = None, link: str = "", at: datetime | None = None) -> Message | None:
     """Something is wrong. It rings the phone, so give it a key that holds the day or the incident."""
     return post(Message.Role.SYSTEM, Message.Kind.FAULT, text, key, link=link, at=at or clock.now())
+
+
+def alert(text: str, *, link: str = "") -> Message | None:
+    """What the owner asked to be told of. It rings the phone, but is no fault."""
+    return note(text, key=f"{Message.ALERT}{uuid4()}", link=link)
 
 
 def report(text: str, *, link: str, key: str | None = None) -> Message | None:

@@ -1,6 +1,7 @@
 """One card that brings the holdings towards their targets: with cash first, and by sales only for what cash cannot do."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from datetime import timedelta
 from decimal import Decimal
 from typing import NamedTuple
 
@@ -21,6 +22,7 @@ TITLE = "리밸런싱"
 WORTH_A_SALE = 2  # points of weight from a target. A smaller gap is left to the next deposit
 MOST_UNPRICED_PCT = 10  # of equity. With more of it at old prices, no weight can be trusted
 MOST_NAMED = 6  # of the stocks left out
+AFTER_A_STOP = timedelta(days=7)  # in which a stock is not bought back
 STEPS = 400  # in which the cash is handed out
 _UNPRICED = frozenset({Barred.NO_QUOTE.value, Barred.STALE_QUOTE.value, Barred.SPLIT_SUSPECTED.value})
 _ALWAYS_HELD = (Strategy.THESIS, Strategy.BAND)  # the other rules choose when to be in a stock
@@ -40,6 +42,11 @@ class Balancing(Code):
     ON_A_CARD = "on_a_card", "{number}번 안건이 승인을 기다립니다."
     ON_ORDER = "on_order", "주문이 진행 중입니다."
     AT_ITS_STOP = "at_its_stop", "손절가 이하라 더 사지 않습니다."
+    STOPPED_OUT = (
+        "stopped_out",
+        "최근 {days}일 안에 손절해 다시 사지 않습니다. 사려면 직접 안건을 올려 주세요.",
+    )
+    RULE_SAYS_SELL = "rule_says_sell", "규칙의 마지막 신호가 매도라 더 사지 않습니다."
     AWAITS_SIGNAL = "awaits_signal", "가진 주식이 없고, 규칙의 매수 신호를 기다립니다."
     NO_TARGETS = "no_targets", "목표 비중을 정한 종목이 없습니다. 내 종목에서 먼저 정해 주세요."
     UNPRICED = "unpriced", "비중을 계산할 현재가가 없습니다({names}). 시세가 들어온 뒤에 다시 해 주세요."
@@ -74,13 +81,18 @@ def is_rebalancing(card: Card) -> bool:
     return card.draft.kind is Kind.REBALANCE and card.draft.author is Author.SYSTEM
 
 
-def submit(desk: Desk, after_deposit: bool = False) -> Card:
-    """The one open rebalancing card, or `Problem` with why there is nothing to do."""
+def submit(
+    desk: Desk, after_deposit: bool = False, stopped: Collection[str] = (), told_to_sell: Collection[str] = ()
+) -> Card:
+    """The one open rebalancing card, or `Problem` with why there is nothing to do.
+
+    It buys nothing that was lately `stopped` out, or whose rule's last signal was to sell.
+    """
     earlier = [card for card in desk.cards.values() if is_rebalancing(card)]
     for card in earlier:
         if card.status in EXECUTING:
             raise Problem(Balancing.UNDER_WAY(number=card.number))
-    draft = _Plan(desk).draft(after_deposit)
+    draft = _Plan(desk, stopped, told_to_sell).draft(after_deposit)
     preview = preview_of(desk, draft, desk.portfolio())
     for card in earlier:
         if card.is_open(desk.now) and _trades(card.legs) == _trades(preview.legs):
@@ -96,7 +108,8 @@ def _trades(legs: Sequence[Leg]) -> set[tuple[str, Side, int, int]]:
 
 
 class _Plan:
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, desk: Desk, stopped: Collection[str], told_to_sell: Collection[str]) -> None:
+        self.stopped, self.told_to_sell = stopped, told_to_sell
         self.desk, self.portfolio, self.quotes = desk, desk.portfolio(), desk.market.quotes
         self.gaps: dict[str, Gap] = {}
         self.left_out: list[str] = []
@@ -188,6 +201,10 @@ class _Plan:
             raise Problem("유니버스에 없습니다.")
         if side is BUY and quote.price <= (portfolio.stop_price(ticker) or 0):
             raise Problem(Balancing.AT_ITS_STOP())
+        if side is BUY and ticker in self.stopped:
+            raise Problem(Balancing.STOPPED_OUT(days=AFTER_A_STOP.days))
+        if side is BUY and ticker in self.told_to_sell and desk.plans[ticker].strategy not in _ALWAYS_HELD:
+            raise Problem(Balancing.RULE_SAYS_SELL())
         barred = {account: self._barred(ticker, side, account) for account in portfolio.open_accounts}
         if not (accounts := [account for account, why in barred.items() if not why]):
             raise Problem(next(iter(barred.values()), Barred.CLOSED()))

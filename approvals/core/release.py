@@ -101,8 +101,7 @@ def _may_go(desk: Desk, order: Order, to_broker: bool) -> bool:
     broker = desk.broker_of(order.account)
     at_once = broker.fills_at_once
     if desk.now > order.send_by:
-        cause = "" if order.note_code in (Why.UNTIL_THE_OPEN, Evening.NO_PRICE) else order.note
-        desk.change_order(order, state=State.DROPPED, note=Why.LAPSED(cause=cause))
+        desk.change_order(order, state=State.DROPPED, note=Why.LAPSED(cause=_why_unsent(desk, order)))
         return False
     if broker.by_hand:  # at any hour, since a broker's app takes orders for the next open
         return order.side is SELL or all(sale.state is State.TODO for sale in _funding_sales(desk, order))
@@ -118,6 +117,13 @@ def _may_go(desk: Desk, order: Order, to_broker: bool) -> bool:
     if order.side is BUY and _funding_sales(desk, order):
         return False
     return at_once or to_broker
+
+
+def _why_unsent(desk: Desk, order: Order) -> str:
+    """What it last waited for, unless that was only the open."""
+    if order.note and order.note_code not in (Why.UNTIL_THE_OPEN, Evening.NO_PRICE):
+        return order.note
+    return Why.AWAITED_SALE() if order.side is BUY and _funding_sales(desk, order) else Why.UNATTENDED()
 
 
 def _goes_this_evening(desk: Desk, order: Order) -> bool:

@@ -36,6 +36,8 @@ def title_of(message: Message) -> str:
         return "나 (대시보드)"
     if message.role == Message.Role.AGENT:
         return " · ".join(filter(None, [message.speaker, message.model]))[:LONGEST_TITLE]
+    if (message.key or "").startswith(Message.ALERT):
+        return "🔔 알림"
     return TITLES.get(Message.Kind(message.kind), "") + (
         f" · {message.proposal_id}번" if message.proposal_id else ""
     )

@@ -5,10 +5,14 @@ from datetime import timedelta
 import pytest
 
 from agents.manager import conversation, errands
+from agents.manager.rebalancing import rebalance
+from agents.models import SignalRow
 from approvals import intake
 from approvals.core.cards import Author, Draft, Kind, Status
+from approvals.core.rebalancing import Balancing
 from approvals.models import Message
 from installation import clock, tasks
+from installation.problems import Problem
 from ledger.book import EntryKind
 from ledger.postings import Basis, Posting, brings_new_cash
 from tests.scene import SAMSUNG
@@ -62,3 +66,32 @@ def test_the_button_beside_the_drift(scene, owner_client):
     scene.hold(SAMSUNG, 10)
     assert 'action="/cards/rebalance/"' in owner_client.get("/").content.decode()
     assert owner_client.post("/cards/rebalance/").url == f"/cards/{waiting()[0].number}/"
+
+
+def test_it_does_not_top_up_what_the_rule_last_said_to_sell(scene):
+    scene.hold(SAMSUNG, 10)
+    SignalRow.objects.create(ticker=SAMSUNG, side="SELL", at=clock.now(), reading={})
+    with pytest.raises(Problem, match=Balancing.RULE_SAYS_SELL()):
+        rebalance()
+    scene.wait(minutes=5)
+    SignalRow.objects.create(ticker=SAMSUNG, side="BUY", at=clock.now(), reading={})
+    assert rebalance().legs[0].ticker == SAMSUNG
+
+
+@pytest.mark.parametrize("standing", [False, True])
+def test_it_does_not_buy_back_for_a_week_what_a_stop_sold(scene, standing):
+    scene.hold(SAMSUNG, 10)
+    if standing:
+        scene.approve(intake.submit(intake.protection()))
+    scene.price(SAMSUNG, 64_000)
+    for _ in range(2):
+        intake.check_stops(scene.wait(minutes=5))
+    if not standing:
+        scene.approve(*waiting())
+    assert SAMSUNG not in scene.book.positions, scene.said
+    scene.wait(days=1)
+    scene.hold(SAMSUNG, 1)
+    with pytest.raises(Problem, match=Balancing.STOPPED_OUT(days=7)):
+        rebalance()
+    scene.wait(days=7)
+    assert rebalance().legs[0].ticker == SAMSUNG

@@ -9,6 +9,7 @@ from django.urls import path
 from msgspec.structs import replace
 
 from agents.dossier import portfolio as portfolio_dossier
+from approvals import intake
 from installation import clock
 from ledger.book import EntryKind
 from ledger.models import BookEntry
@@ -52,6 +53,7 @@ def home(request: HttpRequest) -> HttpResponse:
         **(_course(period) if period else {}),
         "portfolio": portfolio,
         "cash_pct": portfolio.share_of_equity(portfolio.cash),
+        "reserved": intake.reserved_cash(scope.id),
         "unrealised": unrealised,
         "split": {"from_price": unrealised - sum(from_rate), "from_rate": sum(from_rate)}
         if from_rate

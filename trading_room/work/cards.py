@@ -1,3 +1,4 @@
+from agents.manager.rebalancing import rebalance
 from approvals import intake
 from approvals.core.rebalancing import Balancing
 from approvals.execution.sweep import sweep
@@ -13,7 +14,7 @@ def sweep_cards() -> None:
 
 def invest_deposit() -> None:
     try:
-        intake.rebalance(after_deposit=True)
+        rebalance(after_deposit=True)
     except Problem as problem:
         if Balancing.NO_TARGETS not in codes_of(problem.reason):
             intake.note(f"입금이 있었지만 리밸런싱 안건은 올리지 않았습니다. {problem}")

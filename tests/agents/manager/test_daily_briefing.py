@@ -14,10 +14,12 @@ from approvals.telegram.models import Outgoing, Pairing
 from installation import clock
 from ledger.book import EntryKind
 from ledger.postings import Posting
+from ledger.records import load_portfolio
 from market import store
 from market.feed import SimulatedFeed
-from market.models import Instrument, Level, NewsItem
+from market.models import DailyBar, Instrument, Level, NewsItem
 from market.quotes import Quote
+from market.view import MarketView
 from tests.scene import EPIS, HYNIX, MONDAY, SAMSUNG
 
 
@@ -86,7 +88,7 @@ def test_a_model_gives_reasons_in_one_call_and_only_from_real_stories(model):
     [text] = briefed(12, 30, price=73_500)
     assert "공급 계약 소식 (한국경제)" in text and "지어낸" not in text
     model.fails()
-    [unexplained] = briefed(21, price=73_500)[-1:]
+    [unexplained] = briefed(21, price=75_000)[-1:]
     assert "최근 기사: HBM 공급 계약" in unexplained
 
 
@@ -160,3 +162,35 @@ def test_asking_for_it_gives_the_last_day_and_leaves_the_next_one_whole(scene):
     conversation.converse(Message.objects.latest("pk").pk)
     assert "삼성전자 10주 매수" in scene.said[-1]
     assert "삼성전자 10주 매수" in briefed(12, 30)[0]
+
+
+def test_a_move_is_told_again_only_if_it_has_changed_or_is_another_days():
+    assert "+5.00%" in briefed(12, 30, price=73_500)[0]
+    assert "크게 움직인" not in briefed(21, price=73_600)[0]
+    assert "+5.00%" in briefed(12, 30, days=1, price=73_500)[0]
+    assert "+7.00%" in briefed(21, days=1, price=74_900)[0]
+
+
+def test_a_quote_outside_the_days_limits_is_no_move_and_values_nothing():
+    prices = dict.fromkeys(("open", "high", "low", "close"), 70_000)
+    DailyBar.objects.create(ticker=SAMSUNG, day=MONDAY, volume=1, **prices)
+    clock.simulate(now := clock.at(MONDAY + timedelta(days=1), 12, 30))
+    store.save_quotes([Quote(SAMSUNG, 18_200, now, now, 70_000, 49_000, 91_000)])
+    text, _ = daily_briefing.write(MarketView(now), now - timedelta(hours=4))
+    assert "크게 움직인" not in text and "종가 포함), 오늘 0원" in text
+    assert load_portfolio(MarketView(now)).equity == intake.portfolio().equity == 19_998_895
+
+
+def test_the_night_counts_us_shares_that_were_sold_in_it(scene):
+    Level.objects.create(symbol="USDKRW", day=MONDAY - timedelta(days=3), value=1_000)
+    Instrument.objects.create(code="NVDA", name="엔비디아")
+    held = Posting(EntryKind.HOLDING, "NVDA", 2, 100_000, 100_000)
+    scene.approve(intake.submit(Draft(Kind.ENTRY, Author.OWNER, "", postings=(held,))))
+    clock.simulate(now := clock.at(MONDAY + timedelta(days=1), 2))
+    store.save_quotes(
+        [Quote("NVDA", 95_000, now, now, 100_000, usd_price=Decimal(95), usd_krw=Decimal(1_000))]
+    )
+    scene.type("엔비디아 2주 92달러에 팔았어")
+    scene.approve(*intake.cards(statuses=[intake.Status.OPEN]))
+    assert "NVDA" not in scene.book.positions, scene.said
+    assert "미국장 내 종목 -8.00%" in briefed(12, 30, days=1)[0]

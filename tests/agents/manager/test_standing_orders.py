@@ -231,7 +231,7 @@ def test_a_price_alert_needs_no_card_and_rings_once(scene):
     for price, rung in ((71_900, 0), (72_000, 1), (73_000, 1)):
         scene.price(SAMSUNG, price)
         price_alerts.attend()
-        assert Message.objects.filter(kind="fault").count() == rung
+        assert [each.kind for each in Message.objects.all() if each.rings] == [Message.Kind.NOTE] * rung
     assert not PriceAlert.objects.exists()
 
 

@@ -2,6 +2,8 @@
 
 from approvals.core.cards import Status
 from approvals.execution.sweep import sweep
+from approvals.models import Message
+from approvals.reasons import Why
 from tests.scene import HYNIX
 
 LAPSED = "제한 시간 안에 주문하지 못했습니다."
@@ -22,4 +24,7 @@ def test_an_order_that_slept_through_the_open_is_not_promised_for_the_next(desk)
     assert "장이 열리면" in desk.card(card.number).note
     desk.wait(hours=20)
     sweep()
-    assert desk.card(card.number).note.endswith(LAPSED)
+    assert desk.card(card.number).note.endswith(f"{LAPSED} {Why.UNATTENDED()}")
+    told = Message.objects.filter(kind=Message.Kind.FAULT).latest("pk")
+    assert told.text.endswith(f"{Why.UNATTENDED()}\n{Why.ASK_AGAIN(number=card.number)}")
+    assert told.link == f"/cards/{card.number}/"

@@ -2,6 +2,7 @@ from datetime import timedelta
 
 import pytest
 
+from agents.manager import standing_orders
 from approvals import intake
 from approvals.core.cards import Author, Draft, Kind
 from ledger.book import EntryKind
@@ -44,3 +45,10 @@ def test_the_return_and_its_benchmark_are_those_of_the_performance_page(scene, o
     whole = owner_client.get("/performance/?span=all").context["period"].result
     assert shown["benchmark_pct"] == pytest.approx(whole.benchmark_pct) and whole.benchmark_pct > 0
     assert shown["period"].return_pct == pytest.approx(whole.return_pct) and whole.return_pct > 0
+
+
+def test_it_shows_the_cash_that_a_standing_buy_has_set_aside(scene, owner_client):
+    assert owner_client.get("/").context["reserved"] == 0
+    scene.approve(intake.submit(standing_orders.draft_of("삼성전자 6만원까지 내려오면 3주 사줘")))
+    reserved, reply = scene.book.cash - intake.portfolio().free_cash, owner_client.get("/")
+    assert reserved > 180_000 and f"{reserved:,}원" in reply.text

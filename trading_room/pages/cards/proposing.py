@@ -9,6 +9,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
+from agents.manager import rebalancing
 from agents.manager.proposing import standing_draft
 from approvals import intake, own_trades
 from approvals.commands import read_price
@@ -171,7 +172,7 @@ def record(request: HttpRequest) -> HttpResponse:
 @require_POST
 def rebalance(request: HttpRequest) -> HttpResponse:
     try:
-        return redirect("card", intake.rebalance().number)
+        return redirect("card", rebalancing.rebalance().number)
     except Problem as problem:
         messages.info(request, f"리밸런싱 안건을 올리지 않았습니다. {problem}")
         return redirect("home")
