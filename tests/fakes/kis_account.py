@@ -54,6 +54,11 @@ class Order:
     route: str = "KRX"
     evening: bool = False  # in KRX's after-market
 
+    @property
+    def ends(self):
+        last = time(15, 40) if self.route == "KRX" and not self.evening else time(20)
+        return datetime.combine(self.at, last, self.at.tzinfo)
+
     def row(self, is_mock):
         """Where the live service leaves a blank, the mock one writes N, or the order's own number."""
         original = self.cancels or (self.number if is_mock else 0)
@@ -98,7 +103,7 @@ class Account:
         stock = self.stocks[code]
         stock.price, stock.depth = price or stock.price, depth
         for order in self.rows:
-            if order.code == code and order.at.date() == self.now().date():
+            if order.code == code and self.now() < order.ends:
                 self._match(order)
 
     def outside(self, code, side, quantity, price=None, route=None):
@@ -124,12 +129,7 @@ class Account:
     def expire(self):
         """The live service lists what a day left unfilled as rejected. The mock one still shows a remainder."""
         for order in self.rows:
-            ends = datetime.combine(
-                order.at,
-                time(15, 40) if order.route == "KRX" and not order.evening else time(20),
-                order.at.tzinfo,
-            )
-            if order.remaining and self.now() >= ends and not self.is_mock:
+            if order.remaining and self.now() >= order.ends and not self.is_mock:
                 self.reject_at_exchange(order)
 
     def _resting(self, side):
@@ -192,7 +192,7 @@ class Account:
         stock = self.stocks[order.code]
         crosses = order.price >= stock.price if order.side == "buy" else order.price <= stock.price
         count = min(order.remaining, order.remaining if stock.depth is None else stock.depth)
-        if not crosses or not count or (order.evening and self.now().time() >= time(20)):
+        if not crosses or not count:
             return
         if stock.depth is not None:
             stock.depth -= count
