@@ -8,6 +8,7 @@ import pytest
 from django.core.management.commands import flush
 from filelock import FileLock
 
+from installation import clock
 from ledger import versions
 from tests import services
 from tests.isolation import ROOT
@@ -33,7 +34,6 @@ def pytest_itemcollected(item):
 @pytest.fixture
 def demo(db, settings, tmp_path_factory, worker_id):
     """The invented demo as it opens on a holiday. It is staged once a run, and loaded from then on."""
-    from installation import clock
     from trading_room.demo import invented, stage
     from trading_room.upkeep import archive
 
@@ -52,8 +52,7 @@ def demo(db, settings, tmp_path_factory, worker_id):
             shutil.copytree(settings.HOME, files)
             described.write_bytes(pickle.dumps(staged))
     clock.simulate(staged.now)
-    yield staged
-    clock.simulate(None)
+    return staged
 
 
 @pytest.fixture(scope="session")
@@ -75,6 +74,12 @@ def home(settings, tmp_path_factory):
 @pytest.fixture(autouse=True)
 def no_book_from_another_test():
     versions.forget()
+
+
+@pytest.fixture(autouse=True)
+def no_clock_from_another_test():
+    yield
+    clock.simulate(None)
 
 
 @pytest.fixture

@@ -29,6 +29,7 @@ def set_up(page, kis):
     for _ in range(2):
         page.get_by_role("button", name="다음").click()
     page.get_by_label("종목", exact=True).fill("삼성전자")
+    page.get_by_label("운용 방식").select_option("vwap_ema")
     page.get_by_role("button", name="다음").click()
     page.get_by_role("button", name="시작하기").click()
 
