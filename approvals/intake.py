@@ -37,7 +37,7 @@ from installation.problems import Problem
 from installation.queries import prepared
 from ledger import records
 from ledger.portfolio import Portfolio
-from ledger.sizing import Intent, Leg, Purse, size
+from ledger.sizing import Intent, Leg, Purse, as_one, size
 from ledger.terms import Side
 from market.feed import current_feed
 from market.quotes import Quotes
@@ -160,7 +160,7 @@ def dry_run(intents: Iterable[Intent]) -> list[Leg | None]:
     intents = list(intents)
     desk = load_desk(intent.ticker for intent in intents)
     sized = (size([intent], Purse(desk.portfolio(), desk.costs), desk.market.quotes) for intent in intents)
-    return [legs[0] if legs else None for legs in sized]
+    return list(map(as_one, sized))
 
 
 def check_stops(quotes: Quotes, among: Container[str] | None = None) -> None:

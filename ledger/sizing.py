@@ -7,6 +7,7 @@ from decimal import Decimal
 from enum import StrEnum
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from ledger.costs import Costs
 from ledger.portfolio import Portfolio
@@ -58,6 +59,13 @@ class Leg(Struct, frozen=True):
     @property
     def amount(self) -> int:
         return self.quantity * self.price
+
+
+def as_one(legs: Sequence[Leg]) -> Leg | None:
+    """The legs of one intent, which may sell from several accounts, as a single trade."""
+    if not legs:
+        return None
+    return replace(legs[0], quantity=sum(leg.quantity for leg in legs), weight_after=legs[-1].weight_after)
 
 
 class Purse:

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from fractions import Fraction
 
@@ -10,7 +11,7 @@ from msgspec.structs import replace
 from approvals.intake import RULES_LABEL, Author, Card, Draft, Kind
 from installation.amounts import read_number, read_won
 from installation.problems import Problem
-from ledger.sizing import By, Intent
+from ledger.sizing import By, Intent, Leg, as_one
 from ledger.terms import Side
 from market import listing
 
@@ -47,14 +48,10 @@ def revised(card: Card, words: str) -> Draft:
     if not 0 < share < 1:
         raise Problem("규칙 기반으로는 원래 안건보다 작은 크기로만 고칠 수 있습니다.")
     part = Decimal(share.numerator) / share.denominator
-    intents = [
-        Intent(leg.ticker, leg.side, By.SHARES, Decimal(int(leg.quantity * share)), leg.account)
-        for leg in card.legs
-    ]
     draft = replace(
         card.draft,
         reason=f"요청하신 대로 {card.number}번 안건의 {part:.0%} 크기로 줄였습니다.\n원래 안건의 근거: {card.draft.reason}",
-        intents=tuple(intent for intent in intents if intent.amount),
+        intents=tuple(_part_of(card.legs, share)),
         anchors={
             each.ticker: each.before + (each.after - each.before) * part for each in card.preview.anchors
         },
@@ -65,6 +62,18 @@ def revised(card: Card, words: str) -> Draft:
         raise Problem("그 크기로는 1주도 되지 않습니다.")
     # The shared stop card always sells everything, so part of it is an ordinary trade.
     return replace(draft, kind=Kind.TRADE, author=Author.SYSTEM) if card.is_stop else draft
+
+
+def _part_of(legs: Sequence[Leg], share: Fraction) -> Iterator[Intent]:
+    """Of each stock as a whole, so that rounding in each account loses no share."""
+    left = {
+        leg.ticker: int(sum(each.quantity for each in legs if each.ticker == leg.ticker) * share)
+        for leg in legs
+    }
+    for leg in legs:
+        if shares := min(leg.quantity, left[leg.ticker]):
+            left[leg.ticker] -= shares
+            yield Intent(leg.ticker, leg.side, By.SHARES, Decimal(shares), leg.account)
 
 
 def _some_stocks(card: Card, words: str) -> Draft | None:
@@ -120,9 +129,8 @@ def share_asked(card: Card, words: str) -> Fraction:
         return Fraction(int(size["percent"]), 100)
     if bottom := size["bottom"] or size["under"]:
         return Fraction(int(size["top"] or size["over"]), int(bottom))
-    if len(card.legs) != 1:
+    if len({leg.ticker for leg in card.legs}) != 1 or not (leg := as_one(card.legs)):
         raise Problem("종목이 여럿인 안건은 ‘절반만’, ‘30%만’처럼 비율로 말씀해 주세요.")
-    (leg,) = card.legs
     shares = _shares(size, leg.price)
     if not shares:
         raise Problem("그 크기로는 1주도 되지 않습니다.")

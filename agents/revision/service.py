@@ -85,7 +85,7 @@ def _explain(outcome: Outcome, request: Ruling) -> None:
 
 def _ask_ticker(request: Ruling) -> Outcome:
     card, view = request.card, MarketView(clock.now())
-    (leg,) = card.legs
+    leg = card.legs[0]  # a sale has one for each account
     portfolio = intake.portfolio([leg.ticker])
     if not (reading := reading_for(portfolio.plans.get(leg.ticker, Plan(leg.ticker)), view)):
         raise Problem("저장된 봉이 없어 다시 판단할 수 없습니다.")

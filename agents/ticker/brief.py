@@ -17,7 +17,7 @@ from ledger import plans
 from ledger.costs import Costs
 from ledger.portfolio import Portfolio
 from ledger.preferences import TradingPreferences
-from ledger.sizing import Leg, Purse, size
+from ledger.sizing import Leg, Purse, as_one, size
 from ledger.terms import Plan, Side
 from market import listing
 from market.dossier import loading, text
@@ -55,15 +55,12 @@ class Brief:
         costs = Costs.on(at.date(), self.view.calendar, TradingPreferences.load())
         quotes = {self.ticker: Quote(self.ticker, self.price, at, at)}
         return {
-            amount: next(
-                iter(
-                    size(
-                        [timing.intent_for(self.ticker, self.side, amount, portfolio)],
-                        Purse(portfolio, costs),
-                        quotes,
-                    )
-                ),
-                None,
+            amount: as_one(
+                size(
+                    [timing.intent_for(self.ticker, self.side, amount, portfolio)],
+                    Purse(portfolio, costs),
+                    quotes,
+                )
             )
             for amount in STRENGTHS
         }

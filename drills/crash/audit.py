@@ -38,8 +38,8 @@ def _book(kis: FakeKis) -> Iterator[str]:
     )
     if ours != (theirs := (kis.cash, Money.dollars(kis.us.dollars), kis.held | kis.us.held)):
         yield f"the book has {ours}, the broker {theirs}"
-    if Proposal.objects.filter(kind=Kind.ENTRY, author=Author.SYSTEM).exists():
-        yield "the book went wrong enough to raise a correction card"
+    if row := Proposal.objects.filter(kind=Kind.ENTRY, author=Author.SYSTEM).order_by("number").first():
+        yield f"the book went wrong enough to raise a correction card, at {row.card.raised_at}: {row.card.draft.reason}"
 
 
 def _orders(kis: FakeKis) -> Iterator[str]:

@@ -52,6 +52,7 @@ OFF_HOURS = (1, 19, 21)
 MOST_CALM_DAYS = 3
 MORNING_CHECK, AFTER_THE_CLOSE = timedelta(minutes=10), timedelta(minutes=30)
 WHILE_ORDERING = timedelta(minutes=6)
+CHAT_KEPT = 500  # messages whose text the fake Telegram remembers
 LONGEST_CHAIN = 50  # of jobs that ask for more jobs
 
 
@@ -175,8 +176,10 @@ class Drill:
             market.preview.requests,
             self.new_york.yahoo.asked,
         )
-        for log in (*logs, self.api.photos, self.api.documents, self.api.pop_ups):
+        for log in (*logs, self.api.photos, self.api.documents, self.api.pop_ups, self.api.actions):
             log.clear()
+        for number in list(self.api.chat)[:-CHAT_KEPT]:
+            self.api.chat[number] = {"text": "", "keys": ()}
 
     def _next_step(self) -> datetime:
         now = clock.now()

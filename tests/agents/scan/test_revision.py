@@ -7,8 +7,11 @@ from agents.reports import decisions
 from agents.reports.models import Score
 from agents.revision import rules, service
 from approvals import door, intake
-from approvals.intake import RULES_LABEL, Status
+from approvals.execution.opening import add_account
+from approvals.intake import RULES_LABEL, Author, Draft, Kind, Status
 from installation.problems import Problem
+from ledger.book import EntryKind
+from ledger.postings import Posting
 from ledger.sizing import Leg
 from ledger.terms import Side
 from tests.agents.scan.staging import buy, fire, opinion, rotate
@@ -113,6 +116,27 @@ def test_an_original_that_cannot_come_back_is_withdrawn_and_can_be_revived(scene
     door.resume()
 
     assert door.revive_one(card.number, "web").done
+
+
+@pytest.fixture
+def in_two_accounts(scene):
+    for name, shares in (("토스", 13), ("키움", 7)):
+        account = add_account(name, cash=10_000_000, ends_practice=True)
+        bought = Posting(EntryKind.BUY, HYNIX, quantity=shares, price=100_000, account=account)
+        scene.approve(intake.submit(Draft(Kind.ENTRY, Author.OWNER, "", postings=(bought,))))
+
+
+@pytest.mark.parametrize(("words", "shares"), [("절반만", [10]), ("15주만", [13, 2])])
+def test_rules_revise_a_sale_from_two_accounts_as_one(scene, in_two_accounts, words, shares):
+    (revised,) = request(scene, scene.sell(HYNIX, 20, author=Author.TICKER), words)
+    assert [leg.quantity for leg in revised.legs] == shares
+
+
+def test_and_so_does_a_model(scene, in_two_accounts, model):
+    model.answers(opinion(HYNIX, action="SELL", sell_ratio=1), opinion(HYNIX, action="REVISE", quantity=15))
+    (card,) = fire(scene, (HYNIX, Side.SELL))
+    (revised,) = request(scene, card, "조금만 덜")
+    assert [[leg.quantity for leg in each.legs] for each in (card, revised)] == [[13, 7], [13, 2]]
 
 
 def test_a_stop_is_not_silenced_by_a_request_that_nobody_understood(scene):
