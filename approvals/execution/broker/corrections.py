@@ -76,6 +76,16 @@ def last_to_spend_dollars() -> int:
     return int(spent.aggregate(card=Max("proposal", default=0))["card"])
 
 
+def dollars_owed(book: Book, now: datetime) -> Money:
+    """What recent buys lacked and no exchange has made up. A sale since then settles too late to pay for them."""
+    recent = _own_entries().filter(at__gte=now - RECENT).exclude(usd_cash=0).order_by("-version")
+    lowest = held = own_book(book).dollars
+    for kind, moved in recent.values_list("kind", "usd_cash"):
+        if kind != EntryKind.EXCHANGE or moved.units < 0:
+            lowest = min(lowest, held := held - moved)
+    return -lowest
+
+
 def _dollars_moved(rows: QuerySet[BookEntry]) -> Money:
     return sum(map(abs, rows.values_list("usd_cash", flat=True)), NO_DOLLARS)
 

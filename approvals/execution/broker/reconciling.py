@@ -163,7 +163,8 @@ def _routine_entries(
     if gap.shares or corrections.is_dividend(desk, gap):
         return None
     account, rate = connected_id(), balance.usd_krw or desk.rate or desk.book.rate
-    owed, change = -desk.book.of(account).dollars, None if balance.dollars is None else gap.dollars
+    owed = corrections.dollars_owed(desk.book, desk.now) if gap.dollars else -desk.book.of(account).dollars
+    change = None if balance.dollars is None else gap.dollars
     is_fees = abs(gap.cash) <= fees.allowance and abs(gap.dollars) <= fees.dollar_allowance
     if not is_fees and (bought := differences.dollars_repaid(owed, gap.cash, change, rate)):
         return [exchange(desk.now, bought, -gap.cash, None, differences.EXCHANGE_MEMO, account)]

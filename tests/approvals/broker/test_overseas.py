@@ -183,6 +183,18 @@ def test_an_exchange_is_traced_to_its_buy_after_a_sale_or_a_week_off(night, days
     assert (exchange.kind, exchange.proposal) == (EntryKind.EXCHANGE, buy.number) and verify() == []
 
 
+def test_an_exchange_needs_no_card_after_a_sale_that_settles_too_late_to_pay(night):
+    night.order(night.buy(NVDA, 10))
+    night.order(night.sell(NVDA, 10))
+    night.kis.us.exchange(Decimal("1002.50"))
+    morning(night)
+    assert agrees(night) and not corrections() and verify() == []
+
+    night.kis.us.exchange(Decimal("1002.50"))  # the owner's own, with nothing left to pay for
+    look_twice(night)
+    assert corrections()
+
+
 def test_won_that_leaves_before_the_dollars_arrive_is_no_withdrawal(night):
     night.order(night.buy(NVDA, 10))
     night.kis.cash -= 1_303_250
