@@ -23,7 +23,7 @@ def ema(bars: Bars, span: int) -> Floats:
 def vwap(bars: Bars) -> Floats:
     """The session's volume-weighted typical price, starting afresh each day."""
     days = bars.day_numbers
-    opening_bar = np.searchsorted(days, days)
+    opening_bar = np.maximum.accumulate(np.arange(len(days)) * (np.diff(days, prepend=-1) != 0))
 
     def since_open(values: NDArray[np.int64]) -> NDArray[np.int64]:
         # Integer sums, so that the result does not depend on how much history came before.
@@ -89,7 +89,7 @@ def _table(close: Floats, volume: Floats, fast: Floats, slow: Floats, vwap: Floa
             talib.MACD(close)[2],
             np.where(usual_volume > 0, volume / usual_volume, np.nan),
         )
-    return np.column_stack(columns)
+    return np.array(columns).T
 
 
 def reading_of(row: list[float]) -> Reading:

@@ -18,6 +18,8 @@ from ledger.reasons import Barred
 from ledger.sizing import By, Intent, Leg
 from ledger.terms import BUY, SELL, Side
 
+_SOLD_TODAY = Why.SOLD_TODAY()
+
 
 class Blocked(Problem):
     """The guard's refusal. Unlike a principle's, it may pass by itself."""
@@ -34,7 +36,7 @@ def screen(desk: Desk, ticker: str, side: Side, rule_timed: bool = True, counted
     if rule_timed and (ticker, side) in desk.today.declined:
         return Why.DECLINED_TODAY()
     if side is BUY and rule_timed and ticker in desk.today.sold and not desk.is_timed_daily(ticker):
-        return Why.SOLD_TODAY()
+        return _SOLD_TODAY
     if side is BUY and counted and desk.today.buy_cards >= desk.rules.daily_card_limit:
         return Why.CARD_LIMIT(limit=desk.rules.daily_card_limit)
     return None

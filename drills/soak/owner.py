@@ -164,7 +164,7 @@ class Owner:
             case 2:
                 self._say(f"{card.number}번 수정: 절반만")
             case 3:
-                self._say(f"{card.number}번 반려 지금은 아닙니다")
+                self._say(f"{card.number}번 반려: 지금은 아닙니다")
             case 4 | 5:
                 self._say(f"{card.number}번 승인")
             case _:

@@ -20,14 +20,18 @@ from market.indicators import Chart, reading_of
 
 def _starts(bars: Mapping[str, Bars]) -> Ints:
     """Every moment at which some ticker's bar starts, in order."""
-    numbers = np.concatenate([run.start // BAR_SECONDS for run in bars.values()])
+    longest = max(bars.values(), key=len).start.copy()
+    others = [run.start for run in bars.values() if not np.array_equal(run.start, longest)]
+    numbers = np.concatenate([longest, *others]) // BAR_SECONDS
     first = numbers.min()
     return (np.flatnonzero(np.bincount(numbers - first)) + first) * BAR_SECONDS
 
 
 def calendar_for(bars: Mapping[str, Bars]) -> tuple[Calendar, list[date]]:
     """The calendar under which these bars traded, and their days. A day with bars was a trading day."""
-    days = sorted({moment_of(start).date() for start in _starts(bars).tolist()})
+    starts = _starts(bars)
+    _, each_hour = np.unique(starts // 3600, return_index=True)
+    days = sorted({moment_of(start).date() for start in starts[each_hour].tolist()})
     usual = Calendar()
     return Calendar({day: REGULAR for day in days if not usual.is_trading_day(day)}), days
 
@@ -41,9 +45,11 @@ def in_session(bars: Mapping[str, Bars]) -> dict[str, Bars]:
     ).ravel()
     kept = {}
     for ticker, run in bars.items():
-        inside = np.searchsorted(edges, run.start, side="right") % 2 == 1
-        if inside.any():
-            kept[ticker] = run if inside.all() else run[inside]
+        count = np.diff(run.start.searchsorted(edges))[::2].sum()
+        if count and count == len(run):
+            kept[ticker] = run
+        elif count:
+            kept[ticker] = run[edges.searchsorted(run.start, "right") % 2 == 1]
     if not kept:
         raise Problem("정규장(09:00~15:30) 안의 분봉이 없습니다.")
     return kept
@@ -122,7 +128,7 @@ def _begun_by(bars: Bars, starts: Ints) -> Ints:
 
 def _latest(bars: Bars, values: Ints, starts: Ints) -> Ints:
     """At each of `starts`, the value of the newest bar to have begun, or 0."""
-    return np.append(0, values)[_begun_by(bars, starts)]
+    return values if len(bars) == len(starts) else np.append(0, values)[_begun_by(bars, starts)]
 
 
 def _table(columns: Iterable[Ints]) -> NDArray[np.int32]:
