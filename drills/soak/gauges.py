@@ -1,5 +1,6 @@
 """What the process holds at the end of each day, and how much of it may grow."""
 
+import ctypes
 import gc
 import re
 import threading
@@ -22,6 +23,7 @@ ALLOWED_GROWTH = Reading(megabytes=15, objects=15_000, threads=4, descriptors=8)
 
 def read() -> Reading:
     gc.collect()
+    ctypes.CDLL("libc.so.6").malloc_trim(0)  # freed memory that glibc keeps for later is no leak
     # Not the whole RSS: a busy system takes back the pages of libraries, and that would hide a leak.
     own = re.findall(r"(?:RssAnon|VmSwap):\s*(\d+) kB", Path("/proc/self/status").read_text())
     megabytes = round(sum(map(int, own)) / 1024, 1)
