@@ -3,6 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 from decimal import Decimal
 from functools import cached_property
+from itertools import repeat
 from operator import attrgetter, mul
 
 from msgspec import Struct, field
@@ -109,7 +110,7 @@ class Portfolio(Struct, frozen=True, dict=True):
     def sellable(self, ticker: str, account: int | None = None) -> int:
         """Whole shares that both the book and the broker hold, and that no order has a claim on."""
         if account is None:
-            return sum([self.sellable(ticker, each) for each in self.open_accounts])
+            return sum(map(self.sellable, repeat(ticker), self.open_accounts))
         free = int(self.book.of(account).positions.get(ticker, NO_POSITION).quantity)
         if ticker in self.sale_caps and account == self.broker_account:
             free = min(free, self.sale_caps[ticker])
@@ -148,7 +149,8 @@ class Portfolio(Struct, frozen=True, dict=True):
                 ticker in prices
                 and (loss := held.cost - prices[ticker] * held.quantity) > 0
                 and ticker in plans
-                and loss * 100 >= held.cost * (plans[ticker].stop_loss_pct or 100)
+                and (pct := plans[ticker].stop_loss_pct)
+                and loss * (rate := rate_of(pct))[1] >= held.cost * rate[0]
             )
         ]
 

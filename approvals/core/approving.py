@@ -59,10 +59,12 @@ def approve(desk: Desk, seen: Mapping[int, int], channel: str) -> list[Outcome]:
     if failures:
         return [Outcome(number, False, failures.get(number) or Why.BATCH_FAILED()) for number in seen]
     # A revision is approved once, so the first of them names the command.
-    batch = min((f"{number}.{revision}" for number, revision in seen.items()), default="")
+    batch = min([f"{number}.{revision}" for number, revision in seen.items()], default="")
     outcomes = [_accept(desk, desk.cards[number], legs, channel, batch) for number, legs in passing.items()]
     release.advance(desk)
-    for number in passing:  # a limit that the price already meets has nothing to wait for
+    for number in (
+        passing if desk.cards else ()
+    ):  # a limit that the price already meets has nothing to wait for
         if (card := desk.cards.get(number)) and any(each.trigger is Trigger.LIMIT for each in card.watches):
             triggers.check(desk, only=number)
     return outcomes
@@ -133,7 +135,7 @@ def _terms_fault(desk: Desk, card: Card, portfolio: Portfolio) -> Fault | None:
 def check_together(desk: Desk, passing: Mapping[int, Mapping[int, Leg]], portfolio: Portfolio) -> str | None:
     cards = [desk.cards[number] for number in passing]
     moved = [change.ticker for card in cards for change in card.preview.anchors]
-    if len(moved) > len(set(moved)) or sum(card.draft.principles is not None for card in cards) > 1:
+    if len(moved) > len(set(moved)) or len([card for card in cards if card.draft.principles]) > 1:
         return Why.SAME_TERMS()
     legs = [leg for going in passing.values() for leg in going.values()]
     postings = filter(None, [card.draft.postings for card in cards])
@@ -182,7 +184,7 @@ def _accept(desk: Desk, card: Card, legs: Mapping[int, Leg], channel: str, batch
     card = desk.change_card(
         card, Action.APPROVED, channel=channel, status=Status.WAITING, note="", watches=watches
     )
-    tonight = evening.allowed(desk, list(legs.values()), card.draft.rule_timed)
+    tonight = evening.allowed(desk, [*legs.values()], card.draft.rule_timed)
     by_hand = False
     for index, leg in legs.items():
         by_hand |= desk.broker_of(leg.account).by_hand

@@ -137,13 +137,11 @@ class Order(Struct, frozen=True):
 def filled_short(card: Card, orders: Collection[Order]) -> dict[str, int]:
     """The shares filled, for each leg that got fewer than the card says. Empty when nothing filled at all."""
     filled = {order.leg: order.filled for order in orders if order.revision == card.revision}
-    if not any(filled.values()):
-        return {}
-    return {
-        card.key_of(leg): shares
-        for index, leg in enumerate(card.legs)
-        if (shares := filled.get(index, 0)) < leg.quantity
-    }
+    short = {}
+    for index, leg in enumerate(card.legs if any(filled.values()) else ()):
+        if (shares := filled.get(index, 0)) < leg.quantity:
+            short[card.key_of(leg)] = shares
+    return short
 
 
 def card_status(orders: Collection[Order]) -> Status:

@@ -53,7 +53,8 @@ def advance(desk: Desk, to_broker: bool = False, only: OrderKey | None = None) -
     to commit and then send, once. `only` names the order that the caller has fresh figures for.
     """
     sending = None
-    for key in [order.key for order in sorted(desk.active_orders(), key=lambda each: each.side is BUY)]:
+    active = [(order.side, key) for key, order in desk.orders.items() if order.state in ACTIVE]
+    for key in [key for first in (SELL, BUY) for side, key in active if side is first]:
         order = desk.orders.get(key)
         may_leave = to_broker and not sending and only in (None, key)
         if order and order.state is State.WAITING and _may_go(desk, order, may_leave):

@@ -110,11 +110,10 @@ class Room(ABC):
         return any(start <= signal.at < end for start, end in self.setup.watched[ticker])
 
     def _fetch(self, tickers: set[str]) -> None:
-        fresh = {ticker: quote for ticker in tickers if (quote := self._opens.get(ticker))}
-        self._quotes |= fresh
         self.desk.prices = prices = dict(self.desk.prices)
-        for ticker, quote in fresh.items():
-            prices[ticker] = quote.price
+        for ticker in tickers:
+            if quote := self._opens.get(ticker):
+                self._quotes[ticker], prices[ticker] = quote, quote.price
 
     def portfolio(self) -> Portfolio:
         return self.desk.portfolio()
@@ -196,10 +195,13 @@ class Replay(Room):
 
     def _open_bar(self, step: int, now: datetime) -> None:
         # Like the live path: fresh quotes for the cards being approved, the last scan's for a stop card.
-        self._opens = self.timeline.tape(step, now)
-        scanned = self.desk.market.quotes
-        stopped = [leg.ticker for card in self.desk.cards.values() if card.is_stop for leg in card.legs]
-        self._quotes = {ticker: scanned[ticker] for ticker in stopped}
+        self._opens, scanned = self.timeline.tape(step, now), self.desk.market.quotes
+        self._quotes = {
+            leg.ticker: scanned[leg.ticker]
+            for card in self.desk.cards.values()
+            if card.is_stop
+            for leg in card.legs
+        }
         self._move(step - 1, now, self._quotes, self.desk.prices)
         if self.desk.orders:
             self._fetch({order.ticker for order in self.desk.active_orders()})

@@ -36,14 +36,14 @@ class SimulatedOwner:
 
     def _is_due(self, card: Card, now: datetime, trades_now: Callable[[str], bool]) -> bool:
         asked_at = card.asked_at if card.first_asked else card.raised_at
-        if card.status not in UNDECIDED or now < self._not_before.get(card.number, asked_at + self.delay):
+        if card.status not in UNDECIDED or now < (self._not_before.get(card.number) or asked_at + self.delay):
             return False
         return (any if card.is_stop else all)([trades_now(leg.ticker) for leg in card.legs])
 
     def _approve(self, inbox: Inbox, cards: list[Card], now: datetime) -> None:
         inbox.approve(cards)
         after = inbox.cards()
-        for card in cards:
+        for card in cards if after else ():
             again = after.get(card.number)
             if again and again.status is Status.OPEN and again.revision > card.revision:
                 self.bounced += 1
