@@ -194,7 +194,7 @@ class Book(Struct, frozen=True):
     """Its figures are the totals of its accounts, and `of` gives one account's."""
 
     cash: int = 0  # the won; `Portfolio.cash` adds the dollars' worth
-    positions: dict[str, Position] = field(default_factory=dict)
+    positions: Mapping[str, Position] = field(default_factory=dict)
     realised: int = 0
     version: int = 0
     undone: frozenset[int] = frozenset()
@@ -238,7 +238,7 @@ class Book(Struct, frozen=True):
 
     def _plus(self, entry: Entry) -> "Book":
         position = self.position(entry.ticker).after(entry)
-        positions = self.positions | {entry.ticker: position}
+        positions = {**self.positions, entry.ticker: position}
         if position == NO_POSITION:
             del positions[entry.ticker]
         dollars = self.dollars + entry.usd_cash if entry.usd_cash.units else self.dollars

@@ -9,7 +9,7 @@ from msgspec import Struct, field
 from installation.clock import KST
 from market.calendar import Calendar, Session
 from market.quotes import Quotes
-from market.venues import KRX, venue_of
+from market.venues import venue_of
 
 
 class Conditions(Struct, frozen=True, dict=True):
@@ -28,8 +28,8 @@ class Conditions(Struct, frozen=True, dict=True):
 
     def session_of(self, ticker: str) -> Session:
         """The session under way on the ticker's venue, or else its last one."""
-        venue = venue_of(ticker)
-        return self.session if venue is KRX else venue.calendar(self.calendar).latest_session(self.now)
+        calendar = venue_of(ticker).calendar(self.calendar)
+        return self.session if calendar is self.calendar else calendar.latest_session(self.now)
 
     def next_open(self, ticker: str) -> datetime:
         """In Korean time."""
