@@ -17,6 +17,7 @@ from django.core.management import (
 from django.db import DatabaseError, OperationalError
 
 from installation.problems import Problem
+from trading_room.running import memory
 
 SITE = Path(__file__).resolve().parent
 PROGRAM = "trading-room"
@@ -55,6 +56,7 @@ def one_line(error: Exception) -> str:
 
 
 def dispatch(name: str, arguments: list[str]) -> None:
+    memory.tune()
     django.setup()
     own_commands = sorted(find_commands(str(SITE / "management")))
     if name in own_commands:

@@ -7,6 +7,7 @@ import time
 from datetime import date
 
 from benchmarks.figures import p95, scratch_installation, show
+from trading_room.running import memory
 
 TODAY = date(2026, 12, 22)
 DAYS, FIRST_DAYS, PLANS = 2_500, 400, 438
@@ -14,6 +15,7 @@ VISITS, SLOWEST, TARGET_MS = 20, 10, 100
 
 
 def main() -> bool:
+    memory.tune()  # as every command does
     scratch_installation()
     from django.contrib.auth.models import User
     from django.test import Client

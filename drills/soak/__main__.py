@@ -8,6 +8,7 @@ import sys
 import django
 
 from tests.isolation import isolate
+from trading_room.running import memory
 
 
 def main() -> int:
@@ -22,6 +23,7 @@ def main() -> int:
         parser.error("the drill reads /proc, so it needs Linux")
 
     isolate()
+    memory.tune()  # as every command does
     os.environ.pop("DATABASE_URL", None)
     os.environ["DJANGO_SETTINGS_MODULE"] = "trading_room.settings"
     django.setup()
