@@ -18,6 +18,9 @@ KST_OFFSET = 9 * 3600
 EPOCH_DAY = date(1970, 1, 1)
 
 
+START, OPEN, HIGH, LOW, CLOSE, VOLUME = range(6)
+
+
 def _column(index: int) -> property:
     return property(lambda bars: bars.rows[:, index])
 
@@ -28,12 +31,12 @@ class Bars:
 
     rows: Ints
 
-    start = _column(0)
-    open = _column(1)
-    high = _column(2)
-    low = _column(3)
-    close = _column(4)
-    volume = _column(5)
+    start = _column(START)
+    open = _column(OPEN)
+    high = _column(HIGH)
+    low = _column(LOW)
+    close = _column(CLOSE)
+    volume = _column(VOLUME)
 
     def __len__(self) -> int:
         return len(self.rows)

@@ -93,7 +93,8 @@ def _table(close: Floats, volume: Floats, fast: Floats, slow: Floats, vwap: Floa
 
 
 def reading_of(row: list[float]) -> Reading:
-    return Reading(int(row[0]), *row[1:])
+    close, vwap_gap, ema_gap, ema_slope, rsi, macd, volume = row
+    return Reading(int(close), vwap_gap, ema_gap, ema_slope, rsi, macd, volume)
 
 
 def _shifted(values: Floats, bars: int) -> Floats:

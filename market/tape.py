@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Container, Iterator, Mapping
 from datetime import datetime
 
-from market.bars import BAR_SECONDS, Bars, moment_of
+from market.bars import BAR_SECONDS, CLOSE, OPEN, START, Bars, moment_of
 from market.quotes import Quote
 
 
@@ -34,17 +34,18 @@ class Tape(Mapping[str, Quote]):
         if ticker in self._quotes:
             return self._quotes[ticker]
         rows = self._traded[ticker].rows
-        count = self._begun(ticker) if self._begun else rows[:, 0].searchsorted(math.ceil(self._seconds))
+        count = self._begun(ticker) if self._begun else rows[:, START].searchsorted(math.ceil(self._seconds))
         if not count:
             raise KeyError(ticker)
-        start, opening, _, _, close, _ = rows[count - 1].tolist()
-        price, traded_at = (
-            (opening, start) if self._seconds < start + BAR_SECONDS else (close, start + BAR_SECONDS)
+        start = rows.item(count - 1, START)
+        column, traded_at = (
+            (OPEN, start) if self._seconds < start + BAR_SECONDS else (CLOSE, start + BAR_SECONDS)
         )
-        self._quotes[ticker] = Quote(
-            ticker, price, moment_of(traded_at), self._at, is_etf=ticker in self._etfs
+        quote = Quote(
+            ticker, rows.item(count - 1, column), moment_of(traded_at), self._at, is_etf=ticker in self._etfs
         )
-        return self._quotes[ticker]
+        self._quotes[ticker] = quote
+        return quote
 
     def __iter__(self) -> Iterator[str]:
         return (ticker for ticker in self._traded if ticker in self)

@@ -55,14 +55,15 @@ class Candles:
 
     def by_ticker(self, keep: np.ndarray) -> Iterator[tuple[str, np.ndarray]]:
         """Each ticker's kept rows as [seconds, open, high, low, close, volume], in time order, once each."""
-        order = np.argsort(self.ticker_of_row, kind="stable").astype(np.int32)
+        order = np.argsort(self.ticker_of_row, kind="stable")
         ends = np.cumsum(np.bincount(self.ticker_of_row))
         for ticker, rows in zip(self.tickers, np.split(order, ends[:-1]), strict=True):
             rows = rows[keep[rows]]
             if not len(rows):
                 continue
             rows = rows[np.argsort(self.seconds[rows], kind="stable")]
-            block = np.column_stack([column[rows] for column in (self.seconds, *self.prices, self.volume)])
+            # Each column stays together in memory, which is how checks and indicators read them.
+            block = np.array([column.take(rows) for column in (self.seconds, *self.prices, self.volume)]).T
             repeats = np.flatnonzero(np.diff(block[:, 0]) == 0) + 1
             for at in repeats[(block[repeats] != block[repeats - 1]).any(axis=1)][:1]:
                 reason = (

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from datetime import date, datetime
 from functools import lru_cache
-from itertools import accumulate
+from itertools import accumulate, starmap
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,7 @@ import numpy as np
 from agents.scan.staff import Staff
 from approvals.core.events import Action, BlockEvent, CardEvent, EntryEvent, OrderEvent
 from approvals.reasons import Why
+from ledger.book import Entry
 from ledger.pricing import paper_price
 from ledger.terms import Side
 from market.daily import is_daily
@@ -117,7 +118,7 @@ def run(replay: Room, progress: Callable[[int, int], None] = lambda done, total:
                 elif event.action is asked_again:
                     repriced += Why.PRICE_MOVED in event.card.note_codes
             elif type(event) is EntryEvent and event.entry.quantity:
-                fills.append(_fill(event))
+                fills.append((event.number, event.entry))
             elif type(event) is EntryEvent:
                 exchange_costs += event.entry.fee
             elif type(event) is BlockEvent:
@@ -134,10 +135,10 @@ def run(replay: Room, progress: Callable[[int, int], None] = lambda done, total:
         desk.book.cash,
         positions,
         curve,
-        fills,
+        list(starmap(_fill, fills)),
         *counts,
         _assumptions(replay),
-        _warnings(replay, {fill["ticker"] for fill in fills}, holder.tickers),
+        _warnings(replay, {entry.ticker for _, entry in fills}, holder.tickers),
         stocks,
         holder.paid,
         replay.dividends if isinstance(replay, DailyReplay) else 0,
@@ -151,10 +152,9 @@ def _spelled(moment: datetime) -> str:
     return moment.isoformat(timespec="seconds")
 
 
-def _fill(event: EntryEvent) -> dict[str, Any]:
-    entry = event.entry
+def _fill(number: int, entry: Entry) -> dict[str, Any]:
     return {
-        "proposal": event.number,
+        "proposal": number,
         "time": _spelled(entry.at),
         "ticker": entry.ticker,
         "side": "BUY" if entry.quantity > 0 else "SELL",

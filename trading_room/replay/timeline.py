@@ -1,12 +1,9 @@
 """A set of bars laid out by time, with every signal worked out beforehand."""
 
-from collections import defaultdict
 from collections.abc import Container, Iterable, Mapping
 from datetime import date, datetime
-from functools import partial
 
 import numpy as np
-from numpy.typing import NDArray
 
 from agents.preferences import RulePreferences
 from agents.scan import rule
@@ -15,7 +12,7 @@ from installation.problems import Problem
 from market import tape
 from market.bars import BAR_SECONDS, Bars, Ints, moment_of
 from market.calendar import REGULAR, Calendar
-from market.indicators import Chart, reading_of
+from market.indicators import Chart, Floats, Reading, reading_of
 
 
 def _starts(bars: Mapping[str, Bars]) -> Ints:
@@ -70,24 +67,21 @@ class Timeline:
         self.traded = tape.traded(bars)
         self.calendar, self.days = calendar_for(bars)
         self.tickers = list(bars)
-        self._column = {ticker: column for column, ticker in enumerate(bars)}
         starts = _starts(bars)
         self.starts: list[int] = starts.tolist()
-        # A row a step, so that what one step reads lies together in memory.
-        self._begun = _table(_begun_by(run, starts) for run in self.traded.values())
-        self._closes = _table(_latest(run, run.close, starts) for run in self.traded.values())
-        self._bar_numbers = _table(_latest(run, run.start // BAR_SECONDS, starts) for run in bars.values())
+        self._begun = {ticker: _begun_by(run, starts) for ticker, run in self.traded.items()}
+        self._newest_starts = {ticker: _latest(run, run.start, starts) for ticker, run in bars.items()}
+        closes = [_latest(run, run.close, starts) for run in self.traded.values()]
+        self._closes = np.array(closes, np.int32).T.copy()  # a row a step, together in memory
         self._unpriced = dict.fromkeys(bars, 0)
-        self._fired = defaultdict(list)
+        fired = [np.empty((0, 3 + len(Reading.__struct_fields__)))]
         for ticker in timed:
             own = (own_spans or {}).get(ticker, spans)
             chart = Chart(bars[ticker], own.ema_fast, own.ema_slow)
-            sides = rule.signals(chart)
-            where = np.flatnonzero(sides)
-            steps = np.searchsorted(starts, chart.bars.start[where])
-            readings = map(reading_of, chart.table()[where].tolist())
-            for step, side, reading in zip(steps.tolist(), sides[where].tolist(), readings, strict=True):
-                self._fired[step].append((ticker, rule.SIDES[side], reading))
+            fired.append(_fired(chart, self.tickers.index(ticker), starts))
+        rows = np.concatenate(fired)
+        self._fired = rows[np.argsort(rows[:, 0], kind="stable")]
+        self._fired_before: list[int] = self._fired[:, 0].searchsorted(np.arange(len(starts) + 1)).tolist()
 
     def closes(self, step: int) -> dict[str, int]:
         """The last traded price of each ticker when the step's bar ends; 0 before its first trade."""
@@ -97,24 +91,32 @@ class Timeline:
 
     def tape(self, step: int, now: datetime) -> tape.Tape:
         """Quotes at a moment after the step's bar starts, and no later than its end."""
-        return tape.Tape(self.traded, now, partial(self._count_begun, step), self.etfs)
+        return tape.Tape(self.traded, now, lambda ticker: self._begun[ticker].item(step), self.etfs)
 
     def trades(self, step: int, ticker: str) -> bool:
-        begun, column = self._begun.item, self._column[ticker]
-        return bool(begun(step, column) > (begun(step - 1, column) if step else 0))
+        begun = self._begun[ticker].item
+        return bool(begun(step) > (begun(step - 1) if step else 0))
 
     def last_bar_end(self, step: int, ticker: str) -> datetime | None:
         """Of the bars complete when the step's bar ends, traded or not."""
-        number = self._bar_numbers.item(step, self._column[ticker]) if step >= 0 else 0
-        return moment_of((number + 1) * BAR_SECONDS) if number else None
+        start = self._newest_starts[ticker].item(step) if step >= 0 else 0
+        return moment_of(start + BAR_SECONDS) if start else None
 
     def signals(self, step: int, first_id: int) -> list[Signal]:
         at = moment_of(self.starts[step] + BAR_SECONDS)
-        fired = enumerate(self._fired.get(step, ()), first_id)
-        return [Signal(ticker, side, at, reading, number) for number, (ticker, side, reading) in fired]
+        fired = self._fired[self._fired_before[step] : self._fired_before[step + 1]].tolist()
+        return [
+            Signal(self.tickers[int(row[1])], rule.SIDES[row[2]], at, reading_of(row[3:]), number)
+            for number, row in enumerate(fired, first_id)
+        ]
 
-    def _count_begun(self, step: int, ticker: str) -> int:
-        return self._begun.item(step, self._column[ticker])
+
+def _fired(chart: Chart, place: int, starts: Ints) -> Floats:
+    """A row for each signal: its step, its ticker's place, its side, and then its reading."""
+    sides = rule.signals(chart)
+    where = np.flatnonzero(sides)
+    steps = starts.searchsorted(chart.bars.start[where])
+    return np.column_stack((steps, np.full(len(where), place), sides[where], chart.table()[where]))
 
 
 def _begun_by(bars: Bars, starts: Ints) -> Ints:
@@ -129,7 +131,3 @@ def _begun_by(bars: Bars, starts: Ints) -> Ints:
 def _latest(bars: Bars, values: Ints, starts: Ints) -> Ints:
     """At each of `starts`, the value of the newest bar to have begun, or 0."""
     return values if len(bars) == len(starts) else np.append(0, values)[_begun_by(bars, starts)]
-
-
-def _table(columns: Iterable[Ints]) -> NDArray[np.int32]:
-    return np.array([column.astype(np.int32) for column in columns]).T.copy()

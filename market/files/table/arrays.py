@@ -6,7 +6,6 @@ from typing import TypeVar
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from market.bars import KST_OFFSET
 from market.files.table import cells, dates
@@ -19,9 +18,8 @@ PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
 
 def distinct(table: Table, key: str) -> tuple[list[str], np.ndarray]:
     """The column's different values, and which of them each row holds."""
-    column = table.column(key)
-    values = pc.unique(column)
-    return [as_text(value) for value in values.to_pylist()], _numpy(pc.index_in(column, values))
+    encoded = table.column(key).dictionary_encode(null_encoding="encode").combine_chunks()
+    return [as_text(value) for value in encoded.dictionary.to_pylist()], np.from_dlpack(encoded.indices)
 
 
 def parsed(
