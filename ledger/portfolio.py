@@ -4,7 +4,6 @@ from collections.abc import Collection, Mapping, Sequence
 from decimal import Decimal
 from functools import cached_property
 from itertools import repeat
-from operator import attrgetter, mul
 
 from msgspec import Struct, field
 from msgspec.structs import replace
@@ -14,8 +13,6 @@ from ledger.eligibility import why_not_held
 from ledger.terms import FIRST_ACCOUNT, SELL, ZERO, AccountTerms, Plan, Principles, Side, rate_of
 from market.money import NO_DOLLARS, Money, Quantity
 from market.quotes import Quote
-
-_QUANTITY = attrgetter("quantity")
 
 
 class Reservation(Struct, frozen=True):
@@ -71,8 +68,8 @@ class Portfolio(Struct, frozen=True, dict=True):
     def equity(self) -> int:
         """A holding with no known price counts at its cost."""
         prices, positions = self.prices, self.book.positions
-        try:  # with no loop in Python, since a replay sums it after nearly every fill
-            values = list(map(mul, map(_QUANTITY, positions.values()), map(prices.__getitem__, positions)))
+        try:  # without asking each, since a replay sums it after nearly every fill
+            values = [held.quantity * prices[ticker] for ticker, held in positions.items()]
         except KeyError:
             values = list(map(self.value, positions))
         total = sum(values)  # whole, unless a fraction of a share is held

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from ledger.costs import Costs
 from ledger.portfolio import Portfolio
 from ledger.pricing import own_paper_price, paper_price
-from ledger.terms import BUY, FIRST_ACCOUNT, SELL, Side, rate_of
+from ledger.terms import BUY, FIRST_ACCOUNT, SELL, Side, rate_of, sales_and_buys
 from ledger.themes import tightest_cap
 from market.money import NO_DOLLARS, Money, Quantity
 from market.quotes import Quote, Quotes
@@ -166,7 +166,8 @@ def size(
     """
     portfolio, legs = purse.portfolio, []
     shares: dict[str, Quantity] = {}  # held, after the legs so far
-    for intent in sorted(intents, key=lambda each: each.side is BUY):
+    sales, buys = sales_and_buys(intents)
+    for intent in sales + buys:
         ticker, side, quote = intent.ticker, intent.side, quotes.get(intent.ticker)
         if quote is None:
             continue

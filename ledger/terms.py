@@ -1,9 +1,10 @@
 """The owner's standing terms: the account's mode, the principles, and each ticker's plan."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from decimal import ROUND_DOWN, Decimal
 from enum import StrEnum
 from functools import cached_property, lru_cache
+from typing import Protocol, TypeVar
 
 from msgspec import Struct, field
 from msgspec.structs import replace
@@ -104,13 +105,32 @@ class Side(StrEnum):
     BUY = "BUY"
     SELL = "SELL"
 
-    @property
+    @cached_property
     def label(self) -> str:
         return "매수" if self is BUY else "매도"
 
 
 # For the rules, which a replay runs millions of times: Python 3.11 is ten times slower to find `Side.BUY`.
 BUY, SELL, PAPER = Side.BUY, Side.SELL, Mode.PAPER
+
+
+class Sided(Protocol):
+    @property
+    def side(self) -> Side: ...
+
+
+Trading = TypeVar("Trading", bound=Sided)
+
+
+def sales_and_buys(trades: Iterable[Trading]) -> tuple[list[Trading], list[Trading]]:
+    """Each in the order given. Sales always go first, so that they fund the buys."""
+    sales, buys = [], []
+    for each in trades:
+        if each.side is BUY:
+            buys.append(each)
+        else:
+            sales.append(each)
+    return sales, buys
 
 
 class Strategy(StrEnum):

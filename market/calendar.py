@@ -65,6 +65,7 @@ class Calendar:
         """`overrides` gives a day its hours, or closes it with None."""
         self._overrides = overrides or {}
         self._sessions: dict[date, Session | None] = {}
+        self._last_found: Session | None = None  # the next question is mostly about the same one
 
     def day_of(self, moment: datetime) -> date:
         """The date at the exchange."""
@@ -108,9 +109,12 @@ class Calendar:
 
     def latest_session(self, moment: datetime) -> Session:
         """The session under way, or else the last one."""
+        if (session := self._last_found) and session.opens <= moment <= session.closes:
+            return session
         day = self.day_of(moment)
         while (session := self.session(day)) is None or session.opens > moment:
             day -= DAY
+        self._last_found = session
         return session
 
     def next_session(self, moment: datetime) -> Session:

@@ -9,7 +9,7 @@ from msgspec import Struct, field
 from installation.clock import KST
 from market.calendar import Calendar, Session
 from market.quotes import Quotes
-from market.venues import venue_of
+from market.venues import Venue, venue_of
 
 
 class Conditions(Struct, frozen=True, dict=True):
@@ -23,13 +23,19 @@ class Conditions(Struct, frozen=True, dict=True):
     def session(self) -> Session:
         return self.calendar.latest_session(self.now)
 
+    @cached_property
+    def _sessions(self) -> dict[Venue, Session]:
+        return {}
+
     def calendar_of(self, ticker: str) -> Calendar:
         return venue_of(ticker).calendar(self.calendar)
 
     def session_of(self, ticker: str) -> Session:
         """The session under way on the ticker's venue, or else its last one."""
-        calendar = venue_of(ticker).calendar(self.calendar)
-        return self.session if calendar is self.calendar else calendar.latest_session(self.now)
+        venue, known = venue_of(ticker), self._sessions
+        if venue not in known:
+            known[venue] = venue.calendar(self.calendar).latest_session(self.now)
+        return known[venue]
 
     def next_open(self, ticker: str) -> datetime:
         """In Korean time."""

@@ -1,6 +1,7 @@
 """From one bar's signals to cards, in two passes. The live scan and replay both run this."""
 
 from collections.abc import Sequence
+from operator import attrgetter
 
 from agents.llm.outcomes import NoDecision
 from agents.rules import timing
@@ -15,13 +16,14 @@ from approvals.intake import Author, Draft, Evidence, Kind
 from installation.problems import Problem, codes_of
 from ledger.portfolio import Portfolio
 from ledger.reasons import Barred
-from ledger.terms import BUY, SELL
+from ledger.terms import BUY, SELL, sales_and_buys
 
 __all__ = ["Office", "Outcome", "Staff", "decide"]
 
 CROSS, DISPROOF = (
     dict(zip((BUY, SELL), said, strict=True)) for said in (VWAP_EMA.reasons, VWAP_EMA.disproofs)
 )
+_TICKER = attrgetter("ticker")
 # A daily signal does not come again, so it waits for these to pass.
 PASSING = {
     Barred.NO_QUOTE,
@@ -37,11 +39,19 @@ def decide(signals: Sequence[Signal], office: Office, staff: Staff) -> list[Outc
     portfolio = office.portfolio()
     staff.see(signals)
     watched: list[Signal] = []
-    waiting: list[Signal] = []
-    for signal in sorted(signals, key=lambda each: (each.side is BUY, each.ticker)):
-        on_watchlist = signal.side is BUY and not portfolio.anchor(signal.ticker)
-        (watched if on_watchlist else waiting).append(signal)
+    waiting, buys = sales_and_buys(sorted(signals, key=_TICKER))
+    for signal in buys:
+        (waiting if portfolio.anchor(signal.ticker) else watched).append(signal)
+    outcomes = _decide_watched(watched, waiting, portfolio, office, staff) if watched else []
+    for signal in waiting:
+        outcomes.append(_decide_one(signal, portfolio, office, staff))
+    return outcomes
 
+
+def _decide_watched(
+    watched: Sequence[Signal], waiting: Sequence[Signal], portfolio: Portfolio, office: Office, staff: Staff
+) -> list[Outcome]:
+    """The first pass: the watchlist's buys, of which the strategy agent may take one in."""
     outcomes = [_decide_one(signal, portfolio, office, staff) for signal in watched]
     candidates = [
         Candidate(each.signal.ticker, each.judgement, each.signal, (_evidence(each.signal),))
@@ -49,11 +59,11 @@ def decide(signals: Sequence[Signal], office: Office, staff: Staff) -> list[Outc
         if each.result == "candidate" and each.signal and each.judgement
     ]
     if candidates:
-        now = staff.now(max(signal.at for signal in signals))
+        now = staff.now(max(signal.at for signal in (*watched, *waiting)))
         sides = {signal.ticker: signal.side for signal in waiting}
         situation = Situation(now, portfolio, candidates, staff.recall(now), sides)
         outcomes.append(rotation.consult(situation, office, staff))
-    return outcomes + [_decide_one(signal, portfolio, office, staff) for signal in waiting]
+    return outcomes
 
 
 def _decide_one(signal: Signal, portfolio: Portfolio, office: Office, staff: Staff) -> Outcome:

@@ -31,7 +31,9 @@ class Staff:
 
     def see(self, signals: Sequence[Signal]) -> None:
         self.memory.since = self.memory.since or min(signal.at for signal in signals)
-        self.memory.last_buy.update((each.ticker, each.at) for each in signals if each.side is BUY)
+        for signal in signals:
+            if signal.side is BUY:
+                self.memory.last_buy[signal.ticker] = signal.at
 
     def recall(self, now: datetime) -> Memory:
         return self.memory

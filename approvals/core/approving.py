@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from datetime import datetime
+from operator import attrgetter
 from typing import NamedTuple
 
 from approvals.core import evening, raising, release, standing, stops, triggers, upkeep
@@ -19,13 +20,14 @@ from ledger.guard import Trade
 from ledger.portfolio import Portfolio
 from ledger.pricing import own_paper_price, paper_price
 from ledger.sizing import Leg, Purse
-from ledger.terms import BUY
+from ledger.terms import BUY, SELL, sales_and_buys
 from market.money import NO_DOLLARS
 
 # A move inside the price band trims a buy a little. A larger cut is no longer the card the owner saw.
 SMALLEST_TRIM = 0.9
 NOT_OPEN = Why.NOT_OPEN()
 _APPROVED = Why.APPROVED()
+_ASKS_AGAIN = attrgetter("ask_again")
 
 
 class Outcome(NamedTuple):
@@ -62,9 +64,7 @@ def approve(desk: Desk, seen: Mapping[int, int], channel: str) -> list[Outcome]:
     batch = min([f"{number}.{revision}" for number, revision in seen.items()], default="")
     outcomes = [_accept(desk, desk.cards[number], legs, channel, batch) for number, legs in passing.items()]
     release.advance(desk)
-    for number in (
-        passing if desk.cards else ()
-    ):  # a limit that the price already meets has nothing to wait for
+    for number in passing:  # a limit that the price already meets has nothing to wait for
         if (card := desk.cards.get(number)) and any(each.trigger is Trigger.LIMIT for each in card.watches):
             triggers.check(desk, only=number)
     return outcomes
@@ -89,9 +89,13 @@ def _check_alone(desk: Desk, number: int, revision: int, portfolio: Portfolio) -
             going[index] = leg
     if card.is_stop and going:
         return going
-    fault = min(faults, key=lambda each: each.ask_again) if faults else _terms_fault(desk, card, portfolio)
-    if fault is None:
-        return going
+    if fault := min(faults, key=_ASKS_AGAIN) if faults else _terms_fault(desk, card, portfolio):
+        raise Problem(_turn_back(desk, card, fault))
+    return going
+
+
+def _turn_back(desk: Desk, card: Card, fault: Fault) -> str:
+    """Hold the card or ask it again, and give what to tell the owner."""
     tickers = [leg.ticker for leg in card.legs]
     why = stops.not_sold(desk, tickers, fault.text) if card.is_stop else Why.HELD(cause=fault.text)
     if not fault.ask_again:
@@ -100,7 +104,7 @@ def _check_alone(desk: Desk, number: int, revision: int, portfolio: Portfolio) -
         stops.revise(desk, card, tickers, why)
     else:
         why = raising.ask_again(desk, card, fault.text)
-    raise Problem(why)
+    return why
 
 
 def _leg_fault(desk: Desk, card: Card, leg: Leg, portfolio: Portfolio) -> Fault | None:
@@ -134,36 +138,47 @@ def _terms_fault(desk: Desk, card: Card, portfolio: Portfolio) -> Fault | None:
 
 def check_together(desk: Desk, passing: Mapping[int, Mapping[int, Leg]], portfolio: Portfolio) -> str | None:
     cards = [desk.cards[number] for number in passing]
+    legs = [leg for going in passing.values() for leg in going.values()]
+    if with_more := [card for card in cards if card.has_terms or card.draft.postings]:
+        try:
+            portfolio = _with_all_terms(desk, with_more, legs, portfolio)
+        except Problem as problem:
+            return problem.reason
+    if standing.short_of_cash(desk, cards, portfolio) or _short_buy(desk, portfolio, legs):
+        return Why.SHORT_TOGETHER()
+    return None
+
+
+def _with_all_terms(
+    desk: Desk, cards: Sequence[Card], legs: Sequence[Leg], portfolio: Portfolio
+) -> Portfolio:
     moved = [change.ticker for card in cards for change in card.preview.anchors]
     if len(moved) > len(set(moved)) or len([card for card in cards if card.draft.principles]) > 1:
-        return Why.SAME_TERMS()
-    legs = [leg for going in passing.values() for leg in going.values()]
-    postings = filter(None, [card.draft.postings for card in cards])
-    posted = [ticker for own in postings for ticker in {each.ticker for each in own} - {""}]
-    if posted and len(posted) > len(set(posted) - {leg.ticker for leg in legs}):
-        return Why.SAME_ENTRIES()
+        raise Problem(Why.SAME_TERMS())
+    posted = [ticker for card in cards for ticker in {each.ticker for each in card.draft.postings} - {""}]
+    if len(posted) > len(set(posted) - {leg.ticker for leg in legs}):
+        raise Problem(Why.SAME_ENTRIES())
     try:
         for card in sorted(cards, key=lambda each: (not each.draft.principles, bool(each.preview.legs))):
             portfolio, _ = with_terms(desk, card.draft, card.preview.anchors, portfolio)
     except Problem as problem:
-        return Why.TERMS_CLASH(cause=problem.reason)
-    if standing.short_of_cash(desk, cards, portfolio):
-        return Why.SHORT_TOGETHER()
-    return Why.SHORT_TOGETHER() if _short_buy(desk, portfolio, legs) else None
+        raise Problem(Why.TERMS_CLASH(cause=problem.reason)) from None
+    return portfolio
 
 
 def _short_buy(desk: Desk, portfolio: Portfolio, legs: Sequence[Leg]) -> Leg | None:
-    if BUY not in [leg.side for leg in legs]:
+    sales, buys = sales_and_buys(legs)
+    if not buys:
         return None
-    purse, legs = Purse(portfolio, desk.costs), sorted(legs, key=lambda each: each.side is BUY)
-    for leg in legs:
-        quote, quantity = desk.market.quotes[leg.ticker], leg.quantity
-        if leg.side is BUY:
-            quantity = min(quantity, purse.most_shares(quote, None, leg.account))
-            if quantity < leg.quantity * SMALLEST_TRIM:
-                return leg
-        if leg is not legs[-1]:
-            purse.trade(quote, leg.side, quantity, leg.account)
+    purse, quotes = Purse(portfolio, desk.costs), desk.market.quotes
+    for leg in sales:
+        purse.trade(quotes[leg.ticker], SELL, leg.quantity, leg.account)
+    for leg in buys:
+        most = purse.most_shares(quote := quotes[leg.ticker], None, leg.account)
+        if most < leg.quantity * SMALLEST_TRIM:
+            return leg
+        if leg is not buys[-1]:
+            purse.trade(quote, BUY, min(most, leg.quantity), leg.account)
     return None
 
 
@@ -174,7 +189,7 @@ def _accept(desk: Desk, card: Card, legs: Mapping[int, Leg], channel: str, batch
         card = desk.change_card(
             card, Action.APPROVED, "", channel, said, status=Status.STANDING, note="", watches=watches
         )
-        if card.preview.anchors or card.draft.plans or card.draft.principles:
+        if card.has_terms:
             release.apply_terms(desk, card)
         return Outcome(card.number, True, said)
     if not card.legs:
@@ -189,7 +204,7 @@ def _accept(desk: Desk, card: Card, legs: Mapping[int, Leg], channel: str, batch
     for index, leg in legs.items():
         by_hand |= desk.broker_of(leg.account).by_hand
         quote = desk.market.quotes[leg.ticker]
-        sizes = (leg.quantity, leg.quantity, leg.price, paper_price(quote, leg.side))
+        rate = quote.rate
         desk.add_order(
             Order(
                 card.number,
@@ -197,23 +212,30 @@ def _accept(desk: Desk, card: Card, legs: Mapping[int, Leg], channel: str, batch
                 index,
                 leg.ticker,
                 leg.side,
-                *sizes,
+                leg.quantity,
+                leg.quantity,
+                leg.price,
+                paper_price(quote, leg.side),
                 _send_by(desk, card, leg),
                 quote.is_etf,
                 batch=batch,
                 account=leg.account,
-                rate=quote.rate,
+                rate=rate,
                 usd_reference=leg.usd_price,
-                usd_price=own_paper_price(quote, leg.side) if quote.rate else NO_DOLLARS,
+                usd_price=own_paper_price(quote, leg.side) if rate else NO_DOLLARS,
                 evening=leg in tonight and evening.is_open(leg.ticker, desk.now, desk.market.calendar),
             )
         )
     if len(legs) < len(card.legs):
-        left = [leg.ticker for index, leg in enumerate(card.legs) if index not in legs]
-        why = stops.not_sold(desk, left)
-        stops.revise(desk, card, left, why)
-        return Outcome(card.number, True, Why.APPROVED_IN_PART(cause=why))
+        return Outcome(card.number, True, _ask_about_the_rest(desk, card, legs))
     return Outcome(card.number, True, Why.APPROVED_BY_HAND() if by_hand else _APPROVED)
+
+
+def _ask_about_the_rest(desk: Desk, stop: Card, gone: Mapping[int, Leg]) -> str:
+    left = [leg.ticker for index, leg in enumerate(stop.legs) if index not in gone]
+    why = stops.not_sold(desk, left)
+    stops.revise(desk, stop, left, why)
+    return Why.APPROVED_IN_PART(cause=why)
 
 
 def _send_by(desk: Desk, card: Card, leg: Leg) -> datetime:

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from datetime import datetime
 from decimal import Decimal
 from enum import StrEnum
+from functools import cached_property
+from operator import attrgetter
 
 from msgspec import Struct, field
 
@@ -15,6 +17,7 @@ from ledger.terms import BUY, Mode, Plan, Principles, Side
 from ledger.themes import Shift
 
 RULES_LABEL = "규칙 기반"
+_TICKER, _SIDE, _NO_TICKER = attrgetter("ticker"), attrgetter("side"), {""}
 
 
 class Kind(StrEnum):
@@ -53,12 +56,11 @@ class Author(StrEnum):
     def label(self) -> str:
         return _AUTHOR_LABELS[self]
 
-    @property
+    @cached_property
     def is_agent(self) -> bool:
-        return self not in _NOT_AGENTS
+        return self not in (Author.OWNER, Author.SYSTEM)
 
 
-_NOT_AGENTS = (Author.OWNER, Author.SYSTEM)
 _AUTHOR_LABELS = dict(
     zip(Author, ("나", "시스템", "종목 에이전트", "전략 에이전트", "매니저", "외부 어시스턴트"), strict=True)
 )
@@ -183,12 +185,11 @@ class Draft(Struct, frozen=True):
 
     @property
     def tickers(self) -> set[str]:
-        named: tuple[Intent | Posting | Plan, ...] = (*self.all_intents, *self.postings, *self.plans)
-        return {each.ticker for each in named if each.ticker}.union(self.anchors)
+        return {*map(_TICKER, (*self.all_intents, *self.postings, *self.plans)), *self.anchors} - _NO_TICKER
 
     @property
     def counts_towards_limit(self) -> bool:
-        return self.author.is_agent and not self.parent and BUY in [each.side for each in self.all_intents]
+        return self.author.is_agent and not self.parent and BUY in map(_SIDE, self.all_intents)
 
 
 class AnchorChange(Struct, frozen=True):
@@ -261,6 +262,11 @@ class Card(Struct, frozen=True):
     @property
     def legs(self) -> tuple[Leg, ...]:
         return self.preview.legs
+
+    @property
+    def has_terms(self) -> bool:
+        """Whether approving it changes an anchor, a plan or the principles."""
+        return bool(self.preview.anchors or self.draft.plans or self.draft.principles)
 
     @property
     def is_stop(self) -> bool:

@@ -161,7 +161,7 @@ class Desk:
             self.themes,
         )
         # If nothing has changed, the last one serves again, with its equity already summed.
-        if current != self._last:
+        if self.prices is not self._last.prices or current != self._last:
             self._last = current
         return self._last
 
@@ -189,9 +189,10 @@ class Desk:
 
     def mode_for(self, legs: Sequence[Leg | Watch]) -> Mode:
         """A card's mode: the connected broker's, if any of its legs goes there."""
-        if not legs or self.standing.account in [leg.account for leg in legs]:
-            return self.standing.mode
-        return self.standing_of(legs[0].account).mode
+        for leg in legs:
+            if leg.account == self.standing.account:
+                return self.standing.mode
+        return self.standing_of(legs[0].account).mode if legs else self.standing.mode
 
     def approved_mode(self, card: Card, account: int) -> Mode:
         """What the owner was told that the account's leg would trade in."""
@@ -265,15 +266,21 @@ class Desk:
     def forget_if_over(self, number: int) -> None:
         if self.cards[number].status in cards.LIVE:
             return
-        own = {key: order.state for key, order in self.orders.items() if order.number == number}
-        if orders.ACTIVE.isdisjoint(own.values()):
-            del self.cards[number]
-            for key in own:
-                del self.orders[key]
+        own = []
+        for key, order in self.orders.items():
+            if order.number == number:
+                if order.state in orders.ACTIVE:
+                    return
+                own.append(key)
+        del self.cards[number]
+        for key in own:
+            del self.orders[key]
 
     def add_order(self, order: Order) -> None:
-        key = order.key
-        if order.sent_at and self.is_today(order.sent_at):
+        self._keep(order.key, order)
+
+    def _keep(self, key: OrderKey, order: Order) -> None:
+        if order.side is BUY and order.sent_at and self.is_today(order.sent_at):
             self.today.remember_order(order, self.orders.get(key))
         self.orders[key] = order
         self.events.append(OrderEvent(order))
@@ -285,10 +292,10 @@ class Desk:
                 str(note),
                 note.code.value if isinstance(note, Reason) else "",
             )
-        changed = replace(order, **changes)
-        if changed.state not in orders.TRANSITIONS.get(self.orders[order.key].state, ()):
-            raise ValueError(f"order {order.key} cannot go from {order.state} to {changed.state}")
-        self.add_order(changed)
+        key, changed = order.key, replace(order, **changes)
+        if changed.state not in orders.TRANSITIONS.get(self.orders[key].state, ()):
+            raise ValueError(f"order {key} cannot go from {order.state} to {changed.state}")
+        self._keep(key, changed)
         return changed
 
     def enter(self, entry: Entry, number: int, order: Order | None = None) -> None:

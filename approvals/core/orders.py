@@ -4,6 +4,7 @@ from collections.abc import Collection
 from datetime import datetime, timedelta
 from decimal import Decimal
 from enum import StrEnum
+from operator import attrgetter
 
 from msgspec import Struct
 
@@ -69,6 +70,7 @@ TRANSITIONS: dict[State, frozenset[State]] = {
     State.WORKING: _ENDED | {State.WORKING, State.UNKNOWN},
 }
 
+_STATE = attrgetter("state")
 _ALL_FILLED = frozenset({State.FILLED})
 ANSWER_GRACE = timedelta(hours=1)  # from the close until a to-do lapses
 
@@ -136,16 +138,16 @@ class Order(Struct, frozen=True):
 
 def filled_short(card: Card, orders: Collection[Order]) -> dict[str, int]:
     """The shares filled, for each leg that got fewer than the card says. Empty when nothing filled at all."""
-    filled = {order.leg: order.filled for order in orders if order.revision == card.revision}
+    filled = {order.leg: order.filled for order in orders if order.filled and order.revision == card.revision}
     short = {}
-    for index, leg in enumerate(card.legs if any(filled.values()) else ()):
-        if (shares := filled.get(index, 0)) < leg.quantity:
+    for index, leg in enumerate(card.legs):
+        if filled and (shares := filled.get(index, 0)) < leg.quantity:
             short[card.key_of(leg)] = shares
     return short
 
 
 def card_status(orders: Collection[Order]) -> Status:
-    states = {order.state for order in orders}
+    states = set(map(_STATE, orders))
     if states == _ALL_FILLED:
         return Status.FILLED
     any_filled = any(order.filled for order in orders)

@@ -192,8 +192,10 @@ def _part_sellable(desk: Desk, legs: Sequence[Leg], portfolio: Portfolio) -> lis
 
 def check_universe(desk: Desk, draft: Draft) -> None:
     """Only the owner, or shares already owned, can widen the list of what may be bought."""
-    by_agent = draft.author.is_agent
-    wanted = {intent.ticker for intent in draft.all_intents if intent.side is BUY}
+    by_agent, wanted = draft.author.is_agent, set()
+    for intent in draft.all_intents:
+        if intent.side is BUY:
+            wanted.add(intent.ticker)
     if draft.anchors or draft.plans:
         wanted |= {ticker for ticker, anchor in draft.anchors.items() if anchor and ticker not in desk.plans}
         planned = {plan.ticker for plan in draft.plans}

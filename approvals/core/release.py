@@ -2,7 +2,6 @@
 
 from datetime import datetime, timedelta
 from decimal import Decimal
-from operator import itemgetter
 from typing import Any
 
 from msgspec.structs import replace
@@ -26,19 +25,19 @@ from approvals.core.orders import (
 )
 from approvals.core.preview import with_terms
 from approvals.reasons import Why
-from installation.problems import Problem, codes_of
+from installation.problems import Problem, Reason, codes_of
 from ledger.book import Entry, exchange
-from ledger.guard import Trade
+from ledger.guard import Standing, Trade
 from ledger.journal import earliest_moment
 from ledger.portfolio import Portfolio
 from ledger.pricing import own_limit_price, own_paper_price
 from ledger.reasons import Barred
 from ledger.sizing import Purse
-from ledger.terms import BUY, SELL
+from ledger.terms import BUY, SELL, sales_and_buys
 from market.money import NO_DOLLARS, USD, Money
+from market.quotes import Quote
 from market.venues import venue_of
 
-_MOST = itemgetter(1)
 REMINDS_AFTER = timedelta(minutes=30)
 OUT_OF_HOURS, IN_THE_EVENING = "장외 시간", "애프터마켓"
 UNTIL_THE_OPEN = Why.UNTIL_THE_OPEN()
@@ -53,9 +52,9 @@ def advance(desk: Desk, to_broker: bool = False, only: OrderKey | None = None) -
     to commit and then send, once. `only` names the order that the caller has fresh figures for.
     """
     sending = None
-    active = [(order.side, key) for key, order in desk.orders.items() if order.state in ACTIVE]
-    for key in [key for first in (SELL, BUY) for side, key in active if side is first]:
-        order = desk.orders.get(key)
+    sales, buys = sales_and_buys(desk.active_orders())
+    for each in sales + buys:
+        order = desk.orders.get(key := each.key)  # as the ones before it have left it
         may_leave = to_broker and not sending and only in (None, key)
         if order and order.state is State.WAITING and _may_go(desk, order, may_leave):
             sending = _release(desk, order) or sending
@@ -171,9 +170,8 @@ def _release(desk: Desk, order: Order) -> Order | None:
     portfolio = desk.portfolio(reserving)
     quantity = order.quantity
     watch = card.watch_of(order.leg)
-    if card.is_stop or (
-        watch and order.side is SELL
-    ):  # it sells what it can, where another sale would be blocked whole
+    # It sells what it can, where another sale would be blocked whole.
+    if card.is_stop or (watch and order.side is SELL):
         quantity = min(quantity, portfolio.sellable(order.ticker, order.account)) or quantity
     mode, broker = desk.approved_mode(card, order.account), desk.broker_of(order.account)
     trade = Trade(
@@ -202,7 +200,7 @@ def _release(desk: Desk, order: Order) -> Order | None:
         return None
     try:
         price, quantity, note = _sized(desk, card, order, portfolio)
-        if not card.applied and (card.preview.anchors or card.draft.plans or card.draft.principles):
+        if not card.applied and card.has_terms:
             apply_terms(desk, card)
     except Problem as problem:
         desk.change_order(order, state=State.DROPPED, note=problem.reason)
@@ -253,23 +251,32 @@ def _sized(desk: Desk, card: Card, order: Order, portfolio: Portfolio) -> tuple[
     if watch and watch.is_past_worst(price):
         price = watch.worst
     if order.side is SELL:
-        room = [(_SELLABLE, portfolio.sellable(order.ticker, order.account))]
+        limit, most = _SELLABLE, portfolio.sellable(order.ticker, order.account)
     else:
-        won, costs = price.in_won(quote.rate), desk.costs.of(order.account)
-        purse = Purse(portfolio, desk.costs)
-        for sale in _funding_sales(desk, order):  # to-dos, which the owner places together with this one
-            purse.trade(desk.market.quotes[sale.ticker], SELL, sale.quantity - sale.filled, sale.account)
-        room = [(_PRINCIPLES, purse.most_shares(quote, price, order.account))]
-        if standing.buyable_cash is not None:
-            room.append((Why.BUYABLE_CASH(), costs.shares_for(order.ticker, standing.buyable_cash, won)))
-        if standing.mode.broker.orders_real_money:
-            room += [(cap, left // won) for cap, left in desk.buy_caps()]
-    limit, most = min(room, key=_MOST)
+        limit, most = _room_to_buy(desk, order, quote, price, portfolio, standing)
     if most < 1:
         raise Problem(Why.NO_ROOM(limit=limit))
     if most < order.approved:
         return price, most, Why.CUT(limit=limit, wanted=order.approved, shares=most)
     return price, order.approved, ""
+
+
+def _room_to_buy(
+    desk: Desk, order: Order, quote: Quote, price: Money, portfolio: Portfolio, standing: Standing
+) -> tuple[Reason, int]:
+    """The tightest limit, and the shares that it allows."""
+    purse = Purse(portfolio, desk.costs)
+    for sale in _funding_sales(desk, order):  # to-dos, which the owner places together with this one
+        purse.trade(desk.market.quotes[sale.ticker], SELL, sale.quantity - sale.filled, sale.account)
+    room = _PRINCIPLES, purse.most_shares(quote, price, order.account)
+    if standing.buyable_cash is not None:
+        costs, won = desk.costs.of(order.account), price.in_won(quote.rate)
+        if (most := costs.shares_for(order.ticker, standing.buyable_cash, won)) < room[1]:
+            room = Why.BUYABLE_CASH(), most
+    for cap, left in desk.buy_caps() if standing.mode.broker.orders_real_money else ():
+        if (most := left // price.in_won(quote.rate)) < room[1]:
+            room = cap, most
+    return room
 
 
 def _ask_again(desk: Desk, card: Card, order: Order, moved: str) -> None:
@@ -296,17 +303,16 @@ def book_fill(
     if filled > order.quantity:
         raise ValueError(f"order {order.key} cannot fill {filled} of {order.quantity}")
     if filled <= order.filled:
-        unchanged = state is order.state and all(
-            getattr(order, name) == value for name, value in changes.items()
-        )
+        unchanged = replace(order, state=state, **changes) == order
         return order if unchanged else desk.change_order(order, state=state, **changes)
     shares = (filled - order.filled) * (-1 if order.side is SELL else 1)
     # An order lives for one of its venue's days, so a fill heard of later (the machine was off) belongs to that day.
-    at, day_of = desk.now, desk.market.calendar_of(order.ticker).day_of
+    at = desk.now
     if order.state in ANSWERABLE:
         at = at if at <= order.send_by else order.send_by - ANSWER_GRACE
-    elif order.sent_at and order.sent_at != at and day_of(order.sent_at) != day_of(at):
-        at = order.sent_at
+    elif order.sent_at and order.sent_at != at:
+        day_of = desk.market.calendar_of(order.ticker).day_of
+        at = at if day_of(order.sent_at) == day_of(at) else order.sent_at
     total = amount if isinstance(amount, Money) else Money(amount)
     if order.rate:
         if total.currency is not USD:
@@ -316,10 +322,8 @@ def book_fill(
         changes["usd_amount"] = total
     else:
         entry = _won_fill(desk, order, at, shares, total.in_won(desk.rate))
-    if (
-        order.state in ANSWERABLE
-    ):  # the owner's word, which the book may be unable to take, or to take on that day
-        desk.book.after(entry)
+    if order.state in ANSWERABLE:
+        desk.book.after(entry)  # the owner's word, which the book may be unable to take, or not on that day
         entry = replace(entry, at=earliest_moment(entry, desk.book, desk.journal(at)))
     won = order.amount + abs(entry.cash + entry.fee + entry.tax)
     order = desk.change_order(order, state=state, filled=filled, amount=won, **changes)
@@ -332,8 +336,10 @@ def book_fill(
 def _won_fill(desk: Desk, order: Order, at: datetime, shares: int, total: int) -> Entry:
     costs, ticker, etf = desk.costs.of(order.account), order.ticker, order.is_etf
     # Costs are cut on the order's total, however many fills it takes.
-    fee = costs.fee(ticker, total) - costs.fee(ticker, order.amount)
-    tax = costs.tax(ticker, total, etf) - costs.tax(ticker, order.amount, etf) if shares < 0 else 0
+    fee, tax = costs.fee(ticker, total), costs.tax(ticker, total, etf) if shares < 0 else 0
+    if order.amount:
+        fee -= costs.fee(ticker, order.amount)
+        tax -= costs.tax(ticker, order.amount, etf) if shares < 0 else 0
     memo = IN_THE_EVENING if order.evening else OUT_OF_HOURS * order.out_of_hours
     return desk.book.trade(at, ticker, shares, total - order.amount, fee, tax, memo, order.account)
 
@@ -369,10 +375,13 @@ def follow_orders(desk: Desk, card: Card, channel: str = "") -> None:
     status = card_status(orders)
     if status in EXECUTED and card.standing:
         status = Status.STANDING
-    note, codes = "", NO_CODES
-    if noted := [order for order in orders if order.note or order.note_code]:
-        note = " ".join({f"{desk.name(order.ticker)}: {order.note}": None for order in noted if order.note})
-        codes = tuple([order.note_code for order in noted if order.note_code])
+    said, codes = [], NO_CODES
+    for order in orders:
+        if order.note and (line := f"{desk.name(order.ticker)}: {order.note}") not in said:
+            said.append(line)
+        if order.note_code:
+            codes += (order.note_code,)
+    note = " ".join(said)
     if card.is_stop and status in EXECUTED and status not in (Status.FILLED, Status.UNANSWERED):
         note, codes = f"{Why.STOP_UNFINISHED()} {note}".strip(), (Why.STOP_UNFINISHED.value, *codes)
     short = filled_short(card, orders) if status in EXECUTED else {}
