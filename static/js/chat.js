@@ -1,4 +1,4 @@
-import { changed, refresh } from "./live.js";
+import { changed, giveWayTo, refresh } from "./live.js";
 import { newKey, post } from "./post.js";
 
 const room = document.getElementById("room");
@@ -9,10 +9,24 @@ const complain = (text) => (composer.querySelector("[role=alert]").textContent =
 let unsent = null; // a line that failed keeps its key, in case it did arrive
 let opener = null;
 
+// The lines that the reply carries, until the whole log is drawn again.
+function append(html) {
+  const lines = new DOMParser().parseFromString(html, "text/html").querySelectorAll(".message");
+  const thinking = document.getElementById("thinking");
+  for (const line of lines) if (!document.getElementById(line.id)) messages().insertBefore(line, thinking);
+}
+
+async function deliver(text, key) {
+  const seen = messages().dataset.newest ?? 0;
+  const reply = await post(composer.action, { text, key, seen }, { "X-Live": "1" });
+  const html = await reply.text().catch(() => "");
+  if (messages().dataset.newest === seen) append(html);
+}
+
 async function send(text) {
   const key = unsent?.text === text ? unsent.key : newKey();
   try {
-    await post(composer.action, { text, key, seen: messages().dataset.newest ?? 0 });
+    await giveWayTo(deliver(text, key));
     unsent = null;
     complain("");
     room.querySelector(".log").scrollTop = 0;

@@ -50,9 +50,17 @@ export function refresh(fragments) {
 }
 
 let chatDrawn = null;
+let answered = null;
+
+// Redrawing would take the server's time from a line that the owner has just sent. A slow one is not waited for.
+export function giveWayTo(request) {
+  answered = Promise.race([request.catch(() => {}), new Promise((done) => setTimeout(done, 500))]);
+  return request;
+}
 
 // With no topics, everything is stale.
 export async function changed(topics) {
+  await answered;
   const listens = (element) => !topics || element.dataset.live.split(" ").some((each) => topics.includes(each));
   // While the demo races through a day, only its clock is redrawn: whole pages at every bar would slow it down.
   const racing = document.querySelector("[data-moves-clock].htmx-request");

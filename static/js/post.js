@@ -4,8 +4,8 @@ import { refusal, UNREACHABLE } from "./toast.js";
 export const newKey = () => crypto.getRandomValues(new Uint32Array(4)).join("-");
 
 // Resolves to the reply, or throws an error whose message is fit to show.
-export async function post(address, values) {
-  const headers = JSON.parse(document.body.getAttribute("hx-headers"));
+export async function post(address, values, moreHeaders) {
+  const headers = { ...JSON.parse(document.body.getAttribute("hx-headers")), ...moreHeaders };
   const request = { method: "POST", headers, body: new URLSearchParams(values), signal: AbortSignal.timeout(60000) };
   const response = await fetch(address, request).catch(() => Promise.reject(new Error(UNREACHABLE)));
   if (response.redirected) throw new Error("로그인이 끝났습니다. 새로 고침해 다시 로그인해 주세요.");

@@ -63,6 +63,17 @@ def test_an_approval_fills_in_two_tabs_without_a_reload(scene, tab, approve):
     assert scene.book.position(SAMSUNG).quantity == 10
 
 
+def test_the_reply_shows_the_fill_before_the_log_does_and_no_line_twice(scene, tab):
+    page, held = tab(), []
+    page.route("**/chat/log/*", lambda route: held.append(route))
+    by_typing(page)
+    expect(page.locator(".receipt")).to_have_count(1)
+    page.unroute("**/chat/log/*")
+    expect(page.locator("#messages")).to_have_attribute("data-newest", str(Message.objects.latest("pk").pk))
+    expect(page.locator("#messages .message")).to_have_count(Message.objects.count())
+    expect(page.locator(".receipt")).to_have_count(1)
+
+
 def test_one_press_does_nothing_even_if_delivered_twice(scene, tab):
     page = tab()
     page.clock.install()

@@ -4,11 +4,13 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import takewhile
 
 from django import forms
-from django.core.paginator import Paginator
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
+from django.template.loader import render_to_string
 from django.urls import path
 
 from agents.manager.preferences import ManagerPreferences
@@ -17,9 +19,10 @@ from approvals.chat import waiting
 from approvals.models import Message, Proposal
 from installation import clock, tasks
 from trading_room.pages.cards.showing import ShownCard, show
+from trading_room.pages.paging import found_page, long_page
 from trading_room.pages.replies import action, done
 
-AT_FIRST, AT_MOST = 30, 150
+AT_FIRST, AT_MOST, IN_A_REPLY = 30, 150, 10
 ARCHIVE_PAGE = 50
 
 
@@ -82,8 +85,11 @@ def _who_is_thinking() -> str:
 
 def archive(request: HttpRequest) -> HttpResponse:
     query = request.GET.get("q", "").replace("\0", "").strip()[:100]
-    found = Message.objects.filter(text__icontains=query) if query else Message.objects.all()
-    page = Paginator(found.order_by("-pk"), ARCHIVE_PAGE).get_page(request.GET.get("page"))
+    newest_first = Message.objects.order_by("-pk")
+    if query:
+        page = found_page(request, newest_first.filter(text__icontains=query), ARCHIVE_PAGE)
+    else:
+        page = long_page(request, newest_first, ARCHIVE_PAGE)
     context = {"page": page, "lines": shown_messages(list(page)[::-1]), "query": query}
     return render(request, "chat/archive.html", context)
 
@@ -100,7 +106,16 @@ def send(request: HttpRequest) -> HttpResponse:
     key, seen = form.cleaned_data.get("key"), form.cleaned_data.get("seen")
     delivery = None if seen is None else _delivered_up_to(seen)
     room.hear(room.Line(request.POST.get("text", ""), key=key and f"web:{key}", delivery=delivery))
+    if seen and "X-Live" in request.headers:
+        # The owner is waiting for these, and they take a fraction of the time that the whole log does.
+        plain = takewhile(lambda each: each.kind != Message.Kind.CARD, _after(seen))
+        lines = [ShownMessage(each, None, opens_day=False) for each in plain]
+        return HttpResponse(render_to_string("chat/lines.html", {"lines": lines, "place": "chat"}))
     return done()
+
+
+def _after(message_id: int) -> QuerySet[Message]:
+    return Message.objects.filter(pk__gt=message_id).order_by("pk")[:IN_A_REPLY]
 
 
 def _delivered_up_to(message_id: int) -> door.Delivery:

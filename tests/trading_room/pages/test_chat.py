@@ -17,6 +17,27 @@ def test_a_typed_approval_fills_and_is_reported_on_a_receipt(scene, owner_client
     assert "승인 · 체결 완료" in log and log.count('class="receipt"') == 1
 
 
+def sent_by_the_page(client, text):
+    line = {"text": text, "key": text, "seen": Message.objects.order_by("pk").last().pk}
+    return client.post("/chat/send/", line, headers={"X-Live": "1"}).text
+
+
+def test_the_page_gets_its_own_line_and_the_receipt_in_the_reply(scene, owner_client):
+    scene.buy()
+    reply = sent_by_the_page(owner_client, "1번 승인")
+    assert "1번 승인" in reply and reply.count('class="receipt"') == 1
+    assert owner_client.post("/chat/send/", {"text": "안녕", "seen": 1}).status_code == 204
+
+
+def test_a_card_asked_again_is_left_for_the_log_to_show(scene, owner_client):
+    scene.buy()
+    scene.price(SAMSUNG, 75_000)
+    reply = sent_by_the_page(owner_client, "1번 승인")
+    asked_again = Message.objects.filter(kind=Message.Kind.CARD).order_by("pk").last()
+    assert scene.card(1).revision == 2 and "1번 승인" in reply
+    assert asked_again.text not in reply and "data-press" not in reply
+
+
 def test_a_tab_that_never_received_the_card_cannot_approve_it(scene, owner_client):
     scene.buy()
     owner_client.post("/chat/send/", {"text": "1번 승인", "key": "a", "seen": 0})

@@ -2,7 +2,6 @@ from collections import defaultdict
 from datetime import date, timedelta
 from typing import Any
 
-from django.core.paginator import Paginator
 from django.db.models import Count, F, Q, Sum
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
@@ -12,6 +11,7 @@ from agents.llm.models import ModelCall
 from agents.llm.outcomes import Outcome
 from agents.llm.preferences import ModelLimits
 from agents.llm.routing import AGENTS
+from trading_room.pages.paging import long_page
 
 PAGE_SIZE = 30
 USAGE_DAYS = 14
@@ -30,7 +30,7 @@ def index(request: HttpRequest) -> HttpResponse:
     _, condition = filters.get(shown, filters[""])
     calls = ModelCall.objects.filter(condition).defer(*ModelCall.LONG_FIELDS).order_by("-pk")
     context = {
-        "page": Paginator(calls, PAGE_SIZE).get_page(request.GET.get("page")),
+        "page": long_page(request, calls, PAGE_SIZE),
         "filters": {key: label for key, (label, _) in filters.items()},
         "shown": shown,
         "spent": allowance.spent(),

@@ -1,7 +1,6 @@
 from collections.abc import Callable, Mapping
 
 from django import forms
-from django.core.paginator import Paginator
 from django.db.models import Sum
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -16,6 +15,7 @@ from ledger.models import BookEntry
 from ledger.records import load_book
 from market import listing
 from trading_room.pages.book.forms import ENTRY_FORMS, MemoForm
+from trading_room.pages.paging import long_page
 from trading_room.pages.scope import Scope
 
 PAGE_SIZE = 50
@@ -44,7 +44,7 @@ def entries(request: HttpRequest) -> HttpResponse:
     shown = wanted if (wanted := request.GET.get("show", "")) in FILTERS else ""
     scope = Scope(request)
     rows = scope.entries().filter(kind__in=FILTERS[shown][1]).order_by("-at", "-version")
-    page = Paginator(rows, PAGE_SIZE).get_page(request.GET.get("page"))
+    page = long_page(request, rows, PAGE_SIZE)
     names = listing.names(row.ticker for row in page)
     context = {
         "scope": scope,
