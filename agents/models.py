@@ -42,4 +42,7 @@ class LogLine(models.Model):
     proposal = models.PositiveIntegerField(null=True, db_index=True)
 
     class Meta:
-        indexes = [models.Index(fields=[*by, "at"]) for by in (["result"], ["agent"], ["agent", "result"])]
+        indexes = [
+            models.Index(fields=[*by, "at"])
+            for by in (["result"], ["agent"], ["agent", "result"], ["ticker"])
+        ]

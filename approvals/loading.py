@@ -69,7 +69,7 @@ def load_desk(
         rules=CardPreferences.load(),
         trading=TradingPreferences.load(),
         cards=live,
-        orders={order.key: order for order in (row.order for row in _orders_of(frozenset(live)))},
+        orders={order.key: order for order in (row.order for row in orders_of(frozenset(live)))},
         next_number=next((number for (number,) in _last_number()), 0) + 1,
         saved_journal=records.load_journal,
         accounts=accounts,
@@ -131,7 +131,7 @@ def _live_cards() -> QuerySet[Proposal]:
 
 
 @prepared
-def _orders_of(numbers: frozenset[int]) -> QuerySet[OrderRow]:
+def orders_of(numbers: frozenset[int]) -> QuerySet[OrderRow]:
     return OrderRow.objects.filter(number__in=numbers).order_by("pk")
 
 

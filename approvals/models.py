@@ -36,6 +36,10 @@ class Proposal(models.Model):
     shown_at = models.DateTimeField(default=timezone.now)  # when this revision appeared
     updated_at = models.DateTimeField(auto_now=True, db_index=True)
 
+    class Meta:
+        # So that a search by stock or kind does not read every card whole.
+        indexes = [models.Index(fields=["number", "tickers"]), models.Index(fields=["kind", "raised_at"])]
+
     @cached_property
     def card(self) -> cards.Card:
         return card_from(self.content)

@@ -1,12 +1,13 @@
 """Small queries that run very often. Django takes ten times longer to write one than the database to answer it.
 
-Only the SQL is kept, never an answer, so nothing read through here can be stale.
+The database is asked at every call, so nothing read through here can be stale.
 """
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from datetime import datetime
 from functools import lru_cache, wraps
-from typing import Any, NamedTuple, TypeVar, TypeVarTuple
+from typing import Any, TypeVar, TypeVarTuple
 
 from django.core.exceptions import EmptyResultSet
 from django.db import DEFAULT_DB_ALIAS, connections
@@ -14,8 +15,9 @@ from django.db.models import DateTimeField, Expression, Model, QuerySet
 
 Arguments = TypeVarTuple("Arguments")
 Row = TypeVar("Row")
+Answer = TypeVar("Answer")
 
-MOST_FORMS = 128  # of one query
+MOST_FORMS, MOST_ANSWERS = 128, 4  # of one query
 
 
 def prepared(build: Callable[[*Arguments], QuerySet[Any, Row]]) -> Callable[[*Arguments], list[Row]]:
@@ -24,18 +26,39 @@ def prepared(build: Callable[[*Arguments], QuerySet[Any, Row]]) -> Callable[[*Ar
     The query must follow from the arguments alone, which are hashable. It is written once for each set of them.
     Datetimes do not count, as they are filled in at each call, so `build` may only hand them to a filter.
     """
+    return _asking(build, _converted)
 
+
+def shaped(
+    shape: Callable[[list[Any]], Answer],
+) -> Callable[[Callable[[*Arguments], QuerySet[Any, Any]]], Callable[[*Arguments], Answer]]:
+    """As `prepared`, for many rows that seldom change. The function returns `shape` of them.
+
+    While the database gives the same rows, callers share one answer, and must not change it.
+    """
+
+    @lru_cache(MOST_ANSWERS)
+    def answer(statement: _Statement | None, raw: tuple[Any, ...]) -> Answer:
+        return shape(_converted(statement, list(raw)))
+
+    return lambda build: _asking(build, lambda statement, raw: answer(statement, tuple(raw)))
+
+
+def _asking(
+    build: Callable[[*Arguments], QuerySet[Any, Any]],
+    finish: "Callable[[_Statement | None, list[Any]], Answer]",
+) -> Callable[[*Arguments], Answer]:
     @lru_cache(MOST_FORMS)
     def written(*form: Any) -> _Statement | None:
         arguments: Any = [_Moment(index) if each is datetime else each for index, each in enumerate(form)]
         return _write(build(*arguments))
 
     @wraps(build)
-    def rows(*arguments: *Arguments) -> list[Row]:
+    def ask(*arguments: *Arguments) -> Answer:
         statement = written(*[datetime if isinstance(each, datetime) else each for each in arguments])
-        return _read(statement, arguments) if statement else []
+        return finish(statement, _read(statement, arguments) if statement else [])
 
-    return rows
+    return ask
 
 
 class _Moment(Expression):
@@ -49,7 +72,8 @@ class _Moment(Expression):
         return "%s", (self,)
 
 
-class _Statement(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class _Statement:
     sql: str
     parameters: tuple[Any, ...]
     converters: list[tuple[int, Callable[..., Any], Expression]]  # by column
@@ -68,13 +92,21 @@ def _write(rows: QuerySet[Any, Any]) -> _Statement | None:
 
 
 def _read(statement: _Statement, arguments: tuple[Any, ...]) -> list[Any]:
-    connection, (sql, parameters, converters, model) = connections[DEFAULT_DB_ALIAS], statement
+    connection = connections[DEFAULT_DB_ALIAS]
     adapt = connection.ops.adapt_datetimefield_value
-    filled = [adapt(arguments[each.index]) if type(each) is _Moment else each for each in parameters]
+    filled = [
+        adapt(arguments[each.index]) if type(each) is _Moment else each for each in statement.parameters
+    ]
     with connection.cursor() as cursor:
-        cursor.execute(sql, filled)
-        rows = cursor.fetchall()
-    if converters and rows:
+        cursor.execute(statement.sql, filled)
+        return cursor.fetchall()
+
+
+def _converted(statement: _Statement | None, rows: list[Any]) -> list[Any]:
+    if not (statement and rows):
+        return rows
+    connection, converters, model = connections[DEFAULT_DB_ALIAS], statement.converters, statement.model
+    if converters:
         columns: list[Any] = list(zip(*rows, strict=True))
         for index, convert, column in converters:
             columns[index] = [convert(value, column, connection) for value in columns[index]]

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from installation.clock import day_of
 from installation.problems import Problem
-from installation.queries import prepared
+from installation.queries import prepared, shaped
 from ledger.book import NO_POSITION, NO_PROFIT, Book, Entry, Position
 from ledger.models import Account, BookEntry, PlanRow, PrinciplesVersion, UniverseMember
 from ledger.portfolio import Portfolio
@@ -30,6 +30,11 @@ from market.view import MarketView
 def load_account() -> Account | None:
     """The open account whose broker has an API, or else the oldest open one. Every row holds the pause."""
     return max(_accounts(), key=lambda row: (row.closed_at is None, row.broker.has_api), default=None)
+
+
+def load_account_rows() -> list[Account]:
+    """Oldest first, closed ones too."""
+    return _accounts()
 
 
 def load_accounts() -> dict[int, AccountTerms]:
@@ -134,13 +139,17 @@ def _newest_principles() -> QuerySet[PrinciplesVersion]:
 
 
 def load_plans() -> dict[str, Plan]:
+    return dict(_plans())
+
+
+def _by_ticker(rows: list[Any]) -> Mapping[str, Plan]:
     return {
         ticker: Plan(ticker, anchor, _running(Strategy(strategy), ticker), *rest)
-        for ticker, anchor, strategy, *rest in _plans()
+        for ticker, anchor, strategy, *rest in rows
     }
 
 
-@prepared
+@shaped(_by_ticker)
 def _plans() -> QuerySet[PlanRow, Any]:
     return PlanRow.objects.order_by("ticker").values_list(*Plan.__struct_fields__)
 

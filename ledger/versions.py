@@ -37,6 +37,10 @@ def per_version(read: Callable[[*Arguments], Answer]) -> Callable[[*Arguments], 
     return kept
 
 
+def newest_version() -> int:
+    return next((version for version, *_ in _newest_entry()), 0)
+
+
 def forget() -> None:
     _kept.clear()
 

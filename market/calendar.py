@@ -127,6 +127,11 @@ class Calendar:
     def session_before(self, session: Session) -> Session:
         return self.latest_session(session.opens - timedelta(seconds=1))
 
+    def last_closed_day(self, moment: datetime) -> date:
+        """Of the newest session whose bell had rung by then."""
+        session = self.latest_session(moment)
+        return session.day if session.closes <= moment else self.previous_day(session.day)
+
     def is_open(self, moment: datetime) -> bool:
         return moment < self.latest_session(moment).closes
 

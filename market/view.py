@@ -8,6 +8,7 @@ from typing import Any
 
 from django.db.models import FloatField, OuterRef, Q, QuerySet, Subquery, TextField
 from django.db.models.functions import Cast, Coalesce
+from msgspec import Struct
 
 from installation import clock
 from installation.clock import day_of
@@ -38,6 +39,14 @@ OLD_AFTER = timedelta(minutes=20)  # of trading; every followed ticker is quoted
 PRESENT = timedelta(minutes=5)
 
 
+class Close(Struct, frozen=True):
+    ticker: str
+    day: date
+    won: int
+    volume: int
+    dollars: float | None
+
+
 class MarketView:
     def __init__(self, at: datetime) -> None:
         self.at = at
@@ -60,9 +69,7 @@ class MarketView:
     @cached_property
     def last_closed_us_day(self) -> date:
         """Likewise in New York, whose close comes on the next Korean morning."""
-        calendar = US.calendar(self.calendar)
-        session = calendar.latest_session(self.at)
-        return session.day if session.closes <= self.at else calendar.previous_day(session.day)
+        return US.calendar(self.calendar).last_closed_day(self.at)
 
     def bars_of(self, tickers: Collection[str], days: int = 21) -> dict[str, Bars]:
         """Completed 5-minute bars of the last `days` calendar days, for the tickers that have any."""
@@ -80,6 +87,12 @@ class MarketView:
     def daily(self, ticker: str, count: int = 250) -> list[DailyBar]:
         """Oldest first."""
         return list(self.daily_rows().filter(ticker=ticker).order_by("-day")[:count])[::-1]
+
+    def closes(self, tickers: Collection[str], first: date, last: date) -> list[Close]:
+        """By ticker, oldest first. A halted day is among them, with no volume."""
+        last_days = min(last, self.last_closed_day), self.last_closed_us_day
+        rows = _closes(frozenset(tickers), first, *last_days)
+        return [Close(ticker, date.fromisoformat(day), *figures) for ticker, day, *figures in rows]
 
     def quotes(self, tickers: Collection[str]) -> dict[str, Quote]:
         """Without those outside the day's limits, so that nothing is valued or reported at one."""
@@ -133,13 +146,8 @@ class MarketView:
 
     def levels(self, symbol: str, since: date = date.min, until: date = date.max) -> list[tuple[date, float]]:
         """Oldest first."""
-        rows = Level.objects.filter(
-            symbol=symbol, day__range=(since, min(until, self._last_level_day(symbol)))
-        )
-        return [
-            (date.fromisoformat(day), value)
-            for day, value in rows.order_by("day").values_list(ISO_DAY, "value")
-        ]
+        rows = _levels(symbol, since, min(until, self._last_level_day(symbol)))
+        return [(date.fromisoformat(day), value) for day, value in rows]
 
     def level(self, symbol: str) -> Level | None:
         return next(iter(_level(symbol, self._last_level_day(symbol))), None)
@@ -180,6 +188,14 @@ def _daily_rows(last_day: date, last_us_day: date) -> QuerySet[DailyBar]:
 
 
 @prepared
+def _closes(
+    tickers: frozenset[str], first: date, last_day: date, last_us_day: date
+) -> QuerySet[DailyBar, Any]:
+    rows = _daily_rows(last_day, last_us_day).filter(ticker__in=tickers, day__gte=first)
+    return rows.order_by("ticker", "day").values_list("ticker", ISO_DAY, "close", "volume", "usd_close")
+
+
+@prepared
 def _last_closes(tickers: frozenset[str], last_day: date, last_us_day: date) -> QuerySet[DailyBar, Any]:
     # A halted day only repeats a close, which may be from before a split.
     traded = _daily_rows(last_day, last_us_day).filter(ticker=OuterRef("code"), volume__gt=0).order_by("-day")
@@ -196,6 +212,15 @@ def _quotes(tickers: frozenset[str], at: datetime) -> QuerySet[StoredQuote, Any]
 @prepared
 def _level(symbol: str, last_day: date) -> QuerySet[Level]:
     return Level.objects.filter(symbol=symbol, day__lte=last_day).order_by("-day")[:1]
+
+
+@prepared
+def _levels(symbol: str, first: date, last: date) -> QuerySet[Level, Any]:
+    return (
+        Level.objects.filter(symbol=symbol, day__range=(first, last))
+        .order_by("day")
+        .values_list(ISO_DAY, "value")
+    )
 
 
 @prepared

@@ -21,6 +21,8 @@ ON_POSTGRESQL = (
     "tests/approvals/broker/test_upgrade.py",
     "tests/trading_room/running/test_jobs.py",
     "tests/trading_room/upkeep/",
+    "tests/installation/test_queries.py",
+    "tests/trading_room/pages/test_paging.py",
     "tests/trading_room/pages/test_query_counts.py",
     "tests/market/sources/test_names.py",
 )

@@ -41,7 +41,11 @@ class ModelCall(models.Model):
     answer = models.TextField(blank=True)
 
     class Meta:
-        indexes = [models.Index(fields=["provider", "-id"]), models.Index(fields=["agent", "mode"])]
+        indexes = [
+            models.Index(fields=["provider", "-id"]),
+            models.Index(fields=["agent", "mode"]),
+            models.Index(fields=["mode", "-id", "outcome"]),
+        ]
 
     @property
     def agent_label(self) -> str:

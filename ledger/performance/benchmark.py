@@ -47,8 +47,7 @@ def starting_at(benchmark: Benchmark, view: MarketView, base_day: date, began: d
     """New York can close once more between Korea's last close and an account's first money. That is its base."""
     if not is_in_dollars(benchmark.symbol) or base_day not in benchmark.days:
         return benchmark
-    session = (calendar := US.calendar(view.calendar)).latest_session(began)
-    day = session.day if session.closes <= began else calendar.previous_day(session.day)
+    day = US.calendar(view.calendar).last_closed_day(began)
     close = load_series(view, benchmark.symbol, day, day).close(day)
     if not (close and (rate := load_series(view, USD_KRW, base_day, base_day).close(base_day))):
         return benchmark

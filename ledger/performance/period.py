@@ -6,17 +6,20 @@ from dataclasses import dataclass
 from datetime import date, datetime
 from functools import cached_property
 from itertools import groupby, starmap
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from django.db.models import Min
+from django.db.models import QuerySet
 from msgspec import Struct
 
 from installation import clock
+from installation.queries import prepared, shaped
+from ledger.models import BookEntry
 from ledger.performance.benchmark import Benchmark, load_benchmark, starting_at
 from ledger.performance.models import DayEnd
 from ledger.performance.scales import standing_entries
-from ledger.performance.valuations import last_sound, stored, value_after
+from ledger.performance.valuations import last_sound, last_stored, stored, value_after
 from ledger.performance.valuing import Flow
+from ledger.records import apart_accounts
 from market.calendar import DAY
 from market.view import ISO_DAY, MarketView
 
@@ -103,9 +106,9 @@ class Period:
 
     @cached_property
     def flows(self) -> list[tuple[date, Flow]]:
-        return [(each.day, Flow(*flow)) for each in self.days for flow in each.flows or ()]
+        return [(each.day, Flow(*flow)) for each in self.days if each.flows for flow in each.flows]
 
-    @property
+    @cached_property
     def paid_in(self) -> int:
         """The owner's money and shares, less what they took out."""
         return sum(flow.amount for _, flow in self.flows if flow.is_capital)
@@ -127,7 +130,7 @@ class Period:
             before = equity
         return points
 
-    @property
+    @cached_property
     def return_pct(self) -> float:
         return math.prod([each.growth for each in self.days], start=100.0) - 100
 
@@ -136,8 +139,8 @@ class Period:
         """Over the whole period, like `return_pct`. Money counts from the start of the day that it moved."""
         paid = {self.opening.day + DAY: self.start_equity} if self.opening and self.start_equity else {}
         for each in self.days:
-            if each.paid_in:
-                paid[each.day] = paid.get(each.day, 0) + each.paid_in
+            if each.flows and (won := each.paid_in):
+                paid[each.day] = paid.get(each.day, 0) + won
         if not paid:
             return None
         ends = (self.last if self.equity else max(paid)) + DAY  # an emptied account's time stops
@@ -194,7 +197,7 @@ class Period:
     def drawdown(self) -> Drawdown:
         return min(self.drawdowns)
 
-    @property
+    @cached_property
     def volatility_pct(self) -> float | None:
         """The sample standard deviation of the daily returns, scaled to a year."""
         if (count := len(self.days)) < 2:
@@ -259,9 +262,8 @@ def load_period(
     last = min(last, clock.day_of(view.at))
     sound = last_sound(min(last + DAY, clock.day_of(view.at)), account)
     unstored = value_after(sound, view, last, account)
-    kept = stored(account).filter(day__lte=sound.day if sound else date.min).order_by("day")
-    rows = kept.filter(day__gte=first).values_list(ISO_DAY, *Day.__struct_fields__[1:])
-    days = [Day(date.fromisoformat(day), *rest) for day, *rest in rows]
+    stored_to = sound.day if sound else date.min
+    days = list(_stored_days(account, first, stored_to))
     days += [
         Day(*(getattr(each, name) for name in Day.__struct_fields__))
         for each in unstored
@@ -271,16 +273,22 @@ def load_period(
     if not (days and closing):
         return None
     earlier = [each for each in unstored if each.day < first]
-    opening = earlier[-1] if earlier else kept.filter(day__lt=first).last()
+    opening = earlier[-1] if earlier else last_stored(min(first, stored_to + DAY), account)
     if opening:
         return Period(opening, days, closing, opening.day, view, account)
-    began = standing_entries(account).aggregate(at=Min("at"))["at"] or view.at
-    return Period(None, days, closing, _close_before(began, view), view, account, began)
+    (began,) = next(iter(_first_entry(account, apart_accounts())), (view.at,))
+    return Period(None, days, closing, view.calendar.last_closed_day(began), view, account, began)
 
 
-def _close_before(began: datetime, view: MarketView) -> date:
-    session = view.calendar.latest_session(began)
-    return session.day if session.closes <= began else view.calendar.previous_day(session.day)
+@shaped(lambda rows: tuple([Day(date.fromisoformat(day), *rest) for day, *rest in rows]))
+def _stored_days(account: int | None, first: date, last: date) -> QuerySet[Any, Any]:
+    rows = stored(account).filter(day__range=(first, last)).order_by("day")
+    return rows.values_list(ISO_DAY, *Day.__struct_fields__[1:])
+
+
+@prepared
+def _first_entry(account: int | None, apart: frozenset[int]) -> QuerySet[BookEntry, tuple[datetime]]:
+    return standing_entries(account, apart).order_by("at").values_list("at")[:1]
 
 
 def curve(since: date = date.min) -> list[Point]:

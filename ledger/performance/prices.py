@@ -4,9 +4,13 @@ from collections import defaultdict
 from collections.abc import Collection
 from datetime import date, datetime
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+from django.db.models import QuerySet
+from msgspec.structs import astuple
 
 from installation.clock import day_of
+from installation.queries import prepared
 from ledger.performance.benchmark import LONGEST_HOLIDAY, Benchmark, load_series
 from ledger.performance.scales import Scales
 from ledger.records import latest_rate
@@ -26,6 +30,11 @@ class Converted(NamedTuple):
     rate: float | None
 
 
+@prepared
+def _packs(tickers: frozenset[str], days: frozenset[date]) -> QuerySet[BarDay, Any]:
+    return BarDay.objects.filter(ticker__in=tickers, day__in=days).values_list("ticker", "day", "packed")
+
+
 class Prices:
     """Every price is steady: see `Scales`."""
 
@@ -42,10 +51,7 @@ class Prices:
         self.known_to: dict[str, date] = {}
         self.close_rates: dict[tuple[str, date], float] = {}
         self.span = span = (days[0] - LONGEST_HOLIDAY, days[1] + LONGEST_HOLIDAY)
-        rows = view.daily_rows().filter(ticker__in=tickers, day__range=span).order_by("ticker", "day")
-        for ticker, day, close, volume, dollars in rows.values_list(
-            "ticker", "day", "close", "volume", "usd_close"
-        ):
+        for ticker, day, close, volume, dollars in map(astuple, view.closes(tickers, *span)):
             self.known_to[ticker] = day
             if volume and close:  # a halted day repeats a close that may be on either scale
                 self.closes[ticker][day] = scales.steady(ticker, day, close)
@@ -54,10 +60,8 @@ class Prices:
         self.quotes = {ticker: quote for ticker, quote in view.quotes(tickers).items() if not quote.halted}
         unheard = set(tickers) - self.known_to.keys() - self.quotes.keys() - {""}
         self.unpriced = unheard - view.dated_prices(unheard).keys() if unheard else unheard
-        packs = BarDay.objects.filter(ticker__in=tickers, day__in=[date.min, *intraday])
-        self.packs = {
-            (ticker, day): pack for ticker, day, pack in packs.values_list("ticker", "day", "packed")
-        }
+        packs = _packs(frozenset(tickers), frozenset((date.min, *intraday)))
+        self.packs = {(ticker, day): pack for ticker, day, pack in packs}
 
     def closing(self, ticker: str, day: date) -> float | None:
         """The day's close, or failing that its last quote. Today's quote comes first, as on every other page."""

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from dataclasses import dataclass
 from datetime import date
+from functools import cache
 from typing import Any, NamedTuple
 
 from django.db.models import Count, QuerySet, Sum
@@ -139,19 +140,19 @@ def _split_off_the_rate(lines: dict[str, Line], period: Period, stretch: Stretch
     """The price's part is the profit in dollars at the rate they went in at. The rest is the rate's."""
     if not (abroad := US.among(lines)):
         return
-    rates, opening = load_series(period.view, USD_KRW, period.base_day), period.opening
+    opening, rates = period.opening, cache(lambda: load_series(period.view, USD_KRW, period.base_day))
     moves = {
-        ticker: [(lines[ticker].end, period.closing.rate or rates.close(period.last))] for ticker in abroad
+        ticker: [(lines[ticker].end, period.closing.rate or rates().close(period.last))] for ticker in abroad
     }
     for ticker in abroad if opening else ():
         moves[ticker].append(
-            (-lines[ticker].start, (opening and opening.rate) or rates.close(period.base_day))
+            (-lines[ticker].start, (opening and opening.rate) or rates().close(period.base_day))
         )
     for day, flow in period.flows:
         if flow.kind == EntryKind.HOLDING and flow.ticker in moves:
-            moves[flow.ticker].append((-flow.amount, rates.close(day)))
+            moves[flow.ticker].append((-flow.amount, rates().close(day)))
     for ticker, cash, rate, at in _cash_moves(stretch, frozenset(abroad)):
-        moves[ticker].append((cash, float(rate) if rate else rates.close(day_of(at))))
+        moves[ticker].append((cash, float(rate) if rate else rates().close(day_of(at))))
     for ticker, amounts in moves.items():
         known = [(won, won / rate) for won, rate in amounts if won and rate]
         spent = [each for each in known if each[0] < 0]

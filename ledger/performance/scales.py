@@ -10,6 +10,7 @@ from itertools import count, pairwise
 from django.db.models import QuerySet, Sum
 
 from installation import clock
+from installation.queries import prepared
 from ledger.book import EntryKind
 from ledger.models import BookEntry
 from ledger.records import apart_accounts
@@ -49,13 +50,15 @@ class Scales:
         return any(split.seam and split.at == NOT_BOOKED for split in self.splits.get(ticker, ()))
 
 
-def standing_entries(account: int | None = None) -> QuerySet[BookEntry]:
-    """The book without its mistakes: neither a reversed entry nor its reversal. By default, every account in the totals."""
-    rows = (
-        BookEntry.objects.filter(account=account)
-        if account
-        else BookEntry.objects.exclude(account__in=apart_accounts())
-    )
+def standing_entries(account: int | None = None, apart: frozenset[int] | None = None) -> QuerySet[BookEntry]:
+    """The book without its mistakes: neither a reversed entry nor its reversal.
+
+    By default it is that of every account in the totals. A prepared query must be told which are `apart`.
+    """
+    if account:
+        rows = BookEntry.objects.filter(account=account)
+    else:
+        rows = BookEntry.objects.exclude(account__in=apart_accounts() if apart is None else apart)
     undone = BookEntry.objects.filter(reverses__isnull=False).values("reverses")
     # Asked for `reverses=None`, SQLite would walk that index, which is the whole book, and use no better one.
     return rows.exclude(reverses__isnull=False).exclude(version__in=undone)
@@ -84,11 +87,10 @@ def market_scales() -> Scales:
 def book_scales(since: date, account: int | None = None) -> Scales:
     """For the book's shares from `since` on: they change when the split is booked, not when the market's does."""
     # A split is booked for all the accounts in the totals at once. A closed paper account has its own.
-    books = standing_entries(account if account and account in apart_accounts() else None)
-    rows = books.filter(kind=EntryKind.SPLIT).order_by("-version")
-    booked = list(
-        {(row.ticker, row.at): row for row in rows}.values()
-    )  # each account has its entry of one split
+    apart = apart_accounts()
+    rows = _booked_splits(account if account in apart else None, apart)
+    # Each account has its entry of one split.
+    booked = list({(row.ticker, row.at): row for row in rows}.values())
     splits = defaultdict(list)
     for found in _breaks():
         split = _split_of(found)
@@ -105,6 +107,12 @@ def book_scales(since: date, account: int | None = None) -> Scales:
     return Scales(splits)
 
 
+@prepared
+def _booked_splits(account: int | None, apart: frozenset[int]) -> QuerySet[BookEntry]:
+    return standing_entries(account, apart).filter(kind=EntryKind.SPLIT).order_by("-version")
+
+
+@prepared
 def _breaks() -> QuerySet[PriceBreak]:
     return PriceBreak.objects.exclude(state=PriceBreak.State.DISMISSED).order_by("last_day")
 

@@ -17,8 +17,21 @@ from ledger.performance.scales import standing_entries
 from ledger.preferences import TradingPreferences
 from ledger.sizing import Leg
 from ledger.terms import SELL, AccountKind
+from ledger.versions import per_version
 from market.venues import venue_of
 from market.view import MarketView
+
+
+def _rows_of(accounts: frozenset[int]) -> QuerySet[BookEntry]:
+    return standing_entries(apart=frozenset()).filter(account__in=accounts)
+
+
+@per_version
+def _overseas_entries(accounts: frozenset[int]) -> list[Entry]:
+    overseas = filter(tax.is_overseas, BookEntry.objects.values_list("ticker", flat=True).distinct())
+    return [
+        row.entry for row in _rows_of(accounts).filter(ticker__in=list(overseas)).order_by("at", "version")
+    ]
 
 
 class Taxes:
@@ -26,27 +39,35 @@ class Taxes:
         self.view = view
 
     @cached_property
-    def _rows(self) -> QuerySet[BookEntry]:
+    def _taxed(self) -> frozenset[int]:
         accounts = records.load_accounts().values()
-        taxed = [each.id for each in accounts if each.kind is AccountKind.GENERAL and not each.is_apart]
-        return standing_entries().filter(account__in=taxed)
+        return frozenset(
+            each.id for each in accounts if each.kind is AccountKind.GENERAL and not each.is_apart
+        )
+
+    @cached_property
+    def _rows(self) -> QuerySet[BookEntry]:
+        return _rows_of(self._taxed)
 
     @cached_property
     def _entries(self) -> list[Entry]:
-        overseas = filter(tax.is_overseas, self._rows.values_list("ticker", flat=True).distinct())
-        return [row.entry for row in self._rows.filter(ticker__in=list(overseas)).order_by("at", "version")]
+        return _overseas_entries(self._taxed)
 
     @cached_property
-    def _rates(self) -> dict[date, Decimal]:
-        since = clock.day_of(self._entries[0].at) if self._entries else date.max
-        return {day: Decimal(f"{rate:.4f}") for day, rate in self.view.levels("USDKRW", since)}
+    def _rates(self) -> dict[date, float]:
+        return dict(
+            self.view.levels("USDKRW", clock.day_of(self._entries[0].at) if self._entries else date.max)
+        )
+
+    def _rate_on(self, day: date) -> Decimal | None:
+        return Decimal(f"{self._rates[day]:.4f}") if day in self._rates else None
 
     @cached_property
     def sales(self) -> list[tax.Sale]:
         return self._sales_with(())
 
     def _sales_with(self, more: Iterable[Entry]) -> list[tax.Sale]:
-        return tax.overseas_sales([*self._entries, *more], self._rates.get, self.view.calendar)
+        return tax.overseas_sales([*self._entries, *more], self._rate_on, self.view.calendar)
 
     @property
     def has_overseas(self) -> bool:

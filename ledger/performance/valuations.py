@@ -6,11 +6,13 @@ from datetime import date, datetime, timedelta
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Max, Min, QuerySet
+from django.db.models import Min, QuerySet, Subquery
+from django.db.models.functions import Coalesce
 from django.forms import model_to_dict
 
 from installation import changes
 from installation.clock import day_of
+from installation.queries import prepared
 from ledger.book import NO_PROFIT
 from ledger.models import Account, BookEntry
 from ledger.performance.models import AccountValuation, DayEnd, Valuation
@@ -19,6 +21,7 @@ from ledger.performance.scales import book_scales, standing_entries
 from ledger.performance.valuing import Walk, end_of
 from ledger.performance.valuing import tickers_of as tickers_of
 from ledger.records import apart_accounts
+from ledger.versions import newest_version
 from market.calendar import DAY
 from market.venues import US
 from market.view import MarketView
@@ -61,12 +64,33 @@ def _refresh(at: datetime, account: int | None) -> None:
 
 def last_sound(before: date, account: int | None = None) -> DayEnd | None:
     """The newest stored valuation before that day which no entry written since has outdated."""
-    newest_first = stored(account).order_by("-day")
-    seen = newest_first.values_list("version", flat=True).first() or 0
+    if written := _written_since_valued(account):
+        before = min(before, day_of(min(written)[0]))
+    return last_stored(before, account)
+
+
+def last_stored(before: date, account: int | None = None) -> DayEnd | None:
+    return next(iter(_last_stored(before, account)), None)
+
+
+@prepared
+def _last_stored(before: date, account: int | None) -> QuerySet[Any]:
+    return stored(account).filter(day__lt=before).order_by("-day")[:1]
+
+
+@prepared
+def _written_since_valued(account: int | None) -> QuerySet[BookEntry, tuple[datetime]]:
+    seen = Subquery(stored(account).order_by("-day").values("version")[:1])
     # Asked for their minimum, SQLite would walk the whole book in order of time.
-    if written := BookEntry.objects.filter(version__gt=seen).values_list("at", flat=True):
-        before = min(before, day_of(min(written)))
-    return newest_first.filter(day__lt=before).first()
+    return BookEntry.objects.filter(version__gt=Coalesce(seen, 0)).values_list("at")
+
+
+@prepared
+def _entries(
+    account: int | None, apart: frozenset[int], after: datetime | None, until: datetime
+) -> QuerySet[BookEntry]:
+    rows = standing_entries(account, apart).filter(at__lte=until).order_by("at", "version")
+    return rows.filter(at__gt=after) if after else rows
 
 
 def value_after(
@@ -76,10 +100,11 @@ def value_after(
 
     Today also counts if the book has changed, or its US shares have traded, since the last of them.
     """
-    version = BookEntry.objects.aggregate(version=Max("version", default=0))["version"]
-    rows = standing_entries(account).filter(version__lte=version, at__lte=min(view.at, end_of(last)))
-    rows = rows.filter(at__gt=end_of(start.day)) if start else rows
-    entries = [row.entry for row in rows.order_by("at", "version")]
+    version = newest_version()
+    rows = _entries(
+        account, apart_accounts(), end_of(start.day) if start else None, min(view.at, end_of(last))
+    )
+    entries = [row.entry for row in rows if row.version <= version]
     if not (start or entries):
         return []
     first = start.day + DAY if start else day_of(entries[0].at)

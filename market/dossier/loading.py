@@ -104,12 +104,16 @@ def quarters_of(tickers: Collection[str], view: MarketView) -> dict[str, list[Pe
 
 
 def descriptions(tickers: Collection[str], view: MarketView) -> dict[str, tuple[date, Description]]:
-    known = Profile.objects.filter(ticker__in=tickers, seen_at__lte=view.at)
-    newest = known.values("ticker").annotate(last=Max("pk")).values("last")
     return {
         row.ticker: (clock.day_of(row.seen_at), convert(row.description, Description))
-        for row in Profile.objects.filter(pk__in=newest)
+        for row in _profiles(frozenset(tickers), view.at)
     }
+
+
+@prepared
+def _profiles(tickers: frozenset[str], at: datetime) -> QuerySet[Profile]:
+    known = Profile.objects.filter(ticker__in=tickers, seen_at__lte=at)
+    return Profile.objects.filter(pk__in=known.values("ticker").annotate(last=Max("pk")).values("last"))
 
 
 def filings(ticker: str, view: MarketView, count: int = MOST_FILINGS) -> tuple[Document, ...]:
@@ -135,10 +139,10 @@ def filing_text(ticker: str, document: str, view: MarketView) -> str:
 def closes(ticker: str, view: MarketView, reach: timedelta) -> list[tuple[date, float]]:
     """In its own currency: the traded days since the last unadjusted split."""
     since = view.last_closed_day - reach - LONGEST_GAP
-    rows = view.daily_rows().filter(ticker=ticker, day__gte=since, volume__gt=0, close__gt=0).order_by("day")
+    traded = [each for each in view.closes([ticker], since, date.max) if each.volume > 0 and each.won > 0]
     if not venue_of(ticker).has_price_limits:
-        return [(day, close) for day, close in rows.values_list("day", "usd_close") if close]
-    found: list[tuple[date, float]] = list(rows.values_list("day", "close"))
+        return [(each.day, each.dollars) for each in traded if each.dollars]
+    found: list[tuple[date, float]] = [(each.day, each.won) for each in traded]
     breaks = [at for at, (a, b) in enumerate(pairwise(found), 1) if abs(b[1] / a[1] - 1) > BEYOND_LIMIT]
     return found[max(breaks, default=0) :]
 

@@ -3,7 +3,7 @@ from datetime import UTC, date, timedelta
 import pytest
 
 from installation import clock
-from installation.queries import prepared
+from installation.queries import prepared, shaped
 from market.models import StoredQuote
 
 pytestmark = pytest.mark.django_db
@@ -39,3 +39,18 @@ def test_rows_are_those_that_django_gives():
     quote("B", NOON + timedelta(days=1))
     assert prepared(build)(NOON, NOON) == list(build(NOON, NOON))
     assert [row[-1] for row in prepared(build)(NOON, NOON)] == ["A"]
+
+
+def test_an_answer_is_shaped_again_only_when_its_rows_have_changed():
+    @shaped(dict)
+    def prices(at):
+        return StoredQuote.objects.filter(at__lte=at).order_by("ticker").values_list("ticker", "price")
+
+    assert prices(NOON) == {}
+    quote("A", NOON)
+    first = prices(NOON)
+    assert first == {"A": 1} and prices(NOON + timedelta(days=1)) is first
+    StoredQuote.objects.update(price=2)
+    assert prices(NOON) == {"A": 2}
+    StoredQuote.objects.all().delete()
+    assert prices(NOON) == {}

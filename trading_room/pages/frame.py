@@ -4,6 +4,7 @@ from datetime import datetime
 from functools import cached_property
 
 from django.conf import settings
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import path
@@ -12,8 +13,9 @@ from approvals.core.cards import Status
 from approvals.models import Proposal
 from approvals.room import LONGEST_LINE
 from installation import clock
+from installation.queries import prepared
 from ledger.models import Account
-from ledger.records import load_account
+from ledger.records import load_account, load_accounts
 from market.calendar import load_calendar
 from market.venues import US
 from trading_room.demo import controls
@@ -66,11 +68,11 @@ class Frame:
     @property
     def other_accounts(self) -> int:
         """The open ones beside `account`."""
-        return Account.objects.filter(closed_at=None).count() - 1
+        return sum(not each.closed for each in load_accounts().values()) - 1
 
     @cached_property
     def waiting(self) -> int:
-        return Proposal.objects.filter(status=Status.OPEN, expires_at__gt=self.now).count()
+        return len(_open_cards(self.now))
 
     @cached_property
     def now(self) -> datetime:
@@ -85,6 +87,11 @@ class Frame:
         if session is None:
             return "휴장"
         return "개장 전" if self.now < session.opens else "장중" if self.now < session.closes else "장 마감"
+
+
+@prepared
+def _open_cards(now: datetime) -> QuerySet[Proposal, tuple[int]]:
+    return Proposal.objects.filter(status=Status.OPEN, expires_at__gt=now).values_list("number")
 
 
 def context(request: HttpRequest) -> dict[str, Frame]:

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from datetime import datetime
 from decimal import Decimal
+from functools import cached_property
 
 from msgspec.structs import replace
 
@@ -38,7 +39,7 @@ class Holding:
     is_etf: bool = False
     target_price: int | None = None
 
-    @property
+    @cached_property
     def split(self) -> Gain | None:
         """The profit by its causes, where the exchange rate is one."""
         if not (self.own_price and self.rate and self.position.usd_cost):

@@ -3,6 +3,7 @@
 from datetime import date, datetime, timedelta
 from typing import Any
 
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import path
@@ -11,9 +12,11 @@ from msgspec.structs import replace
 from agents.dossier import portfolio as portfolio_dossier
 from approvals import intake
 from installation import clock
+from installation.queries import prepared
 from ledger.book import EntryKind
 from ledger.models import BookEntry
 from ledger.performance.period import Period, load_period
+from ledger.performance.scales import standing_entries
 from ledger.portfolio import Portfolio
 from ledger.records import latest_rate, load_portfolio
 from ledger.terms import AccountTerms
@@ -36,9 +39,7 @@ def home(request: HttpRequest) -> HttpResponse:
     held = [line for line in lines if line.position.quantity]
     unrealised = sum(line.gain for line in held)
     from_rate = [line.split.from_rate for line in held if line.split]
-    trades = scope.entries().filter(kind__in=(EntryKind.BUY, EntryKind.SELL), reverses=None)
-    undone = BookEntry.objects.filter(reverses__isnull=False).values("reverses")
-    fills = list(trades.exclude(version__in=undone).order_by("-at", "-version")[:FILLS_SHOWN])
+    fills = _newest_fills(scope.id, whole.book.apart)
     names = listing.names(fill.ticker for fill in fills)
     span = request.GET["span"] if request.GET.get("span") in SPANS else "3m"
     _, days = SPANS[span]
@@ -68,6 +69,13 @@ def home(request: HttpRequest) -> HttpResponse:
         ],
     }
     return render(request, "home/home.html", context)
+
+
+@prepared
+def _newest_fills(account: int | None, apart: frozenset[int]) -> QuerySet[BookEntry]:
+    # Given the two kinds that it wants, SQLite would find every trade and then sort them.
+    others = set(EntryKind) - {EntryKind.BUY, EntryKind.SELL}
+    return standing_entries(account, apart).exclude(kind__in=others).order_by("-at", "-version")[:FILLS_SHOWN]
 
 
 def _whole(scope: Scope) -> Portfolio:

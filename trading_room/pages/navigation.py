@@ -1,6 +1,7 @@
 """The menu: one table of sections and their pages."""
 
 from dataclasses import dataclass
+from functools import cache
 
 from django.urls import NoReverseMatch, reverse
 
@@ -86,6 +87,7 @@ def sections(path: str) -> list[Section]:
     ]
 
 
+@cache
 def _address(name: str) -> str:
     try:
         return reverse(name)

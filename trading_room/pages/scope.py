@@ -6,7 +6,8 @@ from msgspec.structs import replace
 
 from installation import clock
 from ledger.book import Book
-from ledger.models import Account, BookEntry
+from ledger.models import BookEntry
+from ledger.records import load_account_rows
 from ledger.terms import AccountTerms, Mode
 from market.money import Money
 from market.view import MarketView
@@ -16,7 +17,7 @@ class Scope:
     """An address that names no account, or an unknown one, is the whole."""
 
     def __init__(self, request: HttpRequest) -> None:
-        rows = list(Account.objects.order_by("id"))
+        rows = load_account_rows()
         self.accounts = {row.id: row.as_terms() for row in rows}
         self.in_use = [each for each in self.accounts.values() if not each.closed]
         self.closed = [each for each in self.accounts.values() if each.closed]

@@ -60,6 +60,10 @@ class DailyReplay(Room):
             replace(setup, cards=waiting), Conditions(self.sessions[0][0].opens, calendar), staff, names
         )
         self.dividends = 0
+        self._paid = {
+            ticker: [(run.date_of(index), index) for index in np.flatnonzero(run.dividend).tolist() if index]
+            for ticker, run in self.bars.items()
+        }
         self._rules = {t: timing.rule_of(plan) for t, plan in setup.plans.items() if plan.strategy.is_daily}
         for rule, values in {rule.name: (rule, values) for rule, values in self._rules.values()}.values():
             lookahead.refuse_peeking(rule, values, {ticker: bars[ticker] for ticker in self.bars})
@@ -79,9 +83,7 @@ class DailyReplay(Room):
         return [self._quote(ticker, run.open[0], 0, at, at) for ticker, run in self.bars.items()]
 
     def income(self, ticker: str, shares: int, day: date) -> int:
-        run = self.bars[ticker]
-        paid = np.flatnonzero(run.dividend[1:]) + 1
-        return sum(self._net(ticker, shares, index) for index in paid.tolist() if run.date_of(index) <= day)
+        return sum([self._net(ticker, shares, index) for on, index in self._paid[ticker] if on <= day])
 
     def warnings(self) -> list[str]:
         found = unexplained_jumps(self.bars)
@@ -106,7 +108,7 @@ class DailyReplay(Room):
             now = session.closes + venue.close_delay
             for ticker, index in indexes.items():
                 self._latest[ticker] = self._quote(
-                    ticker, self.bars[ticker].close[index], index, session.closes, now
+                    ticker, self.bars[ticker].close.item(index), index, session.closes, now
                 )
             self._move(now, self._latest, {ticker: quote.price for ticker, quote in self._latest.items()})
             self._take_rate(indexes)
@@ -160,7 +162,7 @@ class DailyReplay(Room):
         if venue_of(ticker) is KRX:
             return Quote(ticker, round(price), at, now, is_etf=ticker in self.setup.etfs)
         # A day's rate is known at its close, so its open goes by the day before's.
-        rate = self.bars[ticker].rate[max(0, index - (at == now))]
+        rate = self.bars[ticker].rate.item(max(0, index - (at == now)))
         return Quote(
             ticker,
             round(price * rate),

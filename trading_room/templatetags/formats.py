@@ -3,11 +3,12 @@
 import json
 from collections.abc import Callable, Sequence
 from datetime import date, datetime
-from functools import cache
+from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Any
 
 from django import template
 from django.core.serializers.json import DjangoJSONEncoder
+from django.urls import reverse
 from django.utils.html import format_html
 from django.utils.safestring import SafeString, mark_safe
 
@@ -136,6 +137,14 @@ def _is_web_address(url: str) -> bool:
 
 
 @register.simple_tag
+@lru_cache(maxsize=4096, typed=True)
+def url(name: str, *arguments: object) -> str:
+    """In the place of Django's, which works each of a table's hundred links out afresh."""
+    return reverse(name, args=arguments)
+
+
+@register.simple_tag
+@cache
 def icon(name: str) -> SafeString:
     return format_html('<svg class="icon" aria-hidden="true"><use href="#icon-{}"/></svg>', name)
 

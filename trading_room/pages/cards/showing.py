@@ -3,10 +3,11 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import date, timedelta
+from datetime import date, datetime, timedelta
 from functools import cached_property
 from typing import NamedTuple
 
+from django.db.models import QuerySet
 from django.utils import timezone
 from msgspec.structs import replace
 
@@ -26,8 +27,10 @@ from approvals.core.cards import (
 from approvals.core.conditions import Phase, Watch
 from approvals.core.orders import ANSWERABLE, STILL_ASKED, Order, State, filled_short
 from approvals.entries import Question, net_changes, questions
-from approvals.models import OrderRow, Proposal
+from approvals.loading import orders_of
+from approvals.models import Proposal
 from installation import clock
+from installation.queries import prepared
 from ledger.models import PrinciplesVersion
 from ledger.performance.taxes import Taxes
 from ledger.sizing import Leg
@@ -257,7 +260,7 @@ class ShownCard:
 def show(cards: Iterable[Card]) -> list[ShownCard]:
     cards, view = list(cards), MarketView(clock.now())
     orders = defaultdict(list)
-    for row in OrderRow.objects.filter(number__in=[card.number for card in cards]).order_by("pk"):
+    for row in orders_of(frozenset(card.number for card in cards)):
         orders[row.number].append(row.order)
     # From the orders, since a stored card may not say.
     cards = [
@@ -339,9 +342,18 @@ def awaiting_the_owner() -> list[Card]:
 
     A card that only waits for its price asks nothing of the owner, and has its own page.
     """
-    live = stops_first(row.card for row in Proposal.objects.filter(status__in=LIVE - {Status.STANDING}))
-    lapsed = Proposal.objects.filter(status=Status.UNANSWERED, updated_at__gte=timezone.now() - STILL_ASKED)
-    return [*live, *(row.card for row in lapsed.order_by("-number"))]
+    live = stops_first(row.card for row in _asking())
+    return [*live, *(row.card for row in _lapsed(timezone.now() - STILL_ASKED))]
+
+
+@prepared
+def _asking() -> QuerySet[Proposal]:
+    return Proposal.objects.filter(status__in=LIVE - {Status.STANDING})
+
+
+@prepared
+def _lapsed(since: datetime) -> QuerySet[Proposal]:
+    return Proposal.objects.filter(status=Status.UNANSWERED, updated_at__gte=since).order_by("-number")
 
 
 def stops_first(cards: Iterable[Card]) -> list[Card]:

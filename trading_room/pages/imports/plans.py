@@ -6,12 +6,14 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from msgspec.structs import asdict, replace
 
-from approvals import intake
+from installation import clock
 from ledger import plans
 from ledger.portfolio import Portfolio
+from ledger.records import load_portfolio
 from ledger.terms import Plan, Strategy
 from market import listing
 from market.venues import venue_of
+from market.view import MarketView
 from trading_room.pages.fields import paragraph
 from trading_room.pages.stocks.forms import PlanForm
 
@@ -19,7 +21,7 @@ FIELDS = ("strategy", "stop_loss_pct", "thesis")
 
 
 def all_plans(request: HttpRequest) -> HttpResponse:
-    portfolio = intake.portfolio()
+    portfolio = load_portfolio(MarketView(clock.now()))
     held = sorted(portfolio.book.positions, key=portfolio.value, reverse=True)
     present = {
         ticker: portfolio.plans.get(ticker) or Plan(ticker, strategy=Strategy.THESIS, stop_loss_pct=None)

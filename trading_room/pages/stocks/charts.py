@@ -27,22 +27,22 @@ DAYS_SENT, DAYS_VISIBLE = 750, 90
 
 
 def candles(request: HttpRequest, ticker: str) -> JsonResponse:
-    draw = daily if span_of(request, ticker) == "daily" else intraday
-    spec = draw(MarketView(clock.now()), ticker)
-    return JsonResponse(spec | {"levels": _levels(ticker) + spec.get("levels", [])})
-
-
-def span_of(request: HttpRequest, ticker: str) -> str:
-    """Unless the owner asks for the other, a chart shows the bars that the plan goes by."""
-    by_minutes = load_plans().get(ticker, Plan(ticker)).strategy is Strategy.VWAP_EMA
-    asked = request.GET.get("span", "intraday" if by_minutes else "daily")
-    return "intraday" if asked != "daily" and venue_of(ticker).has_minute_bars else "daily"
-
-
-def _levels(ticker: str) -> list[dict[str, Any]]:
-    """In the share's own currency, as its candles are."""
     portfolio = Portfolio(load_book(), load_plans())
     plan = portfolio.plans.get(ticker, Plan(ticker))
+    draw = daily if span_of(request, plan) == "daily" else intraday
+    spec = draw(MarketView(clock.now()), ticker)
+    return JsonResponse(spec | {"levels": _levels(portfolio, plan) + spec.get("levels", [])})
+
+
+def span_of(request: HttpRequest, plan: Plan) -> str:
+    """Unless the owner asks for the other, a chart shows the bars that the plan goes by."""
+    asked = request.GET.get("span", "intraday" if plan.strategy is Strategy.VWAP_EMA else "daily")
+    return "intraday" if asked != "daily" and venue_of(plan.ticker).has_minute_bars else "daily"
+
+
+def _levels(portfolio: Portfolio, plan: Plan) -> list[dict[str, Any]]:
+    """In the share's own currency, as its candles are."""
+    ticker = plan.ticker
     levels = (
         ("평균", portfolio.book.position(ticker).own_average, "muted"),
         ("손절", portfolio.own_stop(ticker), "down"),

@@ -3,6 +3,7 @@
 from typing import Any
 
 from django.contrib import messages
+from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django_htmx.http import HttpResponseClientRefresh
@@ -13,6 +14,7 @@ from agents.rules import timing
 from approvals.core.cards import Author, Draft, Kind
 from approvals.models import Proposal
 from installation import clock
+from installation.queries import prepared
 from ledger import plans
 from ledger.models import AnchorOverride, PlanRow, TickerPrompt
 from ledger.portfolio import Portfolio
@@ -73,7 +75,6 @@ def stock(request: HttpRequest, ticker: str) -> HttpResponse:
     ):
         return raised
 
-    cards = Proposal.objects.filter(tickers__contains=f" {ticker} ").order_by("-number")[:CARDS_SHOWN]
     overrides = AnchorOverride.objects.filter(ticker=ticker).order_by("-pk")[:HISTORY_SHOWN]
     context = {
         "line": line,
@@ -81,9 +82,9 @@ def stock(request: HttpRequest, ticker: str) -> HttpResponse:
         "company": company,
         "in_universe": ticker in portfolio.universe,
         "stored": PlanRow.objects.filter(ticker=ticker).first(),
-        "span": span_of(request, ticker),
+        "span": span_of(request, plan),
         "venue": venue,
-        "cards": show(row.card for row in cards),
+        "cards": show(row.card for row in _newest_cards(ticker)),
         "verdict": Verdict.objects.filter(ticker=ticker).select_related("review").order_by("pk").last(),
         "dossier": dossier.shown(ticker, view),
         "theses": theses.on_stock(ticker, view),
@@ -95,6 +96,12 @@ def stock(request: HttpRequest, ticker: str) -> HttpResponse:
         "anchor_form": anchor_form,
     }
     return render(request, "stocks/detail.html", context)
+
+
+@prepared
+def _newest_cards(ticker: str) -> QuerySet[Proposal]:
+    numbers = Proposal.objects.filter(tickers__contains=f" {ticker} ").order_by("-number").values("number")
+    return Proposal.objects.filter(number__in=numbers[:CARDS_SHOWN]).order_by("-number")
 
 
 def _anchor_draft(portfolio: Portfolio, plan: Plan, anchor: Any, reason: str, trade: bool) -> Draft:
