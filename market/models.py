@@ -207,6 +207,7 @@ class NewsItem(models.Model):
         constraints = [
             models.UniqueConstraint(fields=["ticker", "published_at", "title"], name="one_news_item")
         ]
+        indexes = [models.Index(fields=["ticker", "source", "published_at"])]
 
 
 class CalendarOverride(models.Model):

@@ -35,6 +35,7 @@ class Score(models.Model):
     class Meta:
         indexes = [
             models.Index(fields=["-at", "key", "excess_7"]),
+            models.Index(fields=["agent", "-at", "key", "excess_7"]),
             # All that the scorecard adds up, already in its groups.
             models.Index(
                 fields=[

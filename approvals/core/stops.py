@@ -143,8 +143,8 @@ def _is_reached(desk: Desk, ticker: str, portfolio: Portfolio) -> bool:
         return False
     if stop.currency is KRW:
         return 0 < desk.prices.get(ticker, 0) <= stop.units
-    if stop and (quote := desk.market.quotes.get(ticker)) and quote.dollars:
-        return quote.dollars <= stop
+    if stop and (quote := desk.market.quotes.get(ticker)) and (dollars := quote.dollars):
+        return dollars <= stop
     return 0 < desk.prices.get(ticker, 0) <= (portfolio.stop_price(ticker) or 0)
 
 

@@ -85,11 +85,10 @@ def _who_is_thinking() -> str:
 
 def archive(request: HttpRequest) -> HttpResponse:
     query = request.GET.get("q", "").replace("\0", "").strip()[:100]
-    newest_first = Message.objects.order_by("-pk")
     if query:
-        page = found_page(request, newest_first.filter(text__icontains=query), ARCHIVE_PAGE)
+        page = found_page(request, Message.objects.filter(text__icontains=query), ARCHIVE_PAGE)
     else:
-        page = long_page(request, newest_first, ARCHIVE_PAGE)
+        page = long_page(request, Message.objects.order_by("-pk"), ARCHIVE_PAGE)
     context = {"page": page, "lines": shown_messages(list(page)[::-1]), "query": query}
     return render(request, "chat/archive.html", context)
 

@@ -1,5 +1,6 @@
 """Paging through a table that grows for years."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from django.core.paginator import Page, Paginator
@@ -11,13 +12,15 @@ FEW = 2_000
 
 def long_page(request: HttpRequest, rows: QuerySet, size: int, *related: str) -> Page:
     """Finds the page's keys first, so that the rows it skips are neither read whole nor joined."""
-    return _page_of(_Keys(rows), request, rows, size, related)
+    return _page_of(_Keys(rows, rows.count()), request, rows, size, related)
 
 
 def found_page(request: HttpRequest, rows: QuerySet, size: int) -> Page:
-    """For a search that reads the whole table. If it finds few, that is done once, and not again to count them."""
-    keys = list(rows.values_list("pk", flat=True)[:FEW])
-    return _page_of(keys if len(keys) < FEW else _Keys(rows), request, rows, size, ())
+    """Newest first, for a search that reads the whole table: the count goes on from where the first finds end."""
+    rows = rows.order_by("-pk")
+    first = list(rows.values_list("pk", flat=True)[:FEW])
+    rest = rows.filter(pk__lt=first[-1]).count() if len(first) == FEW else 0
+    return _page_of(_Keys(rows, len(first) + rest, first), request, rows, size, ())
 
 
 def _page_of(keys: Any, request: HttpRequest, rows: QuerySet, size: int, related: tuple[str, ...]) -> Page:
@@ -32,13 +35,15 @@ def _page_of(keys: Any, request: HttpRequest, rows: QuerySet, size: int, related
 class _Keys:
     """For a paginator. A slice is reached from the nearer end, so the rows' order must have no ties."""
 
-    def __init__(self, rows: QuerySet) -> None:
-        self._keys, self._count = rows.values_list("pk", flat=True), rows.count()
+    def __init__(self, rows: QuerySet, count: int, first: Sequence[Any] = ()) -> None:
+        self._keys, self._count, self._first = rows.values_list("pk", flat=True), count, first
 
     def __len__(self) -> int:
         return self._count
 
     def __getitem__(self, part: slice) -> list[Any]:
+        if part.stop <= len(self._first):
+            return list(self._first[part])
         after = self._count - part.stop
         if part.start <= after:
             return list(self._keys[part])

@@ -15,7 +15,7 @@ def test_every_page_is_the_one_that_django_gives(rf, monkeypatch, page_of, count
     Message.objects.bulk_create(
         Message(role="system", kind="note", text=text, at=clock.now()) for text in ["in", "out"] * count
     )
-    rows = Message.objects.filter(text="in").order_by("-at", "-pk")
+    rows = Message.objects.filter(text="in").order_by("-pk")
     for number in [*range(7), "x"]:
         ours, plain = page_of(rf.get("/", {"page": number}), rows, 5), Paginator(rows, 5).get_page(number)
         assert list(ours) == list(plain)

@@ -1,6 +1,5 @@
 """The inbox, its history, and one card in full."""
 
-from django.core.paginator import Paginator
 from django.db.models import Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
@@ -12,6 +11,7 @@ from approvals.core.renewal import Renewal
 from approvals.models import Decision, Proposal
 from ledger.sizing import By
 from trading_room.pages.cards.showing import ShownCard, awaiting_the_owner, show
+from trading_room.pages.paging import long_page
 
 PAGE_SIZE = 30
 RECENTLY_CLOSED = 6
@@ -56,12 +56,10 @@ def inbox(request: HttpRequest) -> HttpResponse:
 def history(request: HttpRequest) -> HttpResponse:
     outcome = request.GET.get("outcome", "")
     _, statuses = OUTCOMES.get(outcome, OUTCOMES[""])
-    numbers = _thread_ends().filter(status__in=statuses).order_by("-number").values_list("number", flat=True)
-    page = Paginator(numbers, PAGE_SIZE).get_page(request.GET.get("page"))
-    rows = Proposal.objects.filter(number__in=list(page)).order_by("-number")
+    page = long_page(request, _thread_ends().filter(status__in=statuses).order_by("-number"), PAGE_SIZE)
     context = {
         "page": page,
-        "cards": show(row.card for row in rows),
+        "cards": show(row.card for row in page),
         "outcome": outcome,
         "outcomes": OUTCOMES,
     }
