@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from pydantic import Field
 
 from agents.llm.gateway import Answer, NoDecision, ask, has_model, render
+from agents.manager import us_night
 from agents.manager.alerts import base_of
 from agents.manager.briefing import held_or_targeted
 from agents.manager.preferences import AGENT, ManagerPreferences
@@ -90,7 +91,7 @@ def on_request() -> str:
     """Of the last 24 hours, from stored prices and with no model, so that it comes at once."""
     view = MarketView(clock.now())
     text, _ = write(view, view.at - timedelta(days=1), explains=False)
-    return text or _head(records.load_portfolio(view), view, "") + NOTHING_TO_DECIDE
+    return text or _head(records.load_portfolio(view), view) + NOTHING_TO_DECIDE
 
 
 def write(
@@ -113,7 +114,7 @@ def write(
         intake.TO_DECIDE: _cards(view),
     }
     body = [line for title, lines in sections.items() for line in _section(title, lines)]
-    head = _head(portfolio, view, _us_night(portfolio, quotes, view, since))
+    head = _head(portfolio, view, us_night.change_pct(portfolio, quotes, view, since))
     if not body:
         traded = any(
             venue.calendar(view.calendar).trading_time(since, view.at) for venue in _venues(portfolio)
@@ -131,49 +132,12 @@ def _section(title: str, lines: list[str]) -> list[str]:
     return [f"\n{title}", *(f"· {line}" for line in lines[:MOST_LINES]), *more] if lines else []
 
 
-def _head(portfolio: Portfolio, view: MarketView, night: str) -> str:
+def _head(portfolio: Portfolio, view: MarketView, night_pct: float | None = None) -> str:
+    night = "" if night_pct is None else f" · {US.label}장 내 종목 {signed_percent(night_pct)}"
     today = load_period(clock.day_of(view.at), at=view.at)
     gain = f", 오늘 {signed_won(today.profit)}" if today else ""
     equity = won(portfolio.equity) + view.old_price_note(portfolio.book.positions)
     return f"브리핑 · 총자산 {equity}{gain}{night}"
-
-
-def _us_night(portfolio: Portfolio, quotes: dict[str, Quote], view: MarketView, since: datetime) -> str:
-    """What the US shares made together, those traded in the session too, without the exchange rate.
-
-    Nothing unless each one's change is known.
-    """
-    session = US.calendar(view.calendar).latest_session(view.at)
-    if session.closes <= since:
-        return ""
-    rows = standing_entries().filter(kind__in=TRADES, at__gte=session.opens, at__lte=view.at)
-    trades = [row.entry for row in rows if venue_of(row.ticker) is US]
-    # One that was sold out is no longer quoted, and only its base price is needed.
-    quotes = quotes | {
-        ticker: replace(quote, base_price=base_of(quote, session.day, view))
-        for ticker, quote in view.quotes(
-            {each.ticker for each in trades} - {*portfolio.book.positions}
-        ).items()
-        if quote.at >= session.opens
-    }
-    put_in = got_out = 0.0
-    for ticker in {*US.among(portfolio.book.positions), *(each.ticker for each in trades)}:
-        if not ((quote := quotes.get(ticker)) and quote.base_price and quote.rate):
-            return ""
-        at_open = at_close = float(portfolio.held(ticker))
-        for each in (each for each in trades if each.ticker == ticker):
-            shares = float(each.quantity)
-            amount = abs(shares) * each.own_price.in_won(quote.rate)
-            at_open -= shares
-            if shares < 0:
-                got_out += amount
-            elif each.at <= session.closes:
-                put_in += amount
-            else:  # bought since, so it had no part in the night
-                at_close -= shares
-        put_in += at_open * quote.base_price
-        got_out += at_close * quote.price
-    return f" · {US.label}장 내 종목 {signed_percent((got_out / put_in - 1) * 100)}" if put_in > 0 else ""
 
 
 def _session_quotes(portfolio: Portfolio, view: MarketView, since: datetime) -> dict[str, Quote]:
