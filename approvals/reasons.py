@@ -191,7 +191,7 @@ class Why(Code):
     HELD = "held", "실행하지 않았습니다. {cause}"
     STALE_REVISION = (
         "stale_revision",
-        "보신 뒤에 안건이 다시 계산되어 실행하지 않았습니다. 새 내용을 확인하고 다시 승인해 주세요.",
+        "보신 뒤에 안건이 다시 계산되어 실행하지 않았습니다. 새 내용을 확인하고 잠시 뒤 다시 승인해 주세요.",
     )
     PRICE_MOVED = "price_moved", "{name} 가격이 {before}에서 {after}{to} {change} 움직였습니다."
     ANCHORS_TO_FIT = "anchors_to_fit", "그사이 바뀐 목표 비중도 새 원칙에 맞춰야 합니다."

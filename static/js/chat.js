@@ -6,6 +6,7 @@ const composer = document.getElementById("composer");
 const field = composer?.elements.text;
 const messages = () => document.getElementById("messages");
 const complain = (text) => (composer.querySelector("[role=alert]").textContent = text);
+const outbox = []; // the line on its way, and those behind it
 let unsent = null; // a line that failed keeps its key, in case it did arrive
 let opener = null;
 
@@ -13,30 +14,39 @@ let opener = null;
 function append(html) {
   const lines = new DOMParser().parseFromString(html, "text/html").querySelectorAll(".message");
   const thinking = document.getElementById("thinking");
-  for (const line of lines) if (!document.getElementById(line.id)) messages().insertBefore(line, thinking);
+  for (const line of lines) {
+    if (document.getElementById(line.id)) continue;
+    messages().insertBefore(line, thinking);
+    messages().dataset.appended = line.id.split("-").pop();
+  }
 }
 
-async function deliver(text, key) {
-  const seen = messages().dataset.newest ?? 0;
+async function deliver({ text, key, seen }) {
   const reply = await post(composer.action, { text, key, seen }, { "X-Live": "1" });
   const html = await reply.text().catch(() => "");
   if (messages().dataset.newest === seen) append(html);
 }
 
-async function send(text) {
+// One line at a time, so that "반려" is never overtaken by a later "승인". After a failure none of the rest goes.
+async function send(text, typed) {
   const key = unsent?.text === text ? unsent.key : newKey();
+  if (outbox.push({ text, key, typed, seen: messages().dataset.newest ?? 0 }) > 1) return;
+  composer.setAttribute("aria-busy", "true");
   try {
-    await giveWayTo(deliver(text, key));
-    unsent = null;
-    complain("");
-    room.querySelector(".log").scrollTop = 0;
-    if (document.documentElement.dataset.socket !== "open") changed();
-    return true;
+    for (; outbox.length; outbox.shift()) {
+      await giveWayTo(deliver(outbox[0]));
+      unsent = null;
+      complain("");
+      room.querySelector(".log").scrollTop = 0;
+      if (document.documentElement.dataset.socket !== "open") changed();
+    }
   } catch (error) {
-    unsent = { text, key };
+    [unsent] = outbox;
     complain(error.message);
-    return false;
+    const returned = outbox.splice(0).filter((line) => line.typed);
+    write([...returned.map((line) => line.text), field.value].filter(Boolean).join("\n"));
   }
+  composer.removeAttribute("aria-busy");
 }
 
 function write(text) {
@@ -68,12 +78,12 @@ if (room) {
   refresh([messages()]);
   if (location.hash === "#room" && !room.offsetWidth) open(false);
 
-  composer.addEventListener("submit", async (event) => {
+  composer.addEventListener("submit", (event) => {
     event.preventDefault();
     const text = field.value;
     if (!text.trim()) return;
     write("");
-    if (!(await send(text))) write(text + field.value);
+    send(text, true);
   });
   field.addEventListener("input", () => {
     sessionStorage.draft = field.value;

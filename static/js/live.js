@@ -29,6 +29,7 @@ async function refetch(address, ids) {
     for (const id of ids) {
       const [old, fresh] = [document.getElementById(id), page.getElementById(id)];
       if (!old || !fresh || addressOf(old) !== address) continue;
+      if (Number(fresh.dataset.newest) < Number(old.dataset.appended)) continue; // drawn before the chat's last reply
       Idiomorph.morph(old, fresh, { callbacks: keepOwnersWork });
       htmx.process(document.getElementById(id));
     }

@@ -74,6 +74,48 @@ def test_the_reply_shows_the_fill_before_the_log_does_and_no_line_twice(scene, t
     expect(page.locator(".receipt")).to_have_count(1)
 
 
+def test_a_log_drawn_before_the_fill_does_not_take_it_off_the_screen(scene, tab):
+    page, held = tab(), []
+    page.route("**/chat/log/*", lambda route: held.append((route, route.fetch())))
+    changes.announce("chat")
+    while not held:
+        page.wait_for_timeout(10)
+    by_typing(page)
+    expect(page.locator(".receipt")).to_have_count(1)
+    route, outdated = held.pop()
+    with page.expect_request("**/chat/log/*"):
+        route.fulfill(response=outdated)
+    assert page.locator(".receipt").count() == 1
+    page.unroute_all(behavior="ignoreErrors")
+
+
+@pytest.fixture
+def slow_rejection(scene, tab):
+    """A page on which "반려" is still on its way, and "승인" has been typed after it."""
+    page, held = tab(), []
+    page.route("**/chat/send/", lambda route: held.append(route), times=1)
+    say(page, "1번 반려")
+    by_typing(page)
+    while not held:
+        page.wait_for_timeout(10)
+    expect(page.locator("#composer")).to_have_attribute("aria-busy", "true")
+    return page, held[0]
+
+
+def test_a_slow_rejection_is_not_overtaken_by_a_later_approval(scene, slow_rejection):
+    page, route = slow_rejection
+    route.continue_()
+    expect(page.locator(".mine .bubble")).to_have_text(["1번 반려", "1번 승인"])
+    assert not scene.book.positions
+
+
+def test_after_a_failed_line_the_rest_return_to_the_box_unsent(scene, slow_rejection):
+    page, route = slow_rejection
+    route.abort()
+    expect(page.get_by_label("메시지")).to_have_value("1번 반려\n1번 승인")
+    assert not Message.objects.filter(role="owner").exists()
+
+
 def test_one_press_does_nothing_even_if_delivered_twice(scene, tab):
     page = tab()
     page.clock.install()
