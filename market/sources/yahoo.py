@@ -88,7 +88,7 @@ def ask(symbol: str, question: Callable[[Any], T], what: str) -> T:
     yfinance.config.debug.hide_exceptions = False  # or an outage would come back as an empty table
     yfinance.set_tz_cache_location(str(Path(settings.HOME) / "yfinance"))
     try:
-        return network.within(WHOLE_SECONDS, lambda: question(yfinance.Ticker(symbol)))
+        return network.within(WHOLE_SECONDS, lambda: _answer(symbol, question))
     except network.Overdue:
         raise Unreachable(f"{WHOLE_SECONDS:g}초 안에 응답이 없습니다") from None
     except YFRateLimitError:
@@ -99,6 +99,17 @@ def ask(symbol: str, question: Callable[[Any], T], what: str) -> T:
         raise Unreachable("서버에 연결할 수 없습니다") from None
     except Exception as error:  # yfinance lets through whatever an odd reply causes
         raise NoSuchData(f"Yahoo에서 {symbol} {what}를 받지 못했습니다 ({type(error).__name__})") from None
+
+
+def _answer(symbol: str, question: Callable[[Any], T]) -> T:
+    from yfinance import Ticker, cache
+
+    try:
+        return question(Ticker(symbol))
+    finally:  # yfinance opens its caches in each thread, and leaves the files to the garbage collector
+        for each in (cache.get_tz_cache(), cache.get_cookie_cache()):
+            if each.db:
+                each.db.close()
 
 
 def _history(symbol: str, **span: str) -> tuple[list[Candle], Any]:

@@ -1,6 +1,8 @@
+import gc
 import threading
 from datetime import date
 from decimal import Decimal
+from pathlib import Path
 
 import pytest
 from django.db import connection
@@ -120,6 +122,17 @@ def test_a_us_share_has_no_quote_without_a_rate_or_when_yahoo_is_down(naver, yah
     yahoo.error = ConnectionError()
     assert current_feed().quotes(["NVDA"]) == {}
     assert "연결할 수 없습니다" in health.failing()["yahoo"].error
+
+
+def test_asking_yahoo_leaves_no_file_open(naver, yahoo, request):
+    symbols = [f"AB{letter}" for letter in "CDEFGHIJKLMNOPQRSTUV"]
+    yahoo.charts |= {symbol: [(date(2026, 12, 21), 1, 1, 1, 201.5, 9)] for symbol in symbols}
+    current_feed().quotes(symbols[:1])
+    gc.disable()
+    request.addfinalizer(gc.enable)
+    before = len([*Path("/dev/fd").iterdir()])
+    assert len(current_feed().quotes(symbols)) == len(symbols)
+    assert len([*Path("/dev/fd").iterdir()]) - before < len(symbols) / 2
 
 
 def test_switched_off_yahoo_is_never_asked(naver):
