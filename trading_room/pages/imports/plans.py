@@ -15,9 +15,13 @@ from market import listing
 from market.venues import venue_of
 from market.view import MarketView
 from trading_room.pages.fields import paragraph
-from trading_room.pages.stocks.forms import PlanForm
+from trading_room.pages.stocks.forms import StrategyForm
 
 FIELDS = ("strategy", "stop_loss_pct", "thesis")
+
+
+class RowForm(StrategyForm):
+    thesis = paragraph("투자 논리", rows=2)
 
 
 def all_plans(request: HttpRequest) -> HttpResponse:
@@ -48,18 +52,17 @@ def all_plans(request: HttpRequest) -> HttpResponse:
     return render(request, "imports/plans.html", {"rows": rows})
 
 
-def _form(request: HttpRequest, plan: Plan) -> PlanForm:
+def _form(request: HttpRequest, plan: Plan) -> RowForm:
     """A share that arrived after the page was drawn is left as it is."""
     sent = request.POST if f"{plan.ticker}-strategy" in request.POST else None
-    form = PlanForm(sent, initial=asdict(plan), prefix=plan.ticker)
-    form.fit(venue_of(plan.ticker), None)
-    form.fields = {name: form.fields[name] for name in FIELDS} | {"thesis": paragraph("투자 논리", rows=2)}
+    form = RowForm(sent, initial=asdict(plan), prefix=plan.ticker)
+    form.offer_strategies(venue_of(plan.ticker))
     for field in form.fields.values():
         field.help_text = ""
     return form
 
 
-def _edited(plan: Plan, form: PlanForm) -> Plan:
+def _edited(plan: Plan, form: RowForm) -> Plan:
     if form.cleaned_data["strategy"] is not plan.strategy:  # parameters belong to their rule
         blank = Plan(plan.ticker)
         plan = replace(plan, parameters=blank.parameters, rule_file=blank.rule_file)

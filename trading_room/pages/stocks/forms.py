@@ -11,7 +11,7 @@ from trading_room.pages.fields import paragraph, percentage
 NO_MINUTE_BARS = "{venue} 주식은 5분봉이 없어 장기 보유나 일봉 규칙으로 운용합니다."
 
 
-class PlanForm(forms.Form):
+class StrategyForm(forms.Form):
     strategy = forms.TypedChoiceField(
         label="운용 방식",
         choices=[(each.value, each.label) for each in Strategy],
@@ -25,6 +25,18 @@ class PlanForm(forms.Form):
         required=False,
         help_text="평균 단가보다 이만큼 내리면 손절 안건이 올라옵니다. 비우면 쓰지 않습니다.",
     )
+
+    def offer_strategies(self, venue: Venue) -> None:
+        strategy = self.fields["strategy"]
+        # A rule of the owner's needs its file, which this form does not ask for.
+        left_out = set() if self.initial.get("strategy") is Strategy.CUSTOM else {Strategy.CUSTOM}
+        if not venue.has_minute_bars:
+            left_out.add(Strategy.VWAP_EMA)
+            strategy.help_text = NO_MINUTE_BARS.format(venue=venue.label)
+        strategy.choices = [(each.value, each.label) for each in Strategy if each not in left_out]  # type: ignore[attr-defined]
+
+
+class PlanForm(StrategyForm):
     target_price = forms.IntegerField(label="목표가(원)", min_value=1, max_value=10**10, required=False)
     chart_only = forms.BooleanField(label="차트 지표만 보고 판단", required=False)
     thesis = paragraph("투자 논리")
@@ -33,14 +45,9 @@ class PlanForm(forms.Form):
 
     def fit(self, venue: Venue, rate: Decimal | None) -> None:
         """Leave out what the venue lacks, and ask for the target in its currency."""
-        strategy = self.fields["strategy"]
-        # A rule of the owner's needs its file, which this form does not ask for.
-        left_out = set() if self.initial.get("strategy") is Strategy.CUSTOM else {Strategy.CUSTOM}
+        self.offer_strategies(venue)
         if not venue.has_minute_bars:
-            left_out.add(Strategy.VWAP_EMA)
-            strategy.help_text = NO_MINUTE_BARS.format(venue=venue.label)
             del self.fields["chart_only"]
-        strategy.choices = [(each.value, each.label) for each in Strategy if each not in left_out]  # type: ignore[attr-defined]
         if venue.currency is USD:
             self.rate, in_won = rate, self.initial.get("target_price")
             if in_won and rate and not self.initial.get("usd_target"):
