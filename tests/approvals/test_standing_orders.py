@@ -3,6 +3,7 @@
 from datetime import timedelta
 
 import pytest
+from django.urls import reverse
 
 from agents.scan import stops
 from approvals import door, intake
@@ -14,7 +15,6 @@ from ledger.terms import SELL
 from market.feed import SimulatedFeed
 from tests.approvals.core.test_standing import condition
 from tests.scene import HYNIX, SAMSUNG
-from trading_room.pages.stocks.charts import _levels
 from trading_room.upkeep.verify import verify
 
 
@@ -30,9 +30,10 @@ def trade(scene, price, ticker=SAMSUNG):
     stops.check_open_venues()
 
 
-def test_the_stop_loop_buys_what_is_not_held_and_verify_traces_it(scene):
+def test_the_stop_loop_buys_what_is_not_held_and_verify_traces_it(scene, owner_client):
     number = stand(scene, Trigger.BUY_BELOW, 69_000)
-    assert 69_000 in [line["value"] for line in _levels(SAMSUNG)]
+    chart = owner_client.get(reverse("stock_candles", args=[SAMSUNG])).json()
+    assert 69_000 in [line["value"] for line in chart["levels"]]
     trade(scene, 69_000), trade(scene, 69_000)
     assert (scene.book.position(SAMSUNG).quantity, scene.card(number).status) == (10, Status.FILLED)
     assert verify() == []
