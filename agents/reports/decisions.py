@@ -10,10 +10,10 @@ from msgspec.structs import replace
 
 from agents.reports import opinions
 from agents.reports.calls import AGAINST, FOR, Call
-from agents.reports.models import Score
+from agents.reports.models import SETTLED_SUMS, Score
 from approvals import intake
 from approvals.intake import Action, Card, Kind, Status, Watch
-from installation import clock
+from installation import clock, state
 from ledger.book import EntryKind
 from ledger.performance.scales import standing_entries
 from ledger.postings import Basis
@@ -34,6 +34,7 @@ MARKS = ("benchmark", "excess_7", "gain_7", "excess_30", "gain_30", "working")
 
 def gather() -> None:
     """Add new decisions and follow those still open. Marks already given are kept."""
+    state.put(SETTLED_SUMS, None)
     cards = Score.objects.exclude(fate=Fate.OPINION)
     edges = cards.aggregate(newest=Max("at"), open=Min("at", filter=Q(fate=Fate.PENDING)))
     since = edges["newest"] and min(edges["newest"] - REOPENABLE, edges["open"] or edges["newest"])

@@ -2,6 +2,8 @@ from django.db import models
 
 from approvals.intake import Author
 
+SETTLED_SUMS = "settled_scores"  # its key in `installation.state`; whoever writes a score clears it first
+
 
 class Score(models.Model):
     """One decision and, once known, how it turned out. Derived from the cards and the agents' own records."""

@@ -2,22 +2,24 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable
-from dataclasses import astuple, dataclass, field
+from dataclasses import astuple, dataclass, field, fields
 from datetime import datetime, timedelta
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 from django.db.models import Count, F, Q, QuerySet, Sum
 
 from agents.reports.marking import HORIZONS, ripe_before
-from agents.reports.models import Score
+from agents.reports.models import SETTLED_SUMS, Score
 from approvals.intake import Author
+from installation import clock, state
+from installation.queries import prepared
 from installation.wording import signed_won
 from ledger.performance.preferences import PerformancePreferences
 
 Fate = Score.Fate
 ENOUGH = 30  # fewer decisions than this are shown as too few to judge by
 FEWEST_FOR_A_MARGIN = 10
+BEGINNING = datetime.fromtimestamp(0, clock.KST)
 
 
 @dataclass(frozen=True)
@@ -52,6 +54,14 @@ class Sample:
     @property
     def is_thin(self) -> bool:
         return self.count < ENOUGH
+
+
+Sums = dict[str, Any]  # by column
+GROUPS = ("agent", "model", "fate")
+COLUMNS = (
+    *(*GROUPS, "count", "delayed", "delay", "wait"),
+    *(f"{each.name}{days}" for days in HORIZONS for each in fields(Sample)),
+)
 
 
 @dataclass
@@ -90,16 +100,11 @@ class Scorecard:
 
 def scorecard(at: datetime, since: datetime | None = None) -> Scorecard:
     """As it could be known at that moment."""
-    scores = Score.objects.filter(at__gte=since) if since else Score.objects.all()
     agents: dict[tuple[str, str], Tally] = defaultdict(Tally)
     fates = {fate: Tally(fate.label) for fate in Fate}
     delayed = gain = waited = 0
-    # Nearly all are long ripe, and adding those up without asking each one's age is a third quicker.
-    settled = ripe_before(at, max(HORIZONS))
-    for row in (
-        *_sums(scores.filter(at__lt=settled)),
-        *_sums(scores.filter(at__gte=settled, at__lte=at), at),
-    ):
+    kept, since = ([], since) if since else _settled(at)
+    for row in (*kept, *_sums(since, at, at)):
         author = Author(row["agent"])
         tallies = [agents[author.label, row["model"]]]
         if author is not Author.OWNER:
@@ -121,15 +126,36 @@ def scorecard(at: datetime, since: datetime | None = None) -> Scorecard:
     )
 
 
-def _sums(scores: QuerySet[Score], at: datetime | None = None) -> Iterable[dict]:
+def add_up_settled(at: datetime) -> None:
+    """After marking. Nearly all decisions are long ripe, and ten years of them are slow to add at every look."""
+    before = ripe_before(at, max(HORIZONS))
+    sums = _sums(BEGINNING, before - timedelta.resolution, at)
+    state.put(SETTLED_SUMS, {"before": before.isoformat(), "sums": sums})
+
+
+def _settled(at: datetime) -> tuple[list[Sums], datetime]:
+    """The kept sums, if all that they count was ripe by then, and the moment from which they count nothing."""
+    kept = state.get(SETTLED_SUMS)
+    if kept and (before := datetime.fromisoformat(kept["before"])) <= ripe_before(at, max(HORIZONS)):
+        return kept["sums"], before
+    return [], BEGINNING
+
+
+def _sums(first: datetime, last: datetime, at: datetime) -> list[Sums]:
+    rows = _summed(first, last, *(ripe_before(at, days) for days in HORIZONS))
+    return [dict(zip(COLUMNS, row, strict=True)) for row in rows]
+
+
+@prepared
+def _summed(first: datetime, last: datetime, *ripe_by_horizon: datetime) -> QuerySet[Score, Any]:
     sums = {
         "count": Count("at"),
         "delayed": Count("delay_gain"),
         "delay": Sum("delay_gain", default=0),
         "wait": Sum("waited", default=0),
     }
-    for days in HORIZONS:
-        excess, ripe = F(f"excess_{days}"), Q(at__lt=ripe_before(at, days)) if at else Q()
+    for days, before in zip(HORIZONS, ripe_by_horizon, strict=True):
+        excess, ripe = F(f"excess_{days}"), Q(at__lt=before)
         sums |= {
             f"count{days}": Count(excess, filter=ripe),
             f"hits{days}": Count(excess, filter=ripe & Q(**{f"excess_{days}__gt": 0})),
@@ -137,7 +163,8 @@ def _sums(scores: QuerySet[Score], at: datetime | None = None) -> Iterable[dict]
             f"squares{days}": Sum(excess * excess, filter=ripe, default=0),
             f"gain{days}": Sum(f"gain_{days}", filter=ripe, default=0),
         }
-    return [dict(row) for row in scores.values("agent", "model", "fate").annotate(**sums)]
+    scores = Score.objects.filter(at__gte=first, at__lte=last)
+    return scores.values(*GROUPS).annotate(**sums).values_list(*COLUMNS)
 
 
 def summary(at: datetime) -> str:

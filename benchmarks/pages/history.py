@@ -21,7 +21,7 @@ from agents.llm.models import ModelCall
 from agents.llm.outcomes import Outcome
 from agents.manager.models import Discovery, Document, EarningsNote, Memo, Review
 from agents.models import LogLine, SignalRow
-from agents.reports import schedule
+from agents.reports import schedule, scores
 from agents.reports.models import Report, Score
 from agents.scout import models as scout
 from approvals import door, intake
@@ -251,6 +251,7 @@ def _add_results(days: Days) -> None:
     moments = [at for at, _ in _spread(days, SCORES_A_DAY, [""])]
     for turn, score in enumerate(marked):
         insert(score, ({"when": at, "key": str(at)} for at in moments[turn :: len(marked)]))
+    scores.add_up_settled(clock.now())
     report = Report.objects.earliest("pk")
     for kind in Report.Kind.values:
         spans = islice(schedule.spans(kind, days[-1]), len(days))

@@ -1,6 +1,6 @@
 """Valuations, then scores, then the reports that quote both."""
 
-from agents.reports import marking, schedule
+from agents.reports import marking, schedule, scores
 from installation import clock, state
 from ledger.performance import valuations
 from ledger.performance.preferences import INDICES, PerformancePreferences
@@ -21,6 +21,7 @@ def look_back() -> None:
         reach_back()
     valuations.refresh(now)
     marking.refresh(now)
+    scores.add_up_settled(now)
     schedule.attend(now)
 
 

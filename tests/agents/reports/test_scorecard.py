@@ -9,7 +9,7 @@ from agents.manager.models import Discovery, Pick, Review, Verdict
 from agents.models import LogLine, SignalRow
 from agents.reports import marking
 from agents.reports.models import Score
-from agents.reports.scores import Sample, scorecard, summary
+from agents.reports.scores import Sample, add_up_settled, scorecard, summary
 from agents.scan import stops
 from approvals import intake
 from approvals.intake import Author, Draft, Kind, Status, stop_for
@@ -51,6 +51,30 @@ def test_a_decision_is_marked_only_once_its_days_have_ended(scene):
     assert (tally.label, tally.model, tally.month.mean) == ("종목 에이전트", "fake/one", pytest.approx(-15))
     assert "7 days +8.0 (right 1 of 1); 30 days -15.0 (right 0 of 1)" in summary(clock.now())
     assert "30 days -15.0" not in summary(clock.at(MONTH_ON, 12))
+
+
+def test_kept_sums_change_no_figure_at_any_moment(scene):
+    scene.approve(scene.buy(**AGENT))
+    scene.wait(hours=48)
+    scene.buy(HYNIX, 5, **AGENT)
+    after(31)
+    moments = [clock.at(MONDAY + timedelta(days=days), 9) for days in (1, 10, 30, 31, 40)]
+    asked = [(at, since) for at in moments for since in (None, moments[0])]
+    afresh = [scorecard(*each) for each in asked]
+    add_up_settled(clock.now())
+    assert [scorecard(*each) for each in asked] == afresh
+    assert scorecard(clock.now()).agents[0].count == 2
+    Score.objects.filter(at__lt=moments[0]).delete()  # behind its back, to show that the old one is not read
+    assert scorecard(clock.now()).agents[0].count == 2
+
+
+def test_kept_sums_do_not_outlive_a_change_of_benchmark(scene):
+    scene.approve(scene.buy(**AGENT))
+    save_levels("KOSDAQ", path(1_000, 1_000, 1_000))
+    assert after(31).agents[0].month.mean == pytest.approx(-15)
+    add_up_settled(clock.now())
+    PerformancePreferences(benchmark="KOSDAQ").save()
+    assert after(31).agents[0].month.mean == pytest.approx(-10)
 
 
 def test_a_rejection_that_dodged_a_fall_gains_and_an_expiry_that_missed_a_rise_costs(scene):
