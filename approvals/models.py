@@ -37,8 +37,12 @@ class Proposal(models.Model):
     updated_at = models.DateTimeField(auto_now=True, db_index=True)
 
     class Meta:
-        # So that a search by stock or kind does not read every card whole.
-        indexes = [models.Index(fields=["number", "tickers"]), models.Index(fields=["kind", "raised_at"])]
+        # So that a search by stock, kind or status does not read every card whole.
+        indexes = [
+            models.Index(fields=["number", "tickers"]),
+            models.Index(fields=["kind", "raised_at"]),
+            models.Index(fields=["status", "number"]),
+        ]
 
     @cached_property
     def card(self) -> cards.Card:
