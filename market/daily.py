@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, fields
-from datetime import date, timedelta
+from datetime import date
 from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 Floats = NDArray[np.float64]
 
+EPOCH_ORDINAL = EPOCH_DAY.toordinal()
 WITHHELD_PER_MILLE = {"KRX": 154, "US": 150}  # of a dividend
 
 
@@ -64,7 +65,7 @@ def is_daily(bars: Mapping[str, object]) -> bool:
 
 
 def date_of(number: Any) -> date:
-    return EPOCH_DAY + timedelta(days=int(number))
+    return date.fromordinal(EPOCH_ORDINAL + int(number))
 
 
 def number_of(day: date) -> int:

@@ -96,8 +96,20 @@ class Desk:
 
     def _start_day(self) -> None:
         self.today = Today(day_of(self.now), account=self.standing.account)
-        self._midnight, self._next_midnight = at(self.today.day), at(self.today.day + DAY)
-        self.costs = Costs.on(self.today.day, self.market.calendar, self.trading, self.accounts.values())
+        self._midnight = at(self.today.day)
+        self._next_midnight = self._midnight + DAY
+        self._costs: Costs | None = None
+
+    @property
+    def costs(self) -> Costs:
+        """Today's. Most days of a replay have no use for them."""
+        if self._costs is None:
+            self._costs = Costs.on(self.today.day, self.market.calendar, self.trading, self.accounts.values())
+        return self._costs
+
+    @costs.setter
+    def costs(self, costs: Costs) -> None:
+        self._costs = costs
 
     def is_today(self, moment: datetime) -> bool:
         return self._midnight <= moment < self._next_midnight
