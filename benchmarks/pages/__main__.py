@@ -1,6 +1,5 @@
 """Times every page on ten years of history, and counts its queries on a sixth of the history and on all of it."""
 
-import gc
 import logging
 import sys
 import time
@@ -34,7 +33,7 @@ def main() -> bool:
     small = {address: tour.visit(client, address) for address in tour.addresses(client)}
     history.add_history(days[:-FIRST_DAYS], PLANS)
     large = {address: tour.visit(client, address) for address in tour.addresses(client)}
-    gc.freeze()  # as the server does
+    memory.settle()  # as the server does
 
     def milliseconds(address: str) -> float:
         started = time.perf_counter()

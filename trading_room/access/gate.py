@@ -19,6 +19,9 @@ OPEN_WITHOUT_ACCOUNT = ("/setup/", "/settings/broker/", "/settings/models/", "/s
 
 
 class OwnerOnlyMiddleware(MiddlewareMixin):
+    # The middleware around it then runs on the view's thread too, and not with two changes of thread each.
+    async_capable = False
+
     def process_view(self, request: HttpRequest, view: Callable[..., Any], *_: Any) -> HttpResponse | None:
         if not getattr(view, "login_required", True):
             return None

@@ -1,4 +1,4 @@
-"""Two defaults of the runtime that do not suit a process which runs for months."""
+"""The defaults of the runtime that do not suit a process which runs for months."""
 
 import ctypes
 import gc
@@ -14,3 +14,9 @@ def tune() -> None:
     # glibc gives threads heaps of their own, each of which keeps its largest size. Python's take turns anyway.
     if platform.libc_ver()[0] == "glibc":
         ctypes.CDLL(None).mallopt(M_ARENA_MAX, 1)
+
+
+def settle() -> None:
+    """Once start-up is over, keep the pauses for collecting garbage too short for a request to notice."""
+    gc.freeze()  # or one takes 60 ms, to search every imported module
+    gc.set_threshold(5_000)

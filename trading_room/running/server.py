@@ -1,7 +1,6 @@
 """The whole product in one process, and the life cycle that server mode's parts share with it."""
 
 import asyncio
-import gc
 import os
 import signal
 import sys
@@ -14,7 +13,9 @@ from django.conf import settings
 from installation import jobs, state
 from trading_room.access.links import sign_in_link
 from trading_room.apps import wake_worker
+from trading_room.running import memory
 from trading_room.running.background import Background
+from trading_room.running.reusing import reuse_connections
 from trading_room.running.web import LOOPBACK, listen, web_server
 from trading_room.upkeep import locks
 from trading_room.work.registry import QUEUES
@@ -29,6 +30,7 @@ def reserve(port: int, host: str = LOOPBACK) -> None:
 def serve(port: int, host: str = LOOPBACK) -> None:
     """Print the sign-in link and run until interrupted. The process ends with it."""
     reserve(port, host)
+    reuse_connections()
     with until_interrupted() as background:
         # Nobody else is running, so whatever is marked as held or running was left by a crash.
         state.release_leases()
@@ -44,7 +46,7 @@ def serve(port: int, host: str = LOOPBACK) -> None:
 def serve_pages(port: int, host: str) -> None:
     listener, server = listen(host, port), web_server()
     link = sign_in_link(listener.getsockname()[1])
-    gc.freeze()  # or a request now and then waits 60 ms while every imported module is searched for garbage
+    memory.settle()
     print(f"Trading Room이 열렸습니다. 아래 링크로 들어가세요. (끝내기: Ctrl+C)\n{link}", flush=True)
     # Not `server.run`, which on its way out waits for every request's thread, a long preview's too.
     asyncio.new_event_loop().run_until_complete(server.serve([listener]))
