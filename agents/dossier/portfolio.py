@@ -17,6 +17,7 @@ from ledger.performance.profits import profits_of
 from ledger.portfolio import Portfolio
 from ledger.records import load_universe, themes_from
 from ledger.themes import themes_in
+from market import listing
 from market.calendar import DAY
 from market.dossier.loading import descriptions
 from market.dossier.sectors import korean_sector
@@ -132,9 +133,7 @@ def load(portfolio: Portfolio, view: MarketView, period: Period | None = None) -
     """Contributions are over `period`, if one is given. An ETF is not looked through."""
     held = sorted(portfolio.book.positions, key=lambda ticker: (-portfolio.value(ticker), ticker))
     targeted = [ticker for ticker, anchor in portfolio.anchors.items() if anchor]
-    listed = Instrument.objects.in_bulk([*held, *targeted])
-    names = {ticker: listed[ticker].name if ticker in listed else ticker for ticker in (*held, *targeted)}
-    labels = _labels(held, listed, view)
+    names, labels = listing.names([*held, *targeted]), _labels(held, view)
     drifts = (
         Drift(each, names[each], portfolio.weight(each), float(portfolio.anchor(each))) for each in targeted
     )
@@ -153,21 +152,23 @@ def load(portfolio: Portfolio, view: MarketView, period: Period | None = None) -
     )
 
 
-def _labels(
-    held: Sequence[str], listed: Mapping[str, Instrument], view: MarketView
-) -> dict[str, dict[str, str]]:
+@prepared
+def _kinds(tickers: frozenset[str]) -> QuerySet[Instrument, tuple[str, bool, str]]:
+    return Instrument.objects.filter(code__in=tickers).values_list("code", "is_etf", "sector")
+
+
+def _labels(held: Sequence[str], view: MarketView) -> dict[str, dict[str, str]]:
     themes = themes_from(load_universe())
+    kinds = {ticker: (is_etf, sector) for ticker, is_etf, sector in _kinds(frozenset(held))}
     described = descriptions(held, view)
     labels: dict[str, dict[str, str]] = {kind: {} for kind in (THEME, SECTOR, COUNTRY, CURRENCY)}
     for ticker in held:
-        company, is_home = listed.get(ticker, Instrument()), venue_of(ticker) is KRX
+        (is_etf, sector), is_home = kinds.get(ticker, (False, "")), venue_of(ticker) is KRX
         _, said = described.get(ticker, (None, None))
-        is_fund = company.is_etf or bool(said and said.is_fund)
+        is_fund = is_etf or bool(said and said.is_fund)
         country = COUNTRIES.get(said.country, said.country) if said else ""
         labels[THEME][ticker] = next(iter(themes_in(themes.get(ticker, ""))), UNKNOWN)
-        labels[SECTOR][ticker] = (
-            FUND if is_fund else (said and korean_sector(said)) or company.sector or UNKNOWN
-        )
+        labels[SECTOR][ticker] = FUND if is_fund else (said and korean_sector(said)) or sector or UNKNOWN
         labels[COUNTRY][ticker] = FUND if is_fund else country or (KOREA if is_home else "미국")
         labels[CURRENCY][ticker] = WON if is_home else DOLLARS
     return labels
@@ -261,9 +262,8 @@ def _correlation(first: Mapping[int, float], second: Mapping[int, float]) -> flo
 def _contributions(period: Period) -> tuple[Contribution, ...]:
     """The points add up to the return. Deposits can set profit and return far apart, and then there are none."""
     capital = period.profit * 100 / period.return_pct if period.return_pct else 0
-    is_sound = (
-        min(each.equity for each in period.days) / 2 < capital < max(each.equity for each in period.days) * 2
-    )
+    equities = [each.equity for each in period.days]
+    is_sound = min(equities) / 2 < capital < max(equities) * 2
     return tuple(
         Contribution(line.ticker, line.name, line.profit, line.profit * 100 / capital if is_sound else None)
         for line in profits_of(period).lines

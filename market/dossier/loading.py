@@ -294,9 +294,9 @@ def _past_per(
     points, estimated = [(day, value) for day, value in rows.values_list("day", "per") if value], False
     profit = financials.trailing(quarters, "net_profit") or 0
     if per and price and profit > 0 and not (points and today - points[0][0] >= YEAR):
-        reckoned = []
+        reckoned, seen = [], [(clock.day_of(each.seen_at), each) for each in quarters]
         for day, close in history[::-5][::-1]:
-            known = [each for each in quarters if each.seen_at <= clock.at(day, 23, 59)]
+            known = [each for seen_on, each in seen if seen_on <= day]
             if (then := financials.trailing(known, "net_profit") or 0) > 0:
                 reckoned.append((day, per * close / price * profit / then))
         if len(reckoned) >= FEWEST_POINTS and not (points and points[0][0] <= reckoned[0][0]):

@@ -7,6 +7,7 @@ from datetime import datetime
 from decimal import Decimal
 from functools import cached_property
 
+from django.utils.html import format_html
 from msgspec.structs import replace
 
 from ledger.book import Gain, Position
@@ -14,9 +15,10 @@ from ledger.portfolio import Portfolio
 from ledger.records import booked_prices
 from ledger.terms import AccountTerms, Plan
 from market import listing
-from market.money import Money
+from market.money import Money, Quantity
 from market.quotes import Price, Quote
 from market.view import MarketView
+from trading_room.templatetags.formats import age
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,18 @@ class Holding:
     own_stop: Money | None = None
     is_etf: bool = False
     target_price: int | None = None
+
+    @property
+    def quantity(self) -> Quantity:
+        return self.position.quantity
+
+    @cached_property
+    def price_date(self) -> str:
+        if self.dated:
+            return format_html(
+                '<span class="warn">{}</span>' if self.is_old else "<span>{}</span>", self.dated
+            )
+        return f"{age(self.quote.at)} 시세" if self.quote else "시세 없음"
 
     @cached_property
     def split(self) -> Gain | None:

@@ -46,6 +46,10 @@ def day(when: date) -> str:
     return f"{year}{local.month}월 {local.day}일"
 
 
+def time_of_day(when: datetime) -> str:
+    return f"{when.astimezone(clock.KST):%H:%M}"
+
+
 def age(when: datetime) -> str:
     passed = clock.now() - when
     return "방금" if passed.total_seconds() < 60 else f"{wording.span(passed).split()[0]} 전"
@@ -68,6 +72,7 @@ for write in (
     beside,
     number,
     day,
+    time_of_day,
     age,
     time_left,
 ):
@@ -163,12 +168,17 @@ def chart(spec: dict[str, Any], label: str, size: str = "") -> SafeString:
 def weight_bar(weight: float, anchor: float) -> SafeString:
     """How far a holding has come towards its anchor, which is the tick."""
     full = max(weight, anchor * 1.25) or 1
+    return _weight_bar(round(weight * 100 / full), round(anchor * 100 / full), bool(anchor))
+
+
+@lru_cache(maxsize=512)
+def _weight_bar(filled_pct: int, tick_pct: int, has_tick: bool) -> SafeString:
     return format_html(
         '<svg class="weight-bar" aria-hidden="true"><rect y="3" width="100%" height="4" rx="2"/>'
         '<rect y="3" width="{}%" height="4" rx="2"/><rect x="{}%" width="{}" height="10" rx="1"/></svg>',
-        round(weight * 100 / full),
-        round(anchor * 100 / full),
-        2 if anchor else 0,
+        filled_pct,
+        tick_pct,
+        2 if has_tick else 0,
     )
 
 
