@@ -1,9 +1,11 @@
 // The two-press button. The server counts the presses; this shows what it answered,
 // and says when a press is a first one: a button that reads plain 승인 never trades.
 import { changed } from "./live.js";
+import { earlierOnesArrived } from "./order.js";
 import { newKey, post } from "./post.js";
 import { toast } from "./toast.js";
 
+const HELD_BACK = "먼저 보낸 말이나 결정이 아직 전해지지 않아 승인하지 않았습니다. 결과를 보고 다시 눌러 주세요.";
 const armed = new Map(); // button -> its label and timer
 let earlierPresses = Promise.resolve();
 
@@ -30,6 +32,7 @@ function disarm(button) {
 
 async function press(button, address, revision) {
   try {
+    if (!(await earlierOnesArrived())) throw new Error(HELD_BACK);
     const reply = await (await post(address, { revision, key: newKey(), first: !armed.has(button) })).json();
     disarm(button);
     if (reply.armed) return arm(button, reply.seconds);

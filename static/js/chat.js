@@ -1,4 +1,5 @@
 import { changed, giveWayTo, refresh } from "./live.js";
+import { sentEarlier } from "./order.js";
 import { newKey, post } from "./post.js";
 
 const room = document.getElementById("room");
@@ -27,10 +28,13 @@ async function deliver({ text, key, seen }) {
   if (messages().dataset.newest === seen) append(html);
 }
 
-// One line at a time, so that "반려" is never overtaken by a later "승인". After a failure none of the rest goes.
-async function send(text, typed) {
+function send(text, typed) {
   const key = unsent?.text === text ? unsent.key : newKey();
-  if (outbox.push({ text, key, typed, seen: messages().dataset.newest ?? 0 }) > 1) return;
+  if (outbox.push({ text, key, typed, seen: messages().dataset.newest ?? 0 }) === 1) sentEarlier(emptyOutbox());
+}
+
+// One line at a time, so that "반려" is never overtaken by a later "승인". After a failure none of the rest goes.
+async function emptyOutbox() {
   composer.setAttribute("aria-busy", "true");
   try {
     for (; outbox.length; outbox.shift()) {
@@ -47,6 +51,7 @@ async function send(text, typed) {
     write([...returned.map((line) => line.text), field.value].filter(Boolean).join("\n"));
   }
   composer.removeAttribute("aria-busy");
+  return !unsent;
 }
 
 function write(text) {

@@ -116,6 +116,33 @@ def test_after_a_failed_line_the_rest_return_to_the_box_unsent(scene, slow_rejec
     assert not Message.objects.filter(role="owner").exists()
 
 
+def reject_by_button(page):
+    page.locator("main .decide summary").click()
+    page.locator("main").get_by_role("button", name="반려하기").click()
+
+
+@pytest.mark.parametrize(
+    ("address", "hold_off"),
+    [
+        ("**/chat/send/", lambda page: say(page, "1번 반려")),
+        ("**/decline/", reject_by_button),
+        ("**/pause/", lambda page: page.get_by_role("button", name="거래 중지").first.click()),
+    ],
+    ids=["typed", "button", "pause"],
+)
+def test_a_press_does_not_overtake_what_is_still_on_its_way(scene, tab, address, hold_off):
+    page, held = tab(), []
+    page.route(address, lambda route: held.append(route), times=1)
+    hold_off(page)
+    approve_button(page).dispatch_event("click")
+    expect(page.get_by_text("아직 전해지지 않아")).to_be_visible()
+    assert not Press.objects.exists()
+    held[0].abort()
+    page.wait_for_timeout(100)
+    approve_button(page).dispatch_event("click")
+    expect(approve_button(page)).to_contain_text("한 번 더 눌러 승인")
+
+
 def test_one_press_does_nothing_even_if_delivered_twice(scene, tab):
     page = tab()
     page.clock.install()
