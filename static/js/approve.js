@@ -1,13 +1,12 @@
 // The two-press button. The server counts the presses; this shows what it answered,
 // and says when a press is a first one: a button that reads plain 승인 never trades.
 import { changed } from "./live.js";
-import { earlierOnesArrived } from "./order.js";
+import { awaitTurn, putInLine } from "./order.js";
 import { newKey, post } from "./post.js";
-import { toast } from "./toast.js";
+import { toast, UNREACHABLE } from "./toast.js";
 
-const HELD_BACK = "먼저 보낸 말이나 결정이 아직 전해지지 않아 승인하지 않았습니다. 결과를 보고 다시 눌러 주세요.";
+const UNSURE = "서버의 답을 받지 못했습니다. 승인됐을 수도 있으니 안건의 상태를 확인해 주세요.";
 const armed = new Map(); // button -> its label and timer
-let earlierPresses = Promise.resolve();
 
 function arm(button, seconds) {
   const until = performance.now() + seconds * 1000;
@@ -30,26 +29,32 @@ function disarm(button) {
   armed.delete(button);
 }
 
-async function press(button, address, revision) {
+async function press(button) {
+  // Read now: by its turn, the button may belong to a revision that the owner has not seen.
+  const { press: address, revision } = button.dataset;
+  await awaitTurn();
+  const first = !armed.has(button);
+  button.setAttribute("aria-busy", "true");
   try {
-    if (!(await earlierOnesArrived())) throw new Error(HELD_BACK);
-    const reply = await (await post(address, { revision, key: newKey(), first: !armed.has(button) })).json();
+    const reply = await (await post(address, { revision, key: newKey(), first })).json();
     disarm(button);
     if (reply.armed) return arm(button, reply.seconds);
     toast(reply.text);
   } catch (error) {
     disarm(button);
-    toast(error.message);
+    throw !first && error.message === UNREACHABLE ? new Error(UNSURE) : error;
+  } finally {
+    button.removeAttribute("aria-busy");
+    if (!armed.has(button) && document.documentElement.dataset.socket !== "open") changed();
   }
-  if (document.documentElement.dataset.socket !== "open") changed();
 }
 
 document.addEventListener("click", ({ target }) => {
   const button = target.closest("[data-press]");
   if (!button) return;
-  // Read now: by its turn, the button may belong to a revision that the owner has not seen.
-  const { press: address, revision } = button.dataset;
-  earlierPresses = earlierPresses.then(() => press(button, address, revision));
+  const pressed = press(button);
+  putInLine(pressed);
+  pressed.catch((error) => toast(error.message));
 });
 
 // A key held down is one press.

@@ -1,14 +1,16 @@
 import { changed, giveWayTo, refresh } from "./live.js";
-import { sentEarlier } from "./order.js";
+import { LOST, putInLine } from "./order.js";
 import { newKey, post } from "./post.js";
+import { toast } from "./toast.js";
 
+const UNSENT = "전해졌는지 확인하지 못한 말이 대화 입력창에 남아 있습니다. 다시 보내도 한 번만 처리합니다.";
 const room = document.getElementById("room");
 const composer = document.getElementById("composer");
 const field = composer?.elements.text;
 const messages = () => document.getElementById("messages");
 const complain = (text) => (composer.querySelector("[role=alert]").textContent = text);
 const outbox = []; // the line on its way, and those behind it
-let unsent = null; // a line that failed keeps its key, in case it did arrive
+let unsent = []; // lines that failed keep their keys, in case they did arrive
 let opener = null;
 
 // The lines that the reply carries, until the whole log is drawn again.
@@ -28,9 +30,15 @@ async function deliver({ text, key, seen }) {
   if (messages().dataset.newest === seen) append(html);
 }
 
-function send(text, typed) {
-  const key = unsent?.text === text ? unsent.key : newKey();
-  if (outbox.push({ text, key, typed, seen: messages().dataset.newest ?? 0 }) === 1) sentEarlier(emptyOutbox());
+function send(lines, typed) {
+  const wasIdle = !outbox.length;
+  const seen = messages().dataset.newest ?? 0;
+  for (const text of lines) {
+    const at = unsent.findIndex((line) => line.text === text);
+    outbox.push({ text, typed, seen, key: at < 0 ? newKey() : unsent.splice(at, 1)[0].key });
+  }
+  if (typed) keepUnsent([]);
+  if (wasIdle) putInLine(emptyOutbox());
 }
 
 // One line at a time, so that "반려" is never overtaken by a later "승인". After a failure none of the rest goes.
@@ -39,19 +47,36 @@ async function emptyOutbox() {
   try {
     for (; outbox.length; outbox.shift()) {
       await giveWayTo(deliver(outbox[0]));
-      unsent = null;
       complain("");
       room.querySelector(".log").scrollTop = 0;
       if (document.documentElement.dataset.socket !== "open") changed();
     }
   } catch (error) {
-    [unsent] = outbox;
+    const returned = outbox.splice(0);
+    keepUnsent([...returned, ...unsent]);
+    write([...returned.filter((line) => line.typed).map((line) => line.text), field.value].filter(Boolean).join("\n"));
     complain(error.message);
-    const returned = outbox.splice(0).filter((line) => line.typed);
-    write([...returned.map((line) => line.text), field.value].filter(Boolean).join("\n"));
+    if (!room.offsetWidth) toast(UNSENT);
+    throw new Error(LOST);
+  } finally {
+    composer.removeAttribute("aria-busy");
   }
-  composer.removeAttribute("aria-busy");
-  return !unsent;
+}
+
+function keepUnsent(lines) {
+  unsent = lines;
+  sessionStorage.unsent = JSON.stringify(lines.filter((line) => line.typed));
+}
+
+// Lines that came back to the box together leave apart again: a command must be a whole message.
+function linesOf(text) {
+  const lines = [];
+  for (const line of unsent) {
+    if (!text.startsWith(`${line.text}\n`)) continue;
+    lines.push(line.text);
+    text = text.slice(line.text.length + 1);
+  }
+  return text.trim() ? [...lines, text] : lines;
 }
 
 function write(text) {
@@ -79,6 +104,8 @@ function close() {
 
 if (room) {
   write(sessionStorage.draft ?? "");
+  unsent = JSON.parse(sessionStorage.unsent ?? "[]");
+  if (unsent.length) (room.offsetWidth ? complain : toast)(UNSENT);
   new MutationObserver(markUnread).observe(messages(), { attributeFilter: ["data-newest"] });
   refresh([messages()]);
   if (location.hash === "#room" && !room.offsetWidth) open(false);
@@ -88,10 +115,11 @@ if (room) {
     const text = field.value;
     if (!text.trim()) return;
     write("");
-    send(text, true);
+    send(linesOf(text), true);
   });
   field.addEventListener("input", () => {
     sessionStorage.draft = field.value;
+    if (!field.value) keepUnsent([]);
     const over = [...field.value].length - field.dataset.longest;
     complain(over > 0 ? `${over.toLocaleString()}자를 줄여 주세요.` : "");
   });
@@ -106,7 +134,7 @@ if (room) {
     const older = target.closest("[data-older]");
     if (target.closest("[data-open-room]")) open(false);
     else if (target.closest("[data-close-room]")) close();
-    else if (target.closest("[data-say]")) send(target.textContent);
+    else if (target.closest("[data-say]")) send([target.textContent]);
     else if (older) {
       messages().dataset.url = older.dataset.older;
       refresh([messages()]);

@@ -1,19 +1,23 @@
-// An approval must not overtake a line, a rejection or a pause that the owner sent before it.
+// A press on 승인 must neither overtake what the owner sent before it, nor go out long after it was made.
 const PATIENCE = 2000;
+const LATE = "먼저 보낸 것의 답이 아직 오지 않아, 방금 누른 승인은 보내지 않았습니다. 답을 보고 다시 눌러 주세요.";
+export const LOST = "먼저 보낸 말이나 결정이 전해지지 않아 승인하지 않았습니다. 그것부터 다시 보내 주세요.";
 const underWay = new Set();
 
-// `arrived` resolves to whether the server has answered it.
-export function sentEarlier(arrived) {
-  underWay.add(arrived);
-  arrived.then(() => underWay.delete(arrived));
+// `sending` fails with a message that is fit to show for the presses behind it.
+export function putInLine(sending) {
+  underWay.add(sending);
+  sending.catch(() => {}).then(() => underWay.delete(sending));
 }
 
-export async function earlierOnesArrived() {
-  const late = new Promise((done) => setTimeout(done, PATIENCE, [false]));
-  return (await Promise.race([Promise.all(underWay), late])).every(Boolean);
+// Resolves once all that is in line now has been answered.
+export function awaitTurn() {
+  return Promise.race([Promise.all(underWay), new Promise((_, fail) => setTimeout(fail, PATIENCE, new Error(LATE)))]);
 }
 
 document.addEventListener("htmx:beforeSend", ({ detail: { xhr, requestConfig } }) => {
   if (!/\/(decline|pause)\/$/.test(requestConfig.path)) return;
-  sentEarlier(new Promise((done) => xhr.addEventListener("loadend", () => done(xhr.status >= 200 && xhr.status < 300))));
+  xhr.timeout = 60000;
+  const ended = new Promise((done) => xhr.addEventListener("loadend", done));
+  putInLine(ended.then(() => (xhr.status >= 200 && xhr.status < 300) || Promise.reject(new Error(LOST))));
 });

@@ -17,6 +17,11 @@ document.addEventListener("submit", (event) => {
   }
 }, true);
 
+// A choice that did not reach the server goes back to the one that the page's figures are for.
+for (const type of ["htmx:sendError", "htmx:timeout", "htmx:responseError"]) {
+  document.addEventListener(type, ({ detail: { elt } }) => elt.matches("form[hx-trigger=change]") && elt.reset());
+}
+
 // Saving one form reloads the page. What was typed into the forms beside it is carried across.
 document.addEventListener("submit", ({ target, defaultPrevented }) => {
   if (defaultPrevented) return;

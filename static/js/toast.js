@@ -12,7 +12,7 @@ export function refusal(status, contentType, body) {
   return `요청을 처리하지 못했습니다(${status}). 새로 고침한 뒤 다시 시도해 주세요.`;
 }
 
-document.addEventListener("htmx:sendError", () => toast(UNREACHABLE));
+for (const type of ["htmx:sendError", "htmx:timeout"]) document.addEventListener(type, () => toast(UNREACHABLE));
 document.addEventListener("htmx:responseError", ({ detail: { xhr } }) =>
   toast(refusal(xhr.status, xhr.getResponseHeader("Content-Type"), xhr.responseText)),
 );

@@ -135,12 +135,70 @@ def test_a_press_does_not_overtake_what_is_still_on_its_way(scene, tab, address,
     page.route(address, lambda route: held.append(route), times=1)
     hold_off(page)
     approve_button(page).dispatch_event("click")
-    expect(page.get_by_text("아직 전해지지 않아")).to_be_visible()
+    expect(page.get_by_text("아직 오지 않아")).to_be_visible()
     assert not Press.objects.exists()
     held[0].abort()
     page.wait_for_timeout(100)
     approve_button(page).dispatch_event("click")
     expect(approve_button(page)).to_contain_text("한 번 더 눌러 승인")
+
+
+def test_every_press_behind_a_failed_pause_is_dropped(scene, tab):
+    page, held = tab(), []
+    page.route("**/pause/", lambda route: held.append(route), times=1)
+    page.get_by_role("button", name="거래 중지").first.click()
+    while not held:
+        page.wait_for_timeout(10)
+    approve_button(page).evaluate("(button) => [1, 2, 3].forEach(() => button.click())")
+    held[0].abort()
+    expect(page.locator(".toast")).to_contain_text("승인하지 않았습니다")
+    page.wait_for_timeout(300)
+    expect(approve_button(page)).to_have_text("승인")
+    assert not Press.objects.exists()
+
+
+def test_taps_made_while_a_press_is_stalled_are_not_sent_later(scene, tab):
+    page, held = tab(), []
+    page.route("**/press/", lambda route: held.append(route), times=1)
+    approve_button(page).evaluate("(button) => [1, 2, 3].forEach(() => button.click())")
+    expect(page.get_by_text("아직 오지 않아")).to_be_visible()
+    held[0].continue_()
+    expect(approve_button(page)).to_contain_text("한 번 더 눌러 승인")
+    page.wait_for_timeout(300)
+    assert Press.objects.count() == 1 and not scene.book.positions
+
+
+def test_a_lost_answer_to_the_second_press_says_that_it_may_have_traded(scene, tab):
+    page = tab()
+    approve_button(page).click()
+    expect(approve_button(page)).to_contain_text("한 번 더 눌러 승인")
+    page.route("**/press/", lambda route: (route.fetch(), route.abort()))
+    approve_button(page).click()
+    expect(page.locator(".toast")).to_contain_text("승인됐을 수도")
+    assert scene.book.positions
+
+
+@pytest.mark.parametrize("reloaded", [False, True])
+def test_returned_lines_leave_apart_and_one_that_did_arrive_counts_once(scene, slow_rejection, reloaded):
+    page, route = slow_rejection
+    route.fetch()
+    route.abort()
+    expect(page.get_by_label("메시지")).to_have_value("1번 반려\n1번 승인")
+    if reloaded:
+        page.reload()
+        expect(page.locator("#composer [role=alert]")).to_contain_text("남아 있습니다")
+    page.get_by_label("메시지").press("Enter")
+    expect(page.locator(".mine .bubble")).to_have_text(["1번 반려", "1번 승인"])
+    assert not scene.book.positions
+
+
+def test_a_tick_that_did_not_arrive_goes_back_with_its_button(scene, tab):
+    scene.buy(HYNIX)
+    page = tab("/cards/together/")
+    page.route("**/together/?*", lambda route: route.abort())
+    page.locator("#tick-2").click()
+    expect(page.locator("#tick-2")).to_be_checked()
+    expect(page.get_by_role("button", name="2건 승인")).to_be_visible()
 
 
 def test_one_press_does_nothing_even_if_delivered_twice(scene, tab):
