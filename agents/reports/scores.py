@@ -4,6 +4,7 @@ import math
 from collections import defaultdict
 from dataclasses import astuple, dataclass, field, fields
 from datetime import datetime, timedelta
+from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 from django.db.models import Count, F, Q, QuerySet, Sum
@@ -14,6 +15,7 @@ from approvals.intake import Author
 from installation import clock, state
 from installation.queries import prepared
 from installation.wording import signed_won
+from ledger.performance.benchmark import name_in_won
 from ledger.performance.preferences import PerformancePreferences
 
 Fate = Score.Fate
@@ -88,6 +90,10 @@ class Scorecard:
     expired: Tally
     delays: Delays
 
+    @cached_property
+    def benchmark_name(self) -> str:
+        return name_in_won(self.benchmark)
+
     @property
     def is_marked(self) -> bool:
         return any(tally.week.count for tally in self.agents)
@@ -117,13 +123,19 @@ def scorecard(at: datetime, since: datetime | None = None) -> Scorecard:
     for (label, model), tally in agents.items():
         tally.label, tally.model = label, model
     return Scorecard(
-        PerformancePreferences.load().benchmark,
+        _marked_against(),
         sorted(agents.values(), key=lambda tally: (-tally.count, tally.label, tally.model)),
         [tally for tally in fates.values() if tally.count],
         fates[Fate.REJECTED],
         fates[Fate.EXPIRED],
         Delays(delayed, gain, timedelta(seconds=waited / delayed) if delayed else None),
     )
+
+
+def _marked_against() -> str:
+    """The owner's benchmark, unless they have just changed it and nothing has been marked again."""
+    marked = Score.objects.filter(excess_7__isnull=False).order_by("-at").values_list("benchmark", flat=True)
+    return marked.first() or PerformancePreferences.load().benchmark
 
 
 def add_up_settled(at: datetime) -> None:

@@ -56,6 +56,11 @@ def starting_at(benchmark: Benchmark, view: MarketView, base_day: date, began: d
     return replace(benchmark, closes=closes)
 
 
+def name_in_won(symbol: str) -> str:
+    name = US_INDICES.get(symbol, symbol) if symbol in INDICES else listing.names([symbol])[symbol]
+    return f"{name}(원화)" if is_in_dollars(symbol) else name
+
+
 def is_in_dollars(symbol: str) -> bool:
     return symbol in US_INDICES if symbol in INDICES else venue_of(symbol).currency is USD
 
@@ -85,4 +90,4 @@ def _in_won(series: Benchmark, view: MarketView, since: date, until: date) -> Be
             day = series.days[0] + offset * DAY
             if (close := series.close(day - DAY)) and (rate := rates.close(day)):
                 closes[day] = close * rate
-    return Benchmark(series.symbol, f"{series.name}(원화)", list(closes), list(closes.values()))
+    return Benchmark(series.symbol, name_in_won(series.symbol), list(closes), list(closes.values()))

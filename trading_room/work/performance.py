@@ -12,7 +12,8 @@ from trading_room.imports.prices import reach_back
 def look_back() -> None:
     now = clock.now()
     # In the demo no price arrives late, so twice a day is enough.
-    if clock.is_simulated() and not state.once("performance", (now.date(), now.hour >= 9)):
+    period = now.date(), now.hour >= 9, PerformancePreferences.load().benchmark
+    if clock.is_simulated() and not state.once("performance", period):
         return
     if load_account() is None:
         return

@@ -20,6 +20,8 @@ from ledger.terms import Side
 from market.sources.models import PriceBreak
 from tests.history import DAYS, save_closes, save_levels
 from tests.scene import EPIS, HYNIX, MONDAY, SAMSUNG
+from trading_room.work import performance
+from trading_room.work.registry import run_pending
 
 WEEK_ON, MONTH_ON = date(2026, 3, 16), date(2026, 4, 8)
 AGENT = {"author": Author.TICKER, "model": "fake/one"}
@@ -74,7 +76,21 @@ def test_kept_sums_do_not_outlive_a_change_of_benchmark(scene):
     assert after(31).agents[0].month.mean == pytest.approx(-15)
     add_up_settled(clock.now())
     PerformancePreferences(benchmark="KOSDAQ").save()
-    assert after(31).agents[0].month.mean == pytest.approx(-10)
+    assert scorecard(clock.now()).benchmark == "KOSPI"  # until it is marked again
+    card = after(31)
+    assert (card.benchmark, card.agents[0].month.mean) == ("KOSDAQ", pytest.approx(-10))
+
+
+def test_saving_a_benchmark_marks_again_without_waiting_for_the_hour(scene, owner_client):
+    scene.approve(scene.buy(**AGENT))
+    save_levels("KOSDAQ", path(1_000, 1_000, 1_000))
+    after(31)
+    performance.look_back()
+    owner_client.post("/settings/", {"group": "performance", "performance-benchmark": "코스닥"})
+    assert owner_client.get("/scorecard/").context["is_outdated"]
+    run_pending(["data"])
+    page = owner_client.get("/scorecard/")
+    assert not page.context["is_outdated"] and "KOSDAQ 대비" in page.text
 
 
 def test_a_rejection_that_dodged_a_fall_gains_and_an_expiry_that_missed_a_rise_costs(scene):

@@ -11,6 +11,7 @@ from agents.reports.models import Score
 from agents.reports.scores import ENOUGH, scorecard
 from approvals.core.cards import Author
 from installation import clock
+from ledger.performance.preferences import PerformancePreferences
 from market import listing
 from market.venues import US
 from trading_room.pages.paging import long_page
@@ -29,9 +30,11 @@ def show(request: HttpRequest) -> HttpResponse:
     scores = scores.filter(excess_7__isnull=False) if marked_only else scores
     page = long_page(request, scores.order_by("-at", "key"), PAGE_SIZE)
     names = listing.names(call[0] for score in page for call in score.calls)
+    card = scorecard(now, since)
     context = {
         "form": form,
-        "card": scorecard(now, since),
+        "card": card,
+        "is_outdated": card.benchmark != PerformancePreferences.load().benchmark,
         "enough": ENOUGH,
         "has_us": bool(US.among(names)),
         "choices": choices,

@@ -20,7 +20,7 @@ from agents.scout.preferences import ScoutPreferences
 from approvals.chat.waiting import BriefingPreferences
 from approvals.preferences import CardPreferences
 from approvals.telegram import pairing
-from installation import changes
+from installation import changes, tasks
 from installation.preferences import Preferences
 from ledger.brokers.preferences import ReconciliationPreferences
 from ledger.performance.preferences import INDICES, PerformancePreferences
@@ -145,6 +145,8 @@ def preferences(request: HttpRequest) -> HttpResponse:
 def _saved(request: HttpRequest, edited: list[Preferences], said: str) -> HttpResponse:
     for each in edited:
         each.save()
+        if isinstance(each, PerformancePreferences):
+            tasks.PERFORMANCE.enqueue()
     changes.announce("settings", "status")
     messages.success(request, said)
     return redirect("settings")
