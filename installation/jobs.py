@@ -78,6 +78,11 @@ def finish(job: Job, error: str = "") -> None:
             wake(waiting)
 
 
+def note_progress(kind: str) -> None:
+    """Long work that keeps what it has done is not what kills its workers, however often they are restarted."""
+    Job.objects.filter(kind=kind, state=Job.State.RUNNING, attempts__gt=1).update(attempts=1)
+
+
 def sweep(abandoned_after: timedelta, alive: Collection[int] = ()) -> None:
     """Wake every pending job, and those whose worker died. One that keeps killing its worker is given up."""
     now = timezone.now()  # a start in the future was stamped before the clock was set back
@@ -92,7 +97,12 @@ def sweep(abandoned_after: timedelta, alive: Collection[int] = ()) -> None:
 
 
 def is_waiting(kind: str) -> bool:
-    return Job.objects.filter(kind=kind).exclude(state=Job.State.FAILED).exists()
+    return bool(_unfinished(kind))
+
+
+@prepared
+def _unfinished(kind: str) -> QuerySet[Job, tuple[int]]:
+    return Job.objects.filter(kind=kind).exclude(state=Job.State.FAILED).values_list("pk")[:1]
 
 
 @prepared

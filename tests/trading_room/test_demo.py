@@ -4,12 +4,13 @@ from approvals import intake, room
 from approvals.chat import waiting
 from approvals.core.cards import Status
 from approvals.models import Message
-from installation import clock
+from installation import clock, tasks
 from installation.problems import Problem
 from ledger.models import BookEntry
 from market.models import StoredQuote
 from trading_room.demo import controls, stage, tour, world
 from trading_room.upkeep.verify import verify
+from trading_room.work.registry import Work
 
 
 @pytest.fixture(autouse=True)
@@ -56,3 +57,14 @@ def test_a_file_plays_a_day_at_a_time_to_its_end(tmp_path):
     assert "새 안건이 없었습니다" in controls.advance("card")
     with pytest.raises(Problem, match="끝났습니다"):
         controls.advance("bar")
+
+
+def test_a_routine_does_not_run_beside_a_job_of_its_own_kind(demo, monkeypatch):
+    beside = []
+    asks = Work("asks", tasks.JUDGE_SIGNALS.enqueue, "market", 5)
+    judges = Work(
+        tasks.JUDGE_SIGNALS.kind, lambda: beside.append(tasks.JUDGE_SIGNALS.is_waiting()), "models", 5
+    )
+    monkeypatch.setattr(controls, "routines", lambda: [asks, judges])
+    controls.advance("bar")
+    assert beside and not any(beside)

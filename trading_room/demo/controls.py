@@ -90,6 +90,8 @@ def _run_until(end: datetime, calendar: Calendar, found: Callable[[], bool] = la
             stops.check(US)
         for work in routines():
             if work.is_due_in_demo(before, now):
+                if jobs.is_waiting(work.kind):  # or a worker would do the same work beside it
+                    _finish_jobs()
                 work.run()
         _finish_jobs()
 
