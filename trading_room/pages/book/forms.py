@@ -311,6 +311,7 @@ class SharesInForm(EntryForm):
                 )
             if not given.get("rate"):
                 reason += f" 매입 금액은 오늘 환율 {rate:,.2f}원으로 쳤습니다."
+                reason += " 산 날의 환율과 다르면 반려하고, 단가를 원으로 적어 주세요."
             usd_costs[company.code] = price * quantity
             cost = usd_costs[company.code].in_won(rate)
         else:
