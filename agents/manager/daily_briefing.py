@@ -225,7 +225,7 @@ def _coming(portfolio: Portfolio, view: MarketView, since: datetime) -> list[str
         return []
     events = []
     for ticker, name in listing.names(portfolio.book.positions).items():
-        if results := loading.load(ticker, view).next_results:
+        if results := loading.next_results(ticker, view):
             events.append((results.day, f"{name} 실적 ({results.certainty})"))
     for each in dividends.upcoming(view.at):
         name, is_ahead = listing.names([each.ticker])[each.ticker], each.ex_day >= today

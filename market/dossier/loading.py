@@ -15,7 +15,7 @@ from msgspec.structs import replace
 
 from installation import clock
 from installation.queries import prepared
-from market import financials
+from market import financials, listing
 from market.dossier import collect
 from market.dossier.values import Dossier, Move, NetBuying, NextResults, Peers, Range, Story, Trend, Valuation
 from market.financials import NAVER, Description, Document, Fact, Period, growth_pct, month_end
@@ -88,6 +88,14 @@ def load_published(ticker: str, view: MarketView) -> Dossier:
         news=_news(ticker, view),
         filings=filings(ticker, view),
     )
+
+
+def next_results(ticker: str, view: MarketView) -> NextResults | None:
+    """The dossier's, without the rest of it."""
+    _, description = descriptions([ticker], view).get(ticker, (None, None))
+    if listing.etfs([ticker]) or (description and description.is_fund):
+        return None
+    return _next_results(ticker, view, description, *_results(ticker, view))
 
 
 def _results(ticker: str, view: MarketView) -> tuple[list[Period], list[Period]]:
