@@ -8,6 +8,7 @@ from installation.jobs import Task, task
 SWEEP_CARDS: Task[[]] = Task("sweep_cards")
 INVEST_DEPOSIT: Task[[]] = Task("invest_deposit")
 SWEEP_UPLOADS: Task[[]] = Task("sweep_uploads")
+ABANDONED_RUNS: Task[[]] = Task("abandoned_runs")
 ABANDONED_CALLS: Task[[]] = Task("abandoned_calls")
 REVIEW: Task[[]] = Task("review")
 DISCOVERY: Task[[]] = Task("discovery")

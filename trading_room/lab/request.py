@@ -5,6 +5,8 @@ from typing import Literal
 
 from pydantic import BaseModel
 
+from approvals.preferences import CardPreferences
+from ledger.preferences import TradingPreferences
 from ledger.terms import DEFAULT_CASH
 
 
@@ -50,3 +52,6 @@ class SweepRequest(BaseModel):
     tickers: list[str] | None = None  # of the stored bars; None is all
     last: date = date.max  # fixed at the start, so that every worker reads the same stored days
     edition: str = ""  # of the owner's rule file at the start
+    # As they stood at the start, so that every part is scored at the same costs.
+    trading: TradingPreferences | None = None
+    cards: CardPreferences | None = None

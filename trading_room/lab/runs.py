@@ -3,8 +3,12 @@
 import time
 from typing import Any
 
+from django.db import transaction
+from django.db.models import Exists
+
 from agents.llm.rehearsal import rehearsing
 from installation import changes, tasks
+from installation.models import Job
 from installation.problems import Problem
 from market import listing
 from trading_room.lab import uploads
@@ -15,12 +19,16 @@ FILLS_KEPT = 200
 WARNINGS_KEPT = 10
 PROGRESS_SECONDS = 0.5
 UNFINISHED = (Run.State.WAITING, Run.State.RUNNING)
+ABANDONED = (
+    "도는 동안 프로그램이 여러 번 종료되어 그만두었습니다. 메모리가 모자라다면 종목이나 기간을 줄여 주세요."
+)
 
 
 class Deleted(Exception):
     pass
 
 
+@transaction.atomic
 def start(request: Request) -> Run:
     # One at a time, since a replay takes a whole core from the process that also answers approvals.
     if Run.objects.filter(state__in=UNFINISHED).exists():
@@ -34,6 +42,14 @@ def delete(run: Run) -> None:
     """A run under way stops when it next reports progress."""
     run.delete()
     discard_unused(Request(**run.request))
+
+
+def fail_abandoned() -> None:
+    """One whose job was given up would say "running" for ever, and keep the next from starting."""
+    for rows, task in ((Run.objects, tasks.REPLAY), (Sweep.objects, tasks.SWEEP)):
+        alive = Job.objects.filter(kind=task.kind).exclude(state=Job.State.FAILED)
+        if rows.filter(~Exists(alive), state__in=UNFINISHED).update(state=Run.State.FAILED, error=ABANDONED):
+            changes.announce("lab")
 
 
 def discard_unused(request: Request) -> None:

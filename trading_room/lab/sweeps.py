@@ -9,7 +9,7 @@ from django.db.models import F
 
 from agents.rules import catalogue
 from approvals.preferences import CardPreferences
-from installation import changes, clock, tasks
+from installation import changes, clock, jobs, tasks
 from installation.problems import Problem
 from ledger.preferences import TradingPreferences
 from market import listing
@@ -22,6 +22,7 @@ from trading_room.lab.request import SweepRequest
 from trading_room.replay import panel, sweep
 
 SERVER_HANDS = 8  # jobs for one sweep, so that as many workers can join in
+PARTS_AN_OFFER = 5  # then one more job is offered, for a worker that has started since
 
 # One job fills all of a worker's cores, so a second in the same process has nothing to add.
 _at_work: set[int] = set()
@@ -35,6 +36,9 @@ def start(request: SweepRequest) -> Sweep:
             "설정 탐색은 한 번에 하나만 돌립니다. 끝나기를 기다리거나 진행 중인 것을 취소해 주세요."
         )
     count = len(sweep.settings_of(catalogue.find(request.rule), request.ranges))
+    request = request.model_copy(
+        update={"trading": TradingPreferences.load(), "cards": CardPreferences.load()}
+    )
     row = Sweep.objects.create(request=request.model_dump(mode="json"), settings=count)
     SweepPart.objects.bulk_create(SweepPart(sweep=row, number=number) for number in sweep.parts_of(count))
     for hand in range(SERVER_HANDS if settings.REDIS_URL else 1):
@@ -47,6 +51,16 @@ def delete(row: Sweep) -> None:
     row.delete()
     runs.discard_files({row.request["bars_file"]})
     changes.announce("lab")
+
+
+def settings_tried_on(ticker: str, rule: str) -> int:
+    """By the finished sweeps of that rule which may have included the stock."""
+    tried = {}
+    for asked, count in Sweep.objects.filter(state=Run.State.DONE).values_list("request", "settings"):
+        tickers = None if asked["bars_file"] else asked.get("tickers")
+        if asked.get("rule") == rule and (tickers is None or ticker in tickers):
+            tried[str(sorted(asked["ranges"].items()))] = count
+    return sum(tried.values())
 
 
 def work(sweep_id: int) -> None:
@@ -75,7 +89,8 @@ def work(sweep_id: int) -> None:
 def _result(row: Sweep) -> dict[str, object] | None:
     request, parts = SweepRequest(**row.request), SweepPart.objects.filter(sweep_id=row.pk)
     rule, bars = sweep.unedited(catalogue.find(request.rule), request.edition), _bars(request)
-    laid = panel.lay_out(bars, TradingPreferences.load(), CardPreferences.load(), listing.etfs(bars))
+    trading, cards = request.trading or TradingPreferences.load(), request.cards or CardPreferences.load()
+    laid = panel.lay_out(bars, trading, cards, listing.etfs(bars))
     swept = sweep.Sweep.of(laid, rule, sweep.settings_of(rule, request.ranges))
 
     def take(busy: list[int]) -> int | None:
@@ -92,6 +107,9 @@ def _result(row: Sweep) -> dict[str, object] | None:
 
     def keep(number: int, scores: sweep.Scores) -> None:
         parts.filter(number=number).update(scores=scores)
+        jobs.note_progress(tasks.SWEEP.kind)
+        if settings.REDIS_URL and number % PARTS_AN_OFFER == 0:
+            tasks.SWEEP.enqueue(sweep_id=row.pk, hand=SERVER_HANDS + number)
         changes.announce("lab")
 
     swept.work(take, keep)

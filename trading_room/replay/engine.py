@@ -170,7 +170,7 @@ class Replay(Room):
 
     def warnings(self) -> list[str]:
         found = [
-            f"{ticker}: {day_of(moment_of(bars.start[jumps[0] + 1]))}에 가격이 30% 넘게 뛰었습니다. "
+            f"{ticker}: {day_of(moment_of(bars.start[jumps[0] + 1]))}에 가격이 30% 넘게 달라졌습니다. "
             "분할이거나 빠진 날이 있으면 결과가 틀립니다."
             for ticker, bars in self.timeline.traded.items()
             if len(jumps := np.flatnonzero(abs(bars.open[1:] / bars.close[:-1] - 1) > BEYOND_LIMIT))

@@ -43,6 +43,7 @@ WORK = [
     _work(tasks.SWEEP_UPLOADS, imports.sweep_uploads, "data", minutes=30),
     _work(tasks.REPLAY, lab.replay, "data"),
     _work(tasks.SWEEP, lab.sweep, "data"),
+    _work(tasks.ABANDONED_RUNS, lab.fail_abandoned, "data", minutes=5),
     _work(tasks.TEST_MODEL, llm.test_model, "models"),
     _work(tasks.ABANDONED_CALLS, llm.close_abandoned_calls, "data", minutes=5),
     _work(tasks.CONVERSE, manager.converse, "models"),

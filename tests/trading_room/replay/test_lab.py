@@ -138,7 +138,7 @@ def test_the_next_run_keeps_the_plan_file(owner_client):
 
 def test_the_comparison_warns_of_a_split(owner_client):
     play(owner_client, bars_file=bars_file(SAMSUNG, closes=[*CLOSES, 2_000]))
-    assert "30% 넘게 뛰었습니다" in owner_client.get("/replay/").text
+    assert "30% 넘게 달라졌습니다" in owner_client.get("/replay/").text
 
 
 def test_reversed_dates_are_a_form_error(owner_client):

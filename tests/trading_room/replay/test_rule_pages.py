@@ -3,13 +3,17 @@ from datetime import timedelta
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
+from installation import jobs, tasks
+from installation.models import Job
 from ledger import records
 from ledger.models import PlanRow
+from ledger.preferences import TradingPreferences
 from market.models import DailyBar
 from tests.agents.rules.test_rules import PEEKING, write_rule
 from tests.scene import HYNIX, SAMSUNG, scene  # noqa: F401
-from trading_room.lab import sweeps
+from trading_room.lab import runs, sweeps
 from trading_room.lab.models import Run, Sweep, SweepPart
+from trading_room.lab.request import Request
 from trading_room.replay import sweep, walks
 from trading_room.work.registry import run_pending
 
@@ -54,6 +58,60 @@ def test_a_sweep_outlives_its_worker_and_its_choice_goes_to_a_plan(owner_client,
     plan = records.load_plans()[SAMSUNG]
     assert (plan.rule, plan.parameters, plan.anchor) == ("trend", values, 30)
     assert shown.context["trial"]["cards"] > 0
+    assert shown.context["trial"]["assessment"]["tried"] == 10 + 1
+
+
+def test_a_sweep_keeps_the_costs_that_it_started_with(owner_client):
+    for commission in (None, 1):
+        owner_client.post("/replay/sweeps/", FORM)
+        if commission:
+            TradingPreferences(commission_pct=commission).save()
+        run_pending()
+    first, second = Sweep.objects.order_by("pk").values_list("result", flat=True)
+    assert first["out_of_sample"]["costs_pct"] > 0 and first == second
+
+
+def restart_during_the_job(monkeypatch, parts_done):
+    score, left = sweep.Sweep.score, iter(range(parts_done))
+
+    def dying(self, part):
+        if next(left, None) is None:
+            raise SystemExit
+        return score(self, part)
+
+    with monkeypatch.context() as patch, pytest.raises(SystemExit):
+        patch.setattr(sweep.Sweep, "score", dying)
+        run_pending(["data"])
+    jobs.sweep(timedelta(0))
+    runs.fail_abandoned()
+
+
+@pytest.mark.parametrize(("parts_done", "ends"), [(1, Run.State.DONE), (0, Run.State.FAILED)])
+def test_restarts_end_a_sweep_only_if_it_gets_nowhere(owner_client, monkeypatch, parts_done, ends):
+    owner_client.post("/replay/sweeps/", FORM | {"p_fast": "5:9:1"})
+    for _ in range(jobs.MOST_ATTEMPTS):
+        assert Sweep.objects.get().state in runs.UNFINISHED
+        restart_during_the_job(monkeypatch, parts_done)
+    run_pending()
+    assert Sweep.objects.get().state == ends
+    assert owner_client.post("/replay/sweeps/", FORM).status_code == 302
+
+
+def test_a_replay_whose_job_is_gone_fails():
+    run = runs.start(Request(values={}))
+    runs.fail_abandoned()
+    assert Run.objects.get(pk=run.pk).state == Run.State.WAITING
+    Job.objects.update(state=Job.State.FAILED)
+    runs.fail_abandoned()
+    assert Run.objects.get(pk=run.pk).state == Run.State.FAILED
+
+
+def test_in_server_mode_a_sweep_under_way_offers_work_to_late_workers(owner_client, settings):
+    owner_client.post("/replay/sweeps/", FORM)
+    Job.objects.all().delete()
+    settings.REDIS_URL = "redis://127.0.0.1:1"
+    sweeps.work(Sweep.objects.get().pk)
+    assert tasks.SWEEP.is_waiting()
 
 
 def test_a_cancelled_sweep_leaves_nothing_and_bad_input_is_explained(owner_client, home):

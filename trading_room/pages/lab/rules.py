@@ -143,7 +143,7 @@ def _heat_map(found: dict[str, Any]) -> dict[str, Any] | None:
 
 
 def plan_rule(request: HttpRequest, ticker: str) -> HttpResponse:
-    from trading_room.lab import trial
+    from trading_room.lab import sweeps, trial
 
     if not (Instrument.objects.filter(code=ticker).exists() or ticker in records.load_plans()):
         raise Http404
@@ -165,7 +165,8 @@ def plan_rule(request: HttpRequest, ticker: str) -> HttpResponse:
             rule.name == plan.rule
             and values == {each.name: each.default for each in rule.parameters} | plan.parameters
         )
-        context["trial"] = trial.attempt(plan, rule, values, _count_try(request, ticker, rule, values))
+        tries = _count_try(request, ticker, rule, values) + sweeps.settings_tried_on(ticker, rule.name)
+        context["trial"] = trial.attempt(plan, rule, values, tries)
     except Problem as problem:
         context["problem"] = str(problem)
         if isinstance(problem, BrokenRule):
