@@ -3,9 +3,10 @@
 import { changed } from "./live.js";
 import { awaitTurn, putInLine } from "./order.js";
 import { newKey, post } from "./post.js";
-import { toast, UNREACHABLE } from "./toast.js";
+import { toast } from "./toast.js";
 
 const UNSURE = "서버의 답을 받지 못했습니다. 승인됐을 수도 있으니 안건의 상태를 확인해 주세요.";
+const LAPSED = "두 번째 누름이 늦게 닿아 승인하지 않았습니다. 다시 두 번 눌러 주세요.";
 const armed = new Map(); // button -> its label and timer
 
 function arm(button, seconds) {
@@ -35,14 +36,18 @@ async function press(button) {
   await awaitTurn();
   const first = !armed.has(button);
   button.setAttribute("aria-busy", "true");
+  if (!first) {
+    clearInterval(armed.get(button).timer);
+    button.textContent = "보내는 중…";
+  }
   try {
     const reply = await (await post(address, { revision, key: newKey(), first })).json();
     disarm(button);
-    if (reply.armed) return arm(button, reply.seconds);
-    toast(reply.text);
+    if (reply.armed && first) return arm(button, reply.seconds);
+    toast(reply.armed ? LAPSED : reply.text);
   } catch (error) {
     disarm(button);
-    throw !first && error.message === UNREACHABLE ? new Error(UNSURE) : error;
+    throw first || error.isRefusal ? error : new Error(UNSURE);
   } finally {
     button.removeAttribute("aria-busy");
     if (!armed.has(button) && document.documentElement.dataset.socket !== "open") changed();
@@ -55,6 +60,11 @@ document.addEventListener("click", ({ target }) => {
   const pressed = press(button);
   putInLine(pressed);
   pressed.catch((error) => toast(error.message));
+});
+
+// After anything went astray, approving takes two new presses.
+document.addEventListener("unconfirmed", () => {
+  for (const button of armed.keys()) if (!button.hasAttribute("aria-busy")) disarm(button);
 });
 
 // A key held down is one press.

@@ -1,5 +1,5 @@
 import { changed, giveWayTo, refresh } from "./live.js";
-import { LOST, putInLine } from "./order.js";
+import { awaitVetoes, LOST, putInLine } from "./order.js";
 import { newKey, post } from "./post.js";
 import { toast } from "./toast.js";
 
@@ -24,7 +24,11 @@ function append(html) {
   }
 }
 
-async function deliver({ text, key, seen }) {
+// Only the server reads a line. This errs towards holding one back, and lets "거래 중지" go at once.
+const mayApprove = (text) => /승인|approve/i.test(text.normalize("NFKC").replace(/\p{Cf}/gu, ""));
+
+async function deliver({ text, key, seen, turn }) {
+  if (mayApprove(text)) await turn;
   const reply = await post(composer.action, { text, key, seen }, { "X-Live": "1" });
   const html = await reply.text().catch(() => "");
   if (messages().dataset.newest === seen) append(html);
@@ -33,9 +37,11 @@ async function deliver({ text, key, seen }) {
 function send(lines, typed) {
   const wasIdle = !outbox.length;
   const seen = messages().dataset.newest ?? 0;
+  const turn = awaitVetoes();
+  turn.catch(() => {});
   for (const text of lines) {
     const at = unsent.findIndex((line) => line.text === text);
-    outbox.push({ text, typed, seen, key: at < 0 ? newKey() : unsent.splice(at, 1)[0].key });
+    outbox.push({ text, typed, seen, turn, key: at < 0 ? newKey() : unsent.splice(at, 1)[0].key });
   }
   if (typed) keepUnsent([]);
   if (wasIdle) putInLine(emptyOutbox());

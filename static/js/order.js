@@ -1,23 +1,42 @@
-// A press on 승인 must neither overtake what the owner sent before it, nor go out long after it was made.
+// An approval must neither overtake what the owner sent before it, nor go out long after it was made.
+import { toast } from "./toast.js";
+
 const PATIENCE = 2000;
-const LATE = "먼저 보낸 것의 답이 아직 오지 않아, 방금 누른 승인은 보내지 않았습니다. 답을 보고 다시 눌러 주세요.";
-export const LOST = "먼저 보낸 말이나 결정이 전해지지 않아 승인하지 않았습니다. 그것부터 다시 보내 주세요.";
+const LATE = "먼저 보낸 것의 답이 아직 오지 않아, 방금 한 승인은 보내지 않았습니다. 답을 보고 다시 승인해 주세요.";
+export const LOST = "먼저 보낸 말이나 결정이 처리됐는지 알 수 없어 승인하지 않았습니다. 그것부터 확인해 주세요.";
+const UNCONFIRMED = {
+  pause: "거래 중지를 확인하지 못했습니다. 아직 거래될 수 있으니 다시 눌러 주세요.",
+  decline: "방금 누른 결정을 확인하지 못했습니다. 안건이 그대로이면 다시 눌러 주세요.",
+};
 const underWay = new Set();
+const vetoes = new Set(); // of those, the rejections and pauses made with a button
 
-// `sending` fails with a message that is fit to show for the presses behind it.
-export function putInLine(sending) {
-  underWay.add(sending);
-  sending.catch(() => {}).then(() => underWay.delete(sending));
+// `sending` fails with a message that is fit to show for the approvals behind it.
+export function putInLine(sending, isVeto) {
+  for (const line of isVeto ? [underWay, vetoes] : [underWay]) {
+    line.add(sending);
+    sending.catch(() => {}).then(() => line.delete(sending));
+  }
+  sending.catch(() => document.dispatchEvent(new Event("unconfirmed")));
 }
 
-// Resolves once all that is in line now has been answered.
-export function awaitTurn() {
-  return Promise.race([Promise.all(underWay), new Promise((_, fail) => setTimeout(fail, PATIENCE, new Error(LATE)))]);
-}
+const answered = (line) =>
+  Promise.race([Promise.all(line), new Promise((_, fail) => setTimeout(fail, PATIENCE, new Error(LATE)))]);
+
+// Each resolves once all that is in its line now has been answered.
+export const awaitTurn = () => answered(underWay);
+export const awaitVetoes = () => answered(vetoes);
 
 document.addEventListener("htmx:beforeSend", ({ detail: { xhr, requestConfig } }) => {
-  if (!/\/(decline|pause)\/$/.test(requestConfig.path)) return;
+  const [, kind] = requestConfig.path.match(/\/(decline|pause)\/$/) ?? [];
+  if (!kind) return;
   xhr.timeout = 60000;
-  const ended = new Promise((done) => xhr.addEventListener("loadend", done));
-  putInLine(ended.then(() => (xhr.status >= 200 && xhr.status < 300) || Promise.reject(new Error(LOST))));
+  const confirmed = new Promise((done, fail) =>
+    xhr.addEventListener("loadend", () => {
+      if (xhr.status >= 200 && xhr.status < 300) return done();
+      if (!xhr.status || xhr.status >= 500) toast(UNCONFIRMED[kind]);
+      fail(new Error(LOST));
+    }),
+  );
+  putInLine(confirmed, true);
 });

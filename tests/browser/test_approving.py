@@ -1,6 +1,8 @@
 import pytest
+from django.db.models import F
 from playwright.sync_api import expect
 
+from approvals import door
 from approvals.core.cards import Author
 from approvals.models import Message, Press
 from installation import changes, clock
@@ -121,14 +123,59 @@ def reject_by_button(page):
     page.locator("main").get_by_role("button", name="반려하기").click()
 
 
+def pause(page):
+    page.get_by_role("button", name="거래 중지").first.click()
+
+
+VETOES = [("**/decline/", reject_by_button), ("**/pause/", pause)]
+
+
+def hold_back(page, address, send):
+    held = []
+    page.route(address, lambda route: held.append(route), times=1)
+    send(page)
+    while not held:
+        page.wait_for_timeout(10)
+    return held[0]
+
+
+@pytest.mark.parametrize(("address", "veto"), VETOES)
+def test_a_typed_approval_does_not_overtake_a_button_but_other_lines_go(scene, tab, address, veto):
+    page = tab()
+    hold_back(page, address, veto)
+    say(page, "2번 반려")
+    by_typing(page)
+    expect(page.locator("#composer [role=alert]")).to_contain_text("아직 오지 않아")
+    expect(page.get_by_label("메시지")).to_have_value("1번 승인")
+    expect(page.locator(".mine .bubble")).to_have_text(["2번 반려"])
+    assert not scene.book.positions
+
+
+def test_a_failed_pause_says_so_and_disarms_the_button(scene, tab):
+    page = tab()
+    page.evaluate("performance.now = () => 0")
+    approve_button(page).click()
+    expect(approve_button(page)).to_contain_text("한 번 더")
+    hold_back(page, "**/pause/", pause).abort()
+    expect(page.locator(".toast")).to_contain_text("아직 거래될 수")
+    expect(approve_button(page)).to_have_text("승인")
+
+
+def test_a_second_press_that_arrives_too_late_says_so_and_does_not_arm(scene, tab):
+    page = tab()
+    approve_button(page).click()
+    expect(approve_button(page)).to_contain_text("한 번 더")
+    route = hold_back(page, "**/press/", lambda page: approve_button(page).click())
+    expect(approve_button(page)).to_have_text("보내는 중…")
+    Press.objects.update(at=F("at") - door.ARMED_FOR)
+    route.continue_()
+    expect(page.locator(".toast")).to_contain_text("늦게 닿아")
+    expect(approve_button(page)).to_have_text("승인")
+    assert not scene.book.positions
+
+
 @pytest.mark.parametrize(
-    ("address", "hold_off"),
-    [
-        ("**/chat/send/", lambda page: say(page, "1번 반려")),
-        ("**/decline/", reject_by_button),
-        ("**/pause/", lambda page: page.get_by_role("button", name="거래 중지").first.click()),
-    ],
-    ids=["typed", "button", "pause"],
+    ("address", "hold_off"), [("**/chat/send/", lambda page: say(page, "1번 반려")), *VETOES]
 )
 def test_a_press_does_not_overtake_what_is_still_on_its_way(scene, tab, address, hold_off):
     page, held = tab(), []
@@ -144,13 +191,10 @@ def test_a_press_does_not_overtake_what_is_still_on_its_way(scene, tab, address,
 
 
 def test_every_press_behind_a_failed_pause_is_dropped(scene, tab):
-    page, held = tab(), []
-    page.route("**/pause/", lambda route: held.append(route), times=1)
-    page.get_by_role("button", name="거래 중지").first.click()
-    while not held:
-        page.wait_for_timeout(10)
+    page = tab()
+    route = hold_back(page, "**/pause/", pause)
     approve_button(page).evaluate("(button) => [1, 2, 3].forEach(() => button.click())")
-    held[0].abort()
+    route.abort()
     expect(page.locator(".toast")).to_contain_text("승인하지 않았습니다")
     page.wait_for_timeout(300)
     expect(approve_button(page)).to_have_text("승인")
@@ -168,11 +212,12 @@ def test_taps_made_while_a_press_is_stalled_are_not_sent_later(scene, tab):
     assert Press.objects.count() == 1 and not scene.book.positions
 
 
-def test_a_lost_answer_to_the_second_press_says_that_it_may_have_traded(scene, tab):
+@pytest.mark.parametrize("lose", [lambda route: route.abort(), lambda route: route.fulfill(status=504)])
+def test_a_lost_answer_to_the_second_press_says_that_it_may_have_traded(scene, tab, lose):
     page = tab()
     approve_button(page).click()
     expect(approve_button(page)).to_contain_text("한 번 더 눌러 승인")
-    page.route("**/press/", lambda route: (route.fetch(), route.abort()))
+    page.route("**/press/", lambda route: (route.fetch(), lose(route)))
     approve_button(page).click()
     expect(page.locator(".toast")).to_contain_text("승인됐을 수도")
     assert scene.book.positions
