@@ -4,7 +4,7 @@ from datetime import date, datetime, timedelta
 from itertools import groupby
 from typing import NamedTuple
 
-from django.db.models import Q
+from django.db.models import Min, Q
 
 from agents.reports.calls import Call
 from agents.reports.decisions import gather
@@ -49,10 +49,8 @@ def ripe_before(at: datetime, horizon: int) -> datetime:
 def refresh(at: datetime) -> None:
     gather()
     view, scales = MarketView(at), market_scales()
-    Score.objects.exclude(benchmark__in=("", PerformancePreferences.load().benchmark)).update(
-        benchmark="", excess_7=None, gain_7=None, excess_30=None, gain_30=None, working={}
-    )
-    for _, group in groupby(unmarked(at), lambda score: f"{score.at:%Y-%m}"):
+    due = unmarked(at) if _follow_benchmark(view) else []
+    for _, group in groupby(due, lambda score: f"{score.at:%Y-%m}"):
         scores = list(group)
         days = clock.day_of(scores[0].at), clock.day_of(scores[-1].at) + timedelta(days=max(HORIZONS))
         prices = Prices(view, scales, tickers_of(scores), days)
@@ -64,6 +62,17 @@ def refresh(at: datetime) -> None:
                     _mark(score, horizon, prices, benchmark, abroad)
         upsert(scores, "key")
     changes.announce("scores")
+
+
+def _follow_benchmark(view: MarketView) -> bool:
+    """Clear the marks given against another benchmark, unless the new one has no closes to replace them with."""
+    outdated = Score.objects.exclude(benchmark__in=("", PerformancePreferences.load().benchmark))
+    if (first := outdated.aggregate(at=Min("at"))["at"]) is None:
+        return True
+    if not load_benchmark(view, clock.day_of(first)).days:
+        return False
+    outdated.update(benchmark="", excess_7=None, gain_7=None, excess_30=None, gain_30=None, working={})
+    return True
 
 
 def unmarked(at: datetime) -> list[Score]:

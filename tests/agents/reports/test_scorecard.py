@@ -81,6 +81,15 @@ def test_kept_sums_do_not_outlive_a_change_of_benchmark(scene):
     assert (card.benchmark, card.agents[0].month.mean) == ("KOSDAQ", pytest.approx(-10))
 
 
+def test_marks_are_kept_until_a_new_benchmark_has_closes(scene):
+    scene.approve(scene.buy(**AGENT))
+    marked = after(31)
+    PerformancePreferences(benchmark="KOSDAQ").save()
+    assert after(31) == marked
+    save_levels("KOSDAQ", path(1_000, 1_000, 1_000))
+    assert after(31).benchmark == "KOSDAQ"
+
+
 def test_saving_a_benchmark_marks_again_without_waiting_for_the_hour(scene, owner_client):
     scene.approve(scene.buy(**AGENT))
     save_levels("KOSDAQ", path(1_000, 1_000, 1_000))
