@@ -80,7 +80,7 @@ def finish(job: Job, error: str = "") -> None:
 
 def note_progress(kind: str) -> None:
     """Long work that keeps what it has done is not what kills its workers, however often they are restarted."""
-    Job.objects.filter(kind=kind, state=Job.State.RUNNING, attempts__gt=1).update(attempts=1)
+    Job.objects.filter(kind=kind, state=Job.State.RUNNING, attempts__gt=0).update(attempts=0)
 
 
 def sweep(abandoned_after: timedelta, alive: Collection[int] = ()) -> None:

@@ -80,7 +80,7 @@ def unexplained_jumps(bars: dict[str, DailyBars]) -> list[str]:
     """A warning for each Korean share that moved past its daily limit."""
     return [
         f"{ticker}: {run.date_of(jumps[0] + 1)}에 가격이 30% 넘게 달라졌습니다. "
-        "분할이면 결과가 틀립니다. 일봉 파일에는 split 열에 적을 수 있습니다."
+        "분할이면 결과가 틀립니다. 분할 비율은 일봉 파일의 split 열에 적을 수 있습니다."
         for ticker, run in bars.items()
         if venue_of(ticker) is KRX
         and len(

@@ -43,6 +43,7 @@ class Sweep(models.Model):
     settings = models.PositiveIntegerField()
     result = models.JSONField(null=True)
     error = models.TextField(default="")
+    bars_digest = models.CharField(max_length=64, default="")  # of the bars that its first worker read
 
     @property
     def settings_done(self) -> int:

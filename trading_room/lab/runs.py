@@ -4,7 +4,7 @@ import time
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Exists
+from django.db.models import Exists, Q
 
 from agents.llm.rehearsal import rehearsing
 from installation import changes, tasks
@@ -19,9 +19,7 @@ FILLS_KEPT = 200
 WARNINGS_KEPT = 10
 PROGRESS_SECONDS = 0.5
 UNFINISHED = (Run.State.WAITING, Run.State.RUNNING)
-ABANDONED = (
-    "도는 동안 프로그램이 여러 번 종료되어 그만두었습니다. 메모리가 모자라다면 종목이나 기간을 줄여 주세요."
-)
+ABANDONED = "도는 동안 프로그램이 여러 번 종료되어 그만두었습니다. 메모리가 모자라다면 종목을 줄여 주세요."
 
 
 class Deleted(Exception):
@@ -66,7 +64,8 @@ def discard_files(files: set[str]) -> None:
 
 def daily_files() -> set[str]:
     """The uploads that a run or a sweep has read as daily bars."""
-    readers = Run.objects.filter(request__daily=True), Sweep.objects.filter(state=Run.State.DONE)
+    swept = Sweep.objects.filter(Q(state=Run.State.DONE) | ~Q(bars_digest=""))
+    readers = Run.objects.filter(request__daily=True), swept
     return {name for rows in readers for name in rows.values_list("request__bars_file", flat=True)}
 
 

@@ -1,6 +1,8 @@
 """Sweeps started from the dashboard. Their parts are rows, so any worker can score one, and none is lost with it."""
 
+import hashlib
 import threading
+from dataclasses import astuple
 from datetime import date
 
 from django.conf import settings
@@ -8,6 +10,7 @@ from django.db import transaction
 from django.db.models import F
 
 from agents.rules import catalogue
+from agents.rules.protocol import Rule
 from approvals.preferences import CardPreferences
 from installation import changes, clock, jobs, tasks
 from installation.problems import Problem
@@ -23,6 +26,7 @@ from trading_room.replay import panel, sweep
 
 SERVER_HANDS = 8  # jobs for one sweep, so that as many workers can join in
 PARTS_AN_OFFER = 5  # then one more job is offered, for a worker that has started since
+BARS_CHANGED = "도는 동안 저장된 일봉이 달라졌습니다. 다시 돌려 주세요."
 
 # One job fills all of a worker's cores, so a second in the same process has nothing to add.
 _at_work: set[int] = set()
@@ -53,14 +57,15 @@ def delete(row: Sweep) -> None:
     changes.announce("lab")
 
 
-def settings_tried_on(ticker: str, rule: str) -> int:
-    """By the finished sweeps of that rule which may have included the stock."""
-    tried = {}
-    for asked, count in Sweep.objects.filter(state=Run.State.DONE).values_list("request", "settings"):
-        tickers = None if asked["bars_file"] else asked.get("tickers")
-        if asked.get("rule") == rule and (tickers is None or ticker in tickers):
-            tried[str(sorted(asked["ranges"].items()))] = count
-    return sum(tried.values())
+def settings_tried_on(ticker: str, rule: Rule) -> set[tuple[float, ...]]:
+    """By the finished sweeps of that rule which may have included the stock, in the order of its parameters."""
+    done = Sweep.objects.filter(state=Run.State.DONE, request__rule=rule.name)
+    return {
+        tuple(setting["values"].get(each.name, each.default) for each in rule.parameters)
+        for asked, scored in done.values_list("request", "result__in_sample")
+        if asked["bars_file"] or asked["tickers"] is None or ticker in asked["tickers"]
+        for setting in scored
+    }
 
 
 def work(sweep_id: int) -> None:
@@ -89,6 +94,7 @@ def work(sweep_id: int) -> None:
 def _result(row: Sweep) -> dict[str, object] | None:
     request, parts = SweepRequest(**row.request), SweepPart.objects.filter(sweep_id=row.pk)
     rule, bars = sweep.unedited(catalogue.find(request.rule), request.edition), _bars(request)
+    _hold_to(row, bars)
     trading, cards = request.trading or TradingPreferences.load(), request.cards or CardPreferences.load()
     laid = panel.lay_out(bars, trading, cards, listing.etfs(bars))
     swept = sweep.Sweep.of(laid, rule, sweep.settings_of(rule, request.ranges))
@@ -115,8 +121,18 @@ def _result(row: Sweep) -> dict[str, object] | None:
     swept.work(take, keep)
     scores = [each for part in parts.order_by("number") for each in part.scores or ()]
     if scores and {len(each) for each in scores} != {len(swept.windows)}:
-        raise Problem("도는 동안 저장된 일봉이 늘었습니다. 다시 돌려 주세요.")
+        raise Problem(BARS_CHANGED)
     return swept.conclude(scores) if scores else None
+
+
+def _hold_to(row: Sweep, bars: dict[str, DailyBars]) -> None:
+    """Scores from different bars cannot be compared, and stored bars can change between two workers."""
+    digest = hashlib.sha256()
+    for ticker, run in bars.items():
+        digest.update(b"".join([ticker.encode(), *(column.tobytes() for column in astuple(run))]))
+    same = Sweep.objects.filter(pk=row.pk, bars_digest__in=("", digest.hexdigest()))
+    if not same.update(bars_digest=digest.hexdigest()):
+        raise Problem(BARS_CHANGED)
 
 
 def _bars(request: SweepRequest) -> dict[str, DailyBars]:

@@ -66,6 +66,7 @@ def status(
         "missing": [(names[row.ticker], row) for row in missing],
         "rechecking": tasks.RECHECK_SOURCES.is_waiting(),
         "failed_jobs": Job.objects.filter(state=Job.State.FAILED).order_by("-pk")[:MOST_ROWS],
+        "lab_kinds": (tasks.REPLAY.kind, tasks.SWEEP.kind),  # a failed run is started anew, not retried
         "has_dart_key": dart.available(),
         "has_heartbeat": bool(secrets.get(ping.ADDRESS)),
         "heartbeat": heartbeat or HeartbeatForm(),

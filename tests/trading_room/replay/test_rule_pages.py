@@ -58,7 +58,18 @@ def test_a_sweep_outlives_its_worker_and_its_choice_goes_to_a_plan(owner_client,
     plan = records.load_plans()[SAMSUNG]
     assert (plan.rule, plan.parameters, plan.anchor) == ("trend", values, 30)
     assert shown.context["trial"]["cards"] > 0
-    assert shown.context["trial"]["assessment"]["tried"] == 10 + 1
+
+
+def test_a_setting_counts_once_however_often_it_was_swept_or_seen(owner_client):
+    for fast in ("5,10", "5:10:5", "10,15"):
+        owner_client.post("/replay/sweeps/", FORM | {"p_fast": fast})
+        run_pending()
+
+    def tried(ticker, fast):
+        page = owner_client.get(f"/replay/plan/{ticker}/", {"rule": "trend", "p_fast": fast, "p_slow": 20})
+        return page.context["trial"]["assessment"]["tried"]
+
+    assert [tried(SAMSUNG, 5), tried(SAMSUNG, 6), tried(SAMSUNG, 15)] == [15, 16, 16]
 
 
 def test_a_sweep_keeps_the_costs_that_it_started_with(owner_client):
@@ -86,10 +97,13 @@ def restart_during_the_job(monkeypatch, parts_done):
     runs.fail_abandoned()
 
 
-@pytest.mark.parametrize(("parts_done", "ends"), [(1, Run.State.DONE), (0, Run.State.FAILED)])
-def test_restarts_end_a_sweep_only_if_it_gets_nowhere(owner_client, monkeypatch, parts_done, ends):
+@pytest.mark.parametrize(
+    ("progress", "ends"),
+    [((1, 1, 1), Run.State.DONE), ((1, 0, 0), Run.State.DONE), ((1, 0, 0, 0), Run.State.FAILED)],
+)
+def test_restarts_end_a_sweep_only_if_it_gets_nowhere(owner_client, monkeypatch, progress, ends):
     owner_client.post("/replay/sweeps/", FORM | {"p_fast": "5:9:1"})
-    for _ in range(jobs.MOST_ATTEMPTS):
+    for parts_done in progress:
         assert Sweep.objects.get().state in runs.UNFINISHED
         restart_during_the_job(monkeypatch, parts_done)
     run_pending()
@@ -97,13 +111,33 @@ def test_restarts_end_a_sweep_only_if_it_gets_nowhere(owner_client, monkeypatch,
     assert owner_client.post("/replay/sweeps/", FORM).status_code == 302
 
 
-def test_a_replay_whose_job_is_gone_fails():
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda: DailyBar.objects.filter(ticker=HYNIX).delete(),
+        lambda: DailyBar.objects.filter(pk=DailyBar.objects.first().pk).update(close=1),
+    ],
+    ids=["stocks", "price"],
+)
+def test_a_sweep_never_mixes_scores_from_different_bars(owner_client, monkeypatch, change):
+    address = owner_client.post("/replay/sweeps/", FORM | {"stocks": "all"}).url
+    restart_during_the_job(monkeypatch, 1)
+    change()
+    run_pending()
+    assert Sweep.objects.values_list("state", "error").get() == (Run.State.FAILED, sweeps.BARS_CHANGED)
+    form = owner_client.get(f"/replay/sweeps/?{owner_client.get(address).context['again']}").context["form"]
+    assert {name: form[name].value() for name in FORM} == FORM | {"stocks": "all"}
+
+
+def test_a_replay_whose_job_is_gone_fails(owner_client):
     run = runs.start(Request(values={}))
     runs.fail_abandoned()
     assert Run.objects.get(pk=run.pk).state == Run.State.WAITING
     Job.objects.update(state=Job.State.FAILED)
     runs.fail_abandoned()
     assert Run.objects.get(pk=run.pk).state == Run.State.FAILED
+    status = owner_client.get("/status/").text
+    assert "실패한 작업" in status and 'name="retry"' not in status
 
 
 def test_in_server_mode_a_sweep_under_way_offers_work_to_late_workers(owner_client, settings):

@@ -2,6 +2,7 @@
 
 from datetime import timedelta
 from typing import Any
+from urllib.parse import urlencode
 
 from django import forms
 from django.contrib import messages
@@ -60,7 +61,8 @@ def sweeps(request: HttpRequest) -> HttpResponse:
     from trading_room.lab import sweeps
 
     context = offered(request)
-    rule, form = context["rule"], SweepForm(request.POST or None, request.FILES or None)
+    rule = context["rule"]
+    form = SweepForm(request.POST or None, request.FILES or None, initial=request.GET.dict())
     for each in rule.parameters:
         form.fields[FIELD + each.name] = forms.CharField(
             label=each.label,
@@ -98,6 +100,7 @@ def sweep_detail(request: HttpRequest, pk: int) -> HttpResponse:
     context: dict[str, Any] = {
         "sweep": row,
         "source": uploads.shown_name(row.request["bars_file"]) or "저장된 일봉",
+        "again": _as_query(SweepRequest(**row.request)),
     }
     if found := row.result:
         lines = [
@@ -114,6 +117,13 @@ def sweep_detail(request: HttpRequest, pk: int) -> HttpResponse:
             "adoption": adoption(found["rule"], **found["latest"]),
         }
     return render(request, "lab/sweep.html", context)
+
+
+def _as_query(asked: SweepRequest) -> str:
+    """What fills the form in as it was sent."""
+    stocks = asked.bars_file or ("all" if asked.tickers is None else "own")
+    ranges = {FIELD + name: text for name, text in asked.ranges.items()}
+    return urlencode({"rule": asked.rule, "stocks": stocks} | ranges)
 
 
 def _heat_map(found: dict[str, Any]) -> dict[str, Any] | None:
@@ -165,7 +175,8 @@ def plan_rule(request: HttpRequest, ticker: str) -> HttpResponse:
             rule.name == plan.rule
             and values == {each.name: each.default for each in rule.parameters} | plan.parameters
         )
-        tries = _count_try(request, ticker, rule, values) + sweeps.settings_tried_on(ticker, rule.name)
+        context["swept"] = sweeps.settings_tried_on(ticker, rule)
+        tries = _count_tries(request, ticker, rule, values, context["swept"])
         context["trial"] = trial.attempt(plan, rule, values, tries)
     except Problem as problem:
         context["problem"] = str(problem)
@@ -174,12 +185,15 @@ def plan_rule(request: HttpRequest, ticker: str) -> HttpResponse:
     return render(request, "lab/plan.html", context)
 
 
-def _count_try(request: HttpRequest, ticker: str, rule: Rule, values: Values) -> int:
-    """How many settings the owner has looked at on this stock. The best of many is likely luck."""
-    this, tries = [ticker, rule.name, rule.edition[:8], *values.values()], request.session.get("tries", [])
+def _count_tries(
+    request: HttpRequest, ticker: str, rule: Rule, values: Values, swept: set[tuple[float, ...]]
+) -> int:
+    """How many settings the owner has looked at or swept on this stock. The best of many is likely luck."""
+    which = (ticker, rule.name, rule.edition[:8])
+    this, tries = [*which, *values.values()], request.session.get("tries", [])
     if this not in tries:
         tries = request.session["tries"] = [*tries, this][-TRIES_KEPT:]
-    return sum(each[0] == ticker for each in tries)
+    return len({tuple(each) for each in tries if each[0] == ticker} | {which + each for each in swept})
 
 
 @require_POST
