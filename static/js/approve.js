@@ -8,6 +8,7 @@ import { toast } from "./toast.js";
 const UNSURE = "서버의 답을 받지 못했습니다. 승인됐을 수도 있으니 안건의 상태를 확인해 주세요.";
 const LAPSED = "두 번째 누름이 늦게 닿아 승인하지 않았습니다. 다시 두 번 눌러 주세요.";
 const armed = new Map(); // button -> its label and timer
+let mishaps = 0;
 
 function arm(button, seconds) {
   const until = performance.now() + seconds * 1000;
@@ -30,11 +31,16 @@ function disarm(button) {
   armed.delete(button);
 }
 
+function disarmIdle() {
+  for (const button of armed.keys()) if (!button.hasAttribute("aria-busy")) disarm(button);
+}
+
 async function press(button) {
   // Read now: by its turn, the button may belong to a revision that the owner has not seen.
   const { press: address, revision } = button.dataset;
   await awaitTurn();
   const first = !armed.has(button);
+  const mishapsBefore = mishaps;
   button.setAttribute("aria-busy", "true");
   if (!first) {
     clearInterval(armed.get(button).timer);
@@ -43,8 +49,9 @@ async function press(button) {
   try {
     const reply = await (await post(address, { revision, key: newKey(), first })).json();
     disarm(button);
-    if (reply.armed && first) return arm(button, reply.seconds);
-    toast(reply.armed ? LAPSED : reply.text);
+    if (!reply.armed) toast(reply.text);
+    else if (!first) toast(LAPSED);
+    else if (mishaps === mishapsBefore) arm(button, reply.seconds);
   } catch (error) {
     disarm(button);
     throw first || error.isRefusal ? error : new Error(UNSURE);
@@ -59,12 +66,16 @@ document.addEventListener("click", ({ target }) => {
   if (!button) return;
   const pressed = press(button);
   putInLine(pressed);
-  pressed.catch((error) => toast(error.message));
+  pressed.catch((error) => {
+    disarmIdle();
+    toast(error.message);
+  });
 });
 
 // After anything went astray, approving takes two new presses.
-document.addEventListener("unconfirmed", () => {
-  for (const button of armed.keys()) if (!button.hasAttribute("aria-busy")) disarm(button);
+document.addEventListener("astray", () => {
+  mishaps += 1;
+  disarmIdle();
 });
 
 // A key held down is one press.

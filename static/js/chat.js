@@ -1,9 +1,10 @@
 import { changed, giveWayTo, refresh } from "./live.js";
-import { awaitVetoes, LOST, putInLine } from "./order.js";
+import { awaitVetoes, LOST, putInLine, wentAstray } from "./order.js";
 import { newKey, post } from "./post.js";
 import { toast } from "./toast.js";
 
 const UNSENT = "전해졌는지 확인하지 못한 말이 대화 입력창에 남아 있습니다. 다시 보내도 한 번만 처리합니다.";
+const HELD = "먼저 누른 반려나 거래 중지를 확인하지 못해, ‘승인’이 든 말은 보내지 않았습니다. 결과를 보고 다시 보내 주세요.";
 const room = document.getElementById("room");
 const composer = document.getElementById("composer");
 const field = composer?.elements.text;
@@ -24,11 +25,12 @@ function append(html) {
   }
 }
 
-// Only the server reads a line. This errs towards holding one back, and lets "거래 중지" go at once.
+// Only the server reads a line. This errs towards holding one back, and lets "거래 중지" through.
 const mayApprove = (text) => /승인|approve/i.test(text.normalize("NFKC").replace(/\p{Cf}/gu, ""));
+const mustStay = (line) => awaitVetoes().then(() => line.isDoubted, () => true);
+document.addEventListener("astray", () => outbox.forEach((line) => (line.isDoubted = true)));
 
-async function deliver({ text, key, seen, turn }) {
-  if (mayApprove(text)) await turn;
+async function deliver({ text, key, seen }) {
   const reply = await post(composer.action, { text, key, seen }, { "X-Live": "1" });
   const html = await reply.text().catch(() => "");
   if (messages().dataset.newest === seen) append(html);
@@ -37,11 +39,9 @@ async function deliver({ text, key, seen, turn }) {
 function send(lines, typed) {
   const wasIdle = !outbox.length;
   const seen = messages().dataset.newest ?? 0;
-  const turn = awaitVetoes();
-  turn.catch(() => {});
   for (const text of lines) {
     const at = unsent.findIndex((line) => line.text === text);
-    outbox.push({ text, typed, seen, turn, key: at < 0 ? newKey() : unsent.splice(at, 1)[0].key });
+    outbox.push({ text, typed, seen, key: at < 0 ? newKey() : unsent.splice(at, 1)[0].key });
   }
   if (typed) keepUnsent([]);
   if (wasIdle) putInLine(emptyOutbox());
@@ -50,15 +50,23 @@ function send(lines, typed) {
 // One line at a time, so that "반려" is never overtaken by a later "승인". After a failure none of the rest goes.
 async function emptyOutbox() {
   composer.setAttribute("aria-busy", "true");
+  const held = [];
   try {
     for (; outbox.length; outbox.shift()) {
-      await giveWayTo(deliver(outbox[0]));
+      const [line] = outbox;
+      if (mayApprove(line.text) && (held.length || (await mustStay(line)))) {
+        held.push(line);
+        continue;
+      }
+      await giveWayTo(deliver(line));
       complain("");
       room.querySelector(".log").scrollTop = 0;
       if (document.documentElement.dataset.socket !== "open") changed();
     }
+    if (held.length) throw new Error(HELD);
   } catch (error) {
-    const returned = outbox.splice(0);
+    const returned = [...held, ...outbox.splice(0)];
+    wentAstray();
     keepUnsent([...returned, ...unsent]);
     write([...returned.filter((line) => line.typed).map((line) => line.text), field.value].filter(Boolean).join("\n"));
     complain(error.message);

@@ -17,25 +17,32 @@ export function putInLine(sending, isVeto) {
     line.add(sending);
     sending.catch(() => {}).then(() => line.delete(sending));
   }
-  sending.catch(() => document.dispatchEvent(new Event("unconfirmed")));
 }
+
+// Something that the owner sent may not have arrived, so no approval begun by now should go through.
+export const wentAstray = () => document.dispatchEvent(new Event("astray"));
 
 const answered = (line) =>
   Promise.race([Promise.all(line), new Promise((_, fail) => setTimeout(fail, PATIENCE, new Error(LATE)))]);
 
-// Each resolves once all that is in its line now has been answered.
+// Resolves once all that is in line now has been answered.
 export const awaitTurn = () => answered(underWay);
-export const awaitVetoes = () => answered(vetoes);
+
+export async function awaitVetoes() {
+  while (vetoes.size) await answered(vetoes);
+}
 
 document.addEventListener("htmx:beforeSend", ({ detail: { xhr, requestConfig } }) => {
   const [, kind] = requestConfig.path.match(/\/(decline|pause)\/$/) ?? [];
   if (!kind) return;
-  xhr.timeout = 60000;
+  xhr.timeout = 15000;
   const confirmed = new Promise((done, fail) =>
     xhr.addEventListener("loadend", () => {
       if (xhr.status >= 200 && xhr.status < 300) return done();
-      if (!xhr.status || xhr.status >= 500) toast(UNCONFIRMED[kind]);
-      fail(new Error(LOST));
+      const isRefused = xhr.status >= 400 && xhr.status < 500; // its reason is on screen
+      if (!isRefused) toast(UNCONFIRMED[kind]);
+      wentAstray();
+      fail(new Error(isRefused ? LOST : `승인하지 않았습니다. ${UNCONFIRMED[kind]}`));
     }),
   );
   putInLine(confirmed, true);

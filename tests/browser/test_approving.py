@@ -132,7 +132,7 @@ VETOES = [("**/decline/", reject_by_button), ("**/pause/", pause)]
 
 def hold_back(page, address, send):
     held = []
-    page.route(address, lambda route: held.append(route), times=1)
+    page.route(address, lambda route: route.continue_() if held else held.append(route))
     send(page)
     while not held:
         page.wait_for_timeout(10)
@@ -143,12 +143,36 @@ def hold_back(page, address, send):
 def test_a_typed_approval_does_not_overtake_a_button_but_other_lines_go(scene, tab, address, veto):
     page = tab()
     hold_back(page, address, veto)
-    say(page, "2번 반려")
     by_typing(page)
-    expect(page.locator("#composer [role=alert]")).to_contain_text("아직 오지 않아")
+    say(page, "2번 반려")
+    expect(page.locator("#composer [role=alert]")).to_contain_text("보내지 않았습니다")
     expect(page.get_by_label("메시지")).to_have_value("1번 승인")
     expect(page.locator(".mine .bubble")).to_have_text(["2번 반려"])
     assert not scene.book.positions
+
+
+@pytest.mark.parametrize("fails", [False, True])
+def test_a_queued_approval_gives_way_to_a_pause_pressed_after_it(scene, tab, fails):
+    page = tab()
+    line = hold_back(page, "**/chat/send/", lambda page: say(page, "2번 반려"))
+    by_typing(page)
+    pausing = hold_back(page, "**/pause/", pause)
+    if fails:
+        pausing.abort()
+        expect(page.locator(".toast")).to_contain_text("아직 거래될 수")
+    line.continue_()
+    expect(page.get_by_label("메시지")).to_have_value("1번 승인")
+    assert not scene.book.positions
+
+
+def test_a_first_press_under_way_when_a_pause_fails_does_not_arm(scene, tab):
+    page = tab()
+    first = hold_back(page, "**/press/", lambda page: approve_button(page).click())
+    hold_back(page, "**/pause/", pause).abort()
+    expect(page.locator(".toast")).to_contain_text("아직 거래될 수")
+    first.continue_()
+    expect(approve_button(page)).not_to_have_attribute("aria-busy", "true")
+    assert Press.objects.count() == 1 and approve_button(page).inner_text() == "승인"
 
 
 def test_a_failed_pause_says_so_and_disarms_the_button(scene, tab):
