@@ -10,7 +10,7 @@ from django.db import transaction
 from django.db.models import F
 
 from agents.rules import catalogue
-from agents.rules.protocol import Rule
+from agents.rules.protocol import Values
 from approvals.preferences import CardPreferences
 from installation import changes, clock, jobs, tasks
 from installation.problems import Problem
@@ -57,11 +57,15 @@ def delete(row: Sweep) -> None:
     changes.announce("lab")
 
 
-def settings_tried_on(ticker: str, rule: Rule) -> set[tuple[float, ...]]:
-    """By the finished sweeps of that rule which may have included the stock, in the order of its parameters."""
-    done = Sweep.objects.filter(state=Run.State.DONE, request__rule=rule.name)
+def name_setting(rule: str, edition: str, values: Values) -> tuple[str | float, ...]:
+    return rule, edition[:8], *(values[name] for name in sorted(values))
+
+
+def settings_tried_on(ticker: str) -> set[tuple[str | float, ...]]:
+    """By the finished sweeps which may have included the stock."""
+    done = Sweep.objects.filter(state=Run.State.DONE)
     return {
-        tuple(setting["values"].get(each.name, each.default) for each in rule.parameters)
+        name_setting(asked["rule"], asked.get("edition", ""), setting["values"])
         for asked, scored in done.values_list("request", "result__in_sample")
         if asked["bars_file"] or asked["tickers"] is None or ticker in asked["tickers"]
         for setting in scored

@@ -70,6 +70,16 @@ def test_a_setting_counts_once_however_often_it_was_swept_or_seen(owner_client):
         return page.context["trial"]["assessment"]["tried"]
 
     assert [tried(SAMSUNG, 5), tried(SAMSUNG, 6), tried(SAMSUNG, 15)] == [15, 16, 16]
+    other_rule = owner_client.get(f"/replay/plan/{SAMSUNG}/", {"rule": "breakout"})
+    assert other_rule.context["trial"]["assessment"]["tried"] == 17
+
+
+def test_trying_again_after_an_unreadable_file_asks_for_the_file(owner_client, home):
+    sent = FORM | {"bars_file": SimpleUploadedFile("bars.csv", b"nothing\n1")}
+    address = owner_client.post("/replay/sweeps/", sent).url
+    run_pending()
+    again = owner_client.get(f"/replay/sweeps/?{owner_client.get(address).context['again']}")
+    assert again.context["lacks_file"]
 
 
 def test_a_sweep_keeps_the_costs_that_it_started_with(owner_client):

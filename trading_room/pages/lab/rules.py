@@ -12,7 +12,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from agents.rules import catalogue, timing
-from agents.rules.protocol import BrokenRule, Rule, Values
+from agents.rules.protocol import BrokenRule, Rule
 from installation import clock
 from installation.problems import Problem
 from ledger import records
@@ -63,6 +63,8 @@ def sweeps(request: HttpRequest) -> HttpResponse:
     context = offered(request)
     rule = context["rule"]
     form = SweepForm(request.POST or None, request.FILES or None, initial=request.GET.dict())
+    if not form.is_bound and (again := request.GET.get("stocks")):
+        context["lacks_file"] = again not in dict(STORED) and again not in runs.daily_files()
     for each in rule.parameters:
         form.fields[FIELD + each.name] = forms.CharField(
             label=each.label,
@@ -175,9 +177,9 @@ def plan_rule(request: HttpRequest, ticker: str) -> HttpResponse:
             rule.name == plan.rule
             and values == {each.name: each.default for each in rule.parameters} | plan.parameters
         )
-        context["swept"] = sweeps.settings_tried_on(ticker, rule)
-        tries = _count_tries(request, ticker, rule, values, context["swept"])
-        context["trial"] = trial.attempt(plan, rule, values, tries)
+        swept = context["swept"] = sweeps.settings_tried_on(ticker)
+        seen = _look_at(request, ticker, sweeps.name_setting(rule.name, rule.edition, values))
+        context["trial"] = trial.attempt(plan, rule, values, len(seen | swept))
     except Problem as problem:
         context["problem"] = str(problem)
         if isinstance(problem, BrokenRule):
@@ -185,15 +187,12 @@ def plan_rule(request: HttpRequest, ticker: str) -> HttpResponse:
     return render(request, "lab/plan.html", context)
 
 
-def _count_tries(
-    request: HttpRequest, ticker: str, rule: Rule, values: Values, swept: set[tuple[float, ...]]
-) -> int:
-    """How many settings the owner has looked at or swept on this stock. The best of many is likely luck."""
-    which = (ticker, rule.name, rule.edition[:8])
-    this, tries = [*which, *values.values()], request.session.get("tries", [])
+def _look_at(request: HttpRequest, ticker: str, setting: tuple) -> set[tuple]:
+    """The settings that the owner has looked at on this stock, with this one. The best of many is likely luck."""
+    this, tries = [ticker, *setting], request.session.get("tries", [])
     if this not in tries:
         tries = request.session["tries"] = [*tries, this][-TRIES_KEPT:]
-    return len({tuple(each) for each in tries if each[0] == ticker} | {which + each for each in swept})
+    return {tuple(each[1:]) for each in tries if each[0] == ticker}
 
 
 @require_POST
