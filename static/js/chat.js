@@ -70,7 +70,8 @@ async function emptyOutbox() {
     keepUnsent([...returned, ...unsent]);
     write([...returned.filter((line) => line.typed).map((line) => line.text), field.value].filter(Boolean).join("\n"));
     complain(error.message);
-    if (!room.offsetWidth) toast(UNSENT);
+    // A failed pause has its own warning on screen, which matters more.
+    if (!room.offsetWidth && !returned.some((line) => line.isDoubted)) toast(UNSENT);
     throw new Error(LOST);
   } finally {
     composer.removeAttribute("aria-busy");
