@@ -19,6 +19,7 @@ from approvals.models import Proposal
 from benchmarks.pages.history import ABROAD, ACCOUNTS, BUSIEST
 from ledger.models import BookEntry
 from trading_room.lab.models import Run, Sweep
+from trading_room.lab.request import SweepRequest
 from trading_room.replay import panel, sweep, walks
 
 # These show a file, whatever the history.
@@ -89,9 +90,10 @@ def _sweep() -> Sweep:
     """A finished one. The demo has too few days for any."""
     if found := Sweep.objects.first():
         return found
-    settings = sweep.settings_of(TREND, {"fast": "10,20"})
+    asked = SweepRequest(rule=TREND.name, label=TREND.label, ranges={"fast": "10,20"})
+    settings = sweep.settings_of(TREND, asked.ranges)
     result = sweep.Sweep.of(panel.lay_out(walks.daily(2, 300)), TREND, settings).run()
-    request = {"label": TREND.label, "bars_file": ""}
+    request = asked.model_dump(mode="json")
     return Sweep.objects.create(state=Run.State.DONE, request=request, settings=len(settings), result=result)
 
 
