@@ -64,7 +64,7 @@ NO_PROFIT = CAPITAL | {EntryKind.TRANSFER}
 _ON_CREDIT = frozenset({EntryKind.BUY, EntryKind.FEE, EntryKind.TAX, EntryKind.ADJUSTMENT})
 
 
-class Entry(Struct, frozen=True, omit_defaults=True):
+class Entry(Struct, frozen=True, omit_defaults=True, gc=False):
     """Its amounts are won, at `rate` where they were dollars. The `usd_` ones stand beside them."""
 
     kind: EntryKind
@@ -141,7 +141,7 @@ class Gain(Struct, frozen=True):
         return self.profit - self.from_price
 
 
-class Position(Struct, frozen=True):
+class Position(Struct, frozen=True, gc=False):
     quantity: Quantity = 0
     cost: int = 0
     usd_cost: Money = NO_DOLLARS
@@ -190,7 +190,7 @@ class Position(Struct, frozen=True):
 NO_POSITION = Position()
 
 
-class Book(Struct, frozen=True):
+class Book(Struct, frozen=True, gc=False):
     """Its figures are the totals of its accounts, and `of` gives one account's."""
 
     cash: int = 0  # the won; `Portfolio.cash` adds the dollars' worth

@@ -30,7 +30,7 @@ class Standing(Struct, frozen=True):
     account: int = FIRST_ACCOUNT
 
 
-class Trade(Struct, frozen=True):
+class Trade(Struct, frozen=True, gc=False):
     ticker: str
     side: Side
     quantity: int
@@ -40,7 +40,7 @@ class Trade(Struct, frozen=True):
     account: int | None = None  # None while it has yet to be given one
 
 
-class Case(Struct, frozen=True):
+class Case(Struct, frozen=True, gc=False):
     trade: Trade
     portfolio: Portfolio  # without this trade's own reservation
     standing: Standing

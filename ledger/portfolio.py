@@ -15,7 +15,7 @@ from market.money import NO_DOLLARS, Money, Quantity
 from market.quotes import Quote
 
 
-class Reservation(Struct, frozen=True):
+class Reservation(Struct, frozen=True, gc=False):
     """The unfilled part of a waiting, working or unknown order."""
 
     ticker: str
@@ -125,7 +125,7 @@ class Portfolio(Struct, frozen=True, dict=True):
         return self.share_of_equity(self.value(ticker))
 
     def share_of_equity(self, amount: int) -> float:
-        return amount * 100 / self.equity if self.equity else 0
+        return amount * 100 / equity if (equity := self.equity) else 0
 
     def own_stop(self, ticker: str) -> Money | None:
         """The highest price at which the stop fires, in the share's own currency."""

@@ -30,7 +30,7 @@ def paper_price(quote: Quote, side: Side) -> int:
     venue = venue_of(quote.ticker)
     if side is BUY:
         price = venue.tick_above(quote)
-        return min(price, quote.upper or price)
+        return min(price, quote.upper) if quote.upper else price
     return max(venue.tick_below(quote), quote.lower or 1)
 
 

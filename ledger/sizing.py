@@ -25,7 +25,7 @@ class By(StrEnum):
     SHARES = "shares"
 
 
-class Intent(Struct, frozen=True):
+class Intent(Struct, frozen=True, gc=False):
     """Kept on the card, so that it can be sized again at another price or on another book."""
 
     ticker: str
@@ -35,7 +35,7 @@ class Intent(Struct, frozen=True):
     account: int | None = None  # None leaves the choice to `size`
 
 
-class Leg(Struct, frozen=True):
+class Leg(Struct, frozen=True, gc=False):
     ticker: str
     side: Side
     quantity: int

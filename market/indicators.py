@@ -34,7 +34,7 @@ def vwap(bars: Bars) -> Floats:
         return since_open((bars.high + bars.low + bars.close) * bars.volume) / (3 * since_open(bars.volume))
 
 
-class Reading(Struct, frozen=True):
+class Reading(Struct, frozen=True, gc=False):
     """The ticker agent's five indicators at one bar."""
 
     close: int

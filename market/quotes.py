@@ -8,7 +8,7 @@ from installation.wording import moment
 from market.money import NO_DOLLARS, Money, rate_between
 
 
-class Quote(Struct, frozen=True):
+class Quote(Struct, frozen=True, gc=False):
     ticker: str
     price: int  # won, for US shares too
     at: datetime  # when it traded

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Container, Iterator, Mapping
 from datetime import datetime
+from typing import Any
 
 from market.bars import BAR_SECONDS, CLOSE, OPEN, START, Bars, moment_of
 from market.quotes import Quote
@@ -31,12 +32,20 @@ class Tape(Mapping[str, Quote]):
         self._quotes: dict[str, Quote] = {}
 
     def __getitem__(self, ticker: str) -> Quote:
-        if ticker in self._quotes:
-            return self._quotes[ticker]
+        if quote := self._quotes.get(ticker) or self._quote(ticker):
+            return quote
+        raise KeyError(ticker)
+
+    def get(self, ticker: str, default: Any = None) -> Any:
+        return self._quotes.get(ticker) or self._quote(ticker) or default
+
+    def _quote(self, ticker: str) -> Quote | None:
+        if ticker not in self._traded:
+            return None
         rows = self._traded[ticker].rows
         count = self._begun(ticker) if self._begun else rows[:, START].searchsorted(math.ceil(self._seconds))
         if not count:
-            raise KeyError(ticker)
+            return None
         start = rows.item(count - 1, START)
         column, traded_at = (
             (OPEN, start) if self._seconds < start + BAR_SECONDS else (CLOSE, start + BAR_SECONDS)

@@ -21,7 +21,7 @@ class Office(Protocol):
     def submit(self, draft: Draft) -> Card: ...
 
 
-class Outcome(Struct, frozen=True):
+class Outcome(Struct, frozen=True, gc=False):
     """One line of the decision log. "failed" is no decision at all, which is not a HOLD."""
 
     agent: Literal["rule", "ticker", "strategy"]

@@ -16,7 +16,7 @@ CHASING_PCT, STRETCHED_PCT = 5, 2
 BUSY_VOLUME = 1.5
 
 
-class Signal(Struct, frozen=True):
+class Signal(Struct, frozen=True, gc=False):
     ticker: str
     side: Side
     at: datetime  # the end of the bar it fired on
@@ -29,7 +29,7 @@ class Signal(Struct, frozen=True):
         return self.rule != "vwap_ema"
 
 
-class Judgement(Struct, frozen=True):
+class Judgement(Struct, frozen=True, gc=False):
     amount: Decimal  # a buy's strength or a sale's ratio; 0 is HOLD
     reasoning: str
     model: str = RULES_LABEL

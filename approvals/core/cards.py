@@ -147,7 +147,7 @@ TRANSITIONS: dict[Status, frozenset[Status]] = {
 }
 
 
-class Evidence(Struct, frozen=True):
+class Evidence(Struct, frozen=True, gc=False):
     """A link to what a card rests on: a row of ours (`kind` and `id`), or an outside page (`url`)."""
 
     kind: str  # signal, call, scout_signal, review, discovery, news...
@@ -156,7 +156,7 @@ class Evidence(Struct, frozen=True):
     url: str = ""
 
 
-class Draft(Struct, frozen=True):
+class Draft(Struct, frozen=True, gc=False):
     """What an author wants, before it is priced and numbered."""
 
     kind: Kind
@@ -198,7 +198,7 @@ class AnchorChange(Struct, frozen=True):
     after: Decimal
 
 
-class Preview(Struct, frozen=True):
+class Preview(Struct, frozen=True, gc=False):
     """A draft worked out on one book at one set of prices."""
 
     legs: tuple[Leg, ...]
@@ -227,7 +227,7 @@ class Asked(Struct, frozen=True):
     why: str = ""  # if it was being asked again
 
 
-class Card(Struct, frozen=True):
+class Card(Struct, frozen=True, gc=False):
     number: int
     draft: Draft
     preview: Preview

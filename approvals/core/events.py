@@ -62,7 +62,7 @@ _LABELS = dict(
 )
 
 
-class CardEvent(Struct, frozen=True):
+class CardEvent(Struct, frozen=True, gc=False):
     at: datetime
     card: Card
     action: Action
@@ -72,11 +72,11 @@ class CardEvent(Struct, frozen=True):
     rings: bool = False
 
 
-class OrderEvent(Struct, frozen=True):
+class OrderEvent(Struct, frozen=True, gc=False):
     order: Order
 
 
-class EntryEvent(Struct, frozen=True):
+class EntryEvent(Struct, frozen=True, gc=False):
     entry: Entry
     version: int
     number: int

@@ -77,7 +77,7 @@ ANSWER_GRACE = timedelta(hours=1)  # from the close until a to-do lapses
 OrderKey = tuple[int, int, int]
 
 
-class Order(Struct, frozen=True):
+class Order(Struct, frozen=True, gc=False):
     number: int  # of its card
     revision: int
     leg: int

@@ -101,7 +101,8 @@ def _full_themes(desk: Desk, draft: Draft, purse: Purse) -> tuple[str, ...]:
 
 def _notices(desk: Desk, legs: Sequence[Leg], purse: Purse, rule_timed: bool) -> tuple[str, ...]:
     """What the legs' prices do not show: an unanswered to-do, a wait for a night's open, an exchange, tax withheld."""
-    market, found = desk.market, list[str]()
+    market = desk.market
+    found: list[str] = []
     for todo in desk.lapsed_todos() if legs else ():
         if todo.ticker in [leg.ticker for leg in legs]:
             rest, name = todo.quantity - todo.filled, desk.name(todo.ticker)

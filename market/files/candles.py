@@ -113,7 +113,7 @@ def read_candles(table: Table, ticker: str = "") -> Candles:
 
 
 def _rounded(numbers: np.ndarray, kind: type) -> np.ndarray:
-    return (np.rint(numbers) if numbers.dtype.kind == "f" else numbers).astype(kind)
+    return (np.rint(numbers) if numbers.dtype.kind == "f" else numbers).astype(kind, copy=False)
 
 
 def _seconds(table: Table) -> np.ndarray:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from datetime import date, datetime
 from functools import lru_cache
-from itertools import accumulate, starmap
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -118,7 +118,7 @@ def run(replay: Room, progress: Callable[[int, int], None] = lambda done, total:
                 elif event.action is asked_again:
                     repriced += Why.PRICE_MOVED in event.card.note_codes
             elif type(event) is EntryEvent and event.entry.quantity:
-                fills.append((event.number, event.entry))
+                fills.append(_fill(event.number, event.entry))
             elif type(event) is EntryEvent:
                 exchange_costs += event.entry.fee
             elif type(event) is BlockEvent:
@@ -135,10 +135,10 @@ def run(replay: Room, progress: Callable[[int, int], None] = lambda done, total:
         desk.book.cash,
         positions,
         curve,
-        list(starmap(_fill, fills)),
+        fills,
         *counts,
         _assumptions(replay),
-        _warnings(replay, {entry.ticker for _, entry in fills}, holder.tickers),
+        _warnings(replay, {fill["ticker"] for fill in fills}, holder.tickers),
         stocks,
         holder.paid,
         replay.dividends if isinstance(replay, DailyReplay) else 0,

@@ -45,7 +45,8 @@ def seconds(table: Table, key: str) -> np.ndarray:
     """Seconds since 1970, or since midnight for a column of clock times."""
     column = table.column(key)
     if pa.types.is_timestamp(column.type) and not column.null_count:
-        counted = _numpy(column.cast(pa.int64())) // PER_SECOND[column.type.unit]
+        counted = _numpy(column.cast(pa.int64()))
+        counted //= PER_SECOND[column.type.unit]
         counted -= 0 if column.type.tz else KST_OFFSET
         refuse(table, key, (counted < 0) | (counted > 2**32), dates.UNREADABLE)
         return counted

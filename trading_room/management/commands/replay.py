@@ -128,7 +128,7 @@ class Command(BaseCommand):
                 lambda done, total: bar.update(task, description="리플레이", completed=done, total=total),
             )
         if options["json"]:
-            self.stdout.write(json.encode(outcome.as_json()).decode())
+            self.stdout.write((json.encode(outcome.as_json()) + b"\n").decode())
         else:
             self.summarise(outcome, len(replay.setup.plans))
 
