@@ -69,8 +69,16 @@ class Timeline:
         self.tickers = list(bars)
         starts = _starts(bars)
         self.starts: list[int] = starts.tolist()
-        self._begun = {ticker: _begun_by(run, starts) for ticker, run in self.traded.items()}
-        self._newest_starts = {ticker: _latest(run, run.start, starts) for ticker, run in bars.items()}
+        # The tickers with a bar at every step share two arrays, which saves memory and its slow reads.
+        counts = np.arange(1, len(starts) + 1)
+        self._begun = {
+            ticker: counts if len(run) == len(starts) else _begun_by(run, starts)
+            for ticker, run in self.traded.items()
+        }
+        self._newest_starts = {
+            ticker: starts if len(run) == len(starts) else _latest(run, run.start, starts)
+            for ticker, run in bars.items()
+        }
         closes = [_latest(run, run.close, starts) for run in self.traded.values()]
         self._closes = np.array(closes, np.int32).T.copy()  # a row a step, together in memory
         self._unpriced = dict.fromkeys(bars, 0)
@@ -120,12 +128,8 @@ def _fired(chart: Chart, place: int, starts: Ints) -> Floats:
 
 
 def _begun_by(bars: Bars, starts: Ints) -> Ints:
-    """At each of `starts`, how many bars have begun. With a bar at every one, nothing needs searching."""
-    return (
-        np.arange(1, len(bars) + 1)
-        if len(bars) == len(starts)
-        else np.searchsorted(bars.start, starts, "right")
-    )
+    """At each of `starts`, how many bars have begun."""
+    return np.searchsorted(bars.start, starts, "right")
 
 
 def _latest(bars: Bars, values: Ints, starts: Ints) -> Ints:
