@@ -107,7 +107,9 @@ class Portfolio(Struct, frozen=True, dict=True):
     def sellable(self, ticker: str, account: int | None = None) -> int:
         """Whole shares that both the book and the broker hold, and that no order has a claim on."""
         if account is None:
-            return sum(map(self.sellable, repeat(ticker), self.open_accounts))
+            if len(accounts := self.open_accounts) != 1:
+                return sum(map(self.sellable, repeat(ticker), accounts))
+            (account,) = accounts
         free = int(self.book.of(account).positions.get(ticker, NO_POSITION).quantity)
         if ticker in self.sale_caps and account == self.broker_account:
             free = min(free, self.sale_caps[ticker])
@@ -115,7 +117,7 @@ class Portfolio(Struct, frozen=True, dict=True):
             free -= self.on_order(ticker, SELL, account)
         if self.broker_sellable is not None and account == self.broker_account:
             free = min(free, self.broker_sellable.get(ticker, 0))
-        return max(0, free)
+        return free if free > 0 else 0
 
     def value(self, ticker: str) -> int:
         position = self.book.position(ticker)

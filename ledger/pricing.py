@@ -31,7 +31,8 @@ def paper_price(quote: Quote, side: Side) -> int:
     if side is BUY:
         price = venue.tick_above(quote)
         return min(price, quote.upper) if quote.upper else price
-    return max(venue.tick_below(quote), quote.lower or 1)
+    price, lowest = venue.tick_below(quote), quote.lower or 1
+    return price if price > lowest else lowest
 
 
 def limit_price(quote: Quote, side: Side, reference: int, band_pct: Decimal | None) -> int:

@@ -219,6 +219,8 @@ def _sell_from(
     accounts: Sequence[int], wanted: int, portfolio: Portfolio, ticker: str
 ) -> list[tuple[int, int]]:
     """The largest holding first, so that it takes the fewest orders."""
+    if len(accounts) == 1:
+        return [(accounts[0], min(wanted, portfolio.sellable(ticker, accounts[0])))]
     routes = []
     for less, account in sorted([(-portfolio.sellable(ticker, each), each) for each in accounts]):
         routes.append((account, quantity := min(wanted, -less)))

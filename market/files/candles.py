@@ -55,7 +55,7 @@ class Candles:
 
     def by_ticker(self, keep: np.ndarray) -> Iterator[tuple[str, np.ndarray]]:
         """Each ticker's kept rows as [seconds, open, high, low, close, volume], in time order, once each."""
-        order = np.argsort(self.ticker_of_row, kind="stable")
+        order = np.argsort(self.ticker_of_row, kind="stable").astype(np.int32)
         ends = np.cumsum(np.bincount(self.ticker_of_row))
         for ticker, rows in zip(self.tickers, np.split(order, ends[:-1]), strict=True):
             rows = rows[keep[rows]]
