@@ -238,9 +238,11 @@ class Book(Struct, frozen=True, gc=False):
 
     def _plus(self, entry: Entry) -> "Book":
         position = self.position(entry.ticker).after(entry)
-        positions = {**self.positions, entry.ticker: position}
+        positions = dict(self.positions)
         if position == NO_POSITION:
-            del positions[entry.ticker]
+            positions.pop(entry.ticker, None)
+        else:
+            positions[entry.ticker] = position
         dollars = self.dollars + entry.usd_cash if entry.usd_cash.units else self.dollars
         return Book(self.cash + entry.won_cash, positions, self.realised + entry.realised, dollars=dollars)
 

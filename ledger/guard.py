@@ -146,9 +146,11 @@ def _reconciled(case: Case) -> str | None:
 
 
 def _account(case: Case) -> str | None:
+    return _account_fault(case) if case.portfolio.accounts else None
+
+
+def _account_fault(case: Case) -> str | None:
     trade, portfolio = case.trade, case.portfolio
-    if not portfolio.accounts:
-        return None
     accounts = [each for each in portfolio.open_accounts if trade.account in (None, each)]
     if not accounts:
         return Barred.CLOSED()

@@ -139,19 +139,16 @@ class Portfolio(Struct, frozen=True, dict=True):
 
     def near_stops(self) -> list[str]:
         """The holdings that may be at their stops: a quick sieve, before `own_stop` is worked out."""
-        prices, plans = self.prices, self.plans
-        return [
-            ticker
-            for ticker, held in self.book.positions.items()
-            if held.usd_cost.units  # a loss in dollars can be a gain in won
-            or (
-                ticker in prices
-                and (loss := held.cost - prices[ticker] * held.quantity) > 0
-                and ticker in plans
-                and (pct := plans[ticker].stop_loss_pct)
-                and loss * (rate := rate_of(pct))[1] >= held.cost * rate[0]
-            )
-        ]
+        prices, plans, near = self.prices, self.plans, []
+        for ticker, held in self.book.positions.items():
+            loss = held.cost - prices[ticker] * held.quantity if ticker in prices else 0
+            if held.usd_cost.units:  # a loss in dollars can be a gain in won
+                near.append(ticker)
+            elif loss > 0 and ticker in plans and (pct := plans[ticker].stop_loss_pct):
+                part, whole = rate_of(pct)
+                if loss * whole >= held.cost * part:
+                    near.append(ticker)
+        return near
 
     def target_price(self, ticker: str) -> int | None:
         """The plan's target in won. One in dollars moves with the rate."""

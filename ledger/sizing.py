@@ -89,28 +89,29 @@ class Purse:
     def free(self, account: int) -> tuple[int, Money]:
         """The account's won and dollars, after its orders and after the won that its owed dollars will take."""
         if account not in self._free:
-            portfolio, own = self.portfolio, self.portfolio.book.of(account)
-            won, dollars = own.cash, own.dollars
-            for each in portfolio.reservations:
-                if each.account == account:
-                    won, dollars = (
-                        (won, dollars - each.dollars) if each.dollars else (won - each.cash, dollars)
-                    )
-            if dollars.units < 0 and (rate := portfolio.rate or portfolio.book.rate):
-                won, dollars = won - self.costs.won_for(-dollars, rate), NO_DOLLARS
-            elif dollars.units < 0:
-                won -= sum(
-                    [each.cash for each in portfolio.reservations if each.account == account and each.dollars]
-                )
-                dollars = own.dollars
-            self._free[account] = won, dollars
+            self._free[account] = self._free_at_first(account)
         return self._free[account]
+
+    def _free_at_first(self, account: int) -> tuple[int, Money]:
+        portfolio, own = self.portfolio, self.portfolio.book.of(account)
+        won, dollars, dollars_worth = own.cash, own.dollars, 0
+        for each in portfolio.reservations:
+            if each.account == account and each.dollars:
+                dollars, dollars_worth = dollars - each.dollars, dollars_worth + each.cash
+            elif each.account == account:
+                won -= each.cash
+        if dollars.units >= 0:
+            return won, dollars
+        if rate := portfolio.rate or portfolio.book.rate:
+            return won - self.costs.won_for(-dollars, rate), NO_DOLLARS
+        return won - dollars_worth, own.dollars
 
     def most_shares(
         self, quote: Quote, price: int | Money | None = None, account: int = FIRST_ACCOUNT
     ) -> int:
         """The largest buy that the account can pay for, and that keeps the cash floor and the caps on weight."""
-        principles, equity, costs = self.portfolio.principles, self.portfolio.equity, self.costs.of(account)
+        portfolio = self.portfolio
+        principles, equity, costs = portfolio.principles, portfolio.equity, self.costs.of(account)
         part, whole = rate_of(principles.cash_floor_pct)
         spare = (self.cash * whole - equity * part) // whole
         won, dollars = self.free(account)
@@ -123,12 +124,13 @@ class Purse:
             budget = min(costs.dollars_for(spare, rate), dollars + costs.dollars_for(won, rate))
             affordable = costs.shares_for(quote.ticker, budget.units, own.units)
         else:
-            units = price.units if isinstance(price, Money) else price or paper_price(quote, BUY)
-            affordable = costs.shares_for(quote.ticker, min(spare, won), units)
+            units = (price if isinstance(price, int) else price.units) if price else paper_price(quote, BUY)
+            affordable = costs.shares_for(quote.ticker, spare if spare < won else won, units)
         room = shares_at(principles.max_weight_pct, equity, quote.price) - self.owned(quote.ticker)
         if principles.theme_caps and (capped := tightest_cap(self.portfolio, quote.ticker, self.traded)):
             room = min(room, capped[0] // quote.price)
-        return max(0, min(affordable, room))
+        most = affordable if affordable < room else room
+        return most if most > 0 else 0
 
     def trade(self, quote: Quote, side: Side, quantity: int, account: int = FIRST_ACCOUNT) -> None:
         ticker, costs, (won, dollars) = quote.ticker, self.costs.of(account), self.free(account)
@@ -165,6 +167,7 @@ def size(
     `anchors` are those the same card would set. The purse is left as it would be afterwards.
     """
     portfolio, legs = purse.portfolio, []
+    share = portfolio.share_of_equity
     shares: dict[str, Quantity] = {}  # held, after the legs so far
     sales, buys = sales_and_buys(intents)
     for intent in sales + buys:
@@ -183,8 +186,7 @@ def size(
             purse.trade(quote, side, quantity, account)
             held = shares[ticker] if ticker in shares else portfolio.held(ticker)
             shares[ticker] = then = held + quantity if side is BUY else held - quantity
-            before = portfolio.share_of_equity(round(held * quote.price))
-            after = portfolio.share_of_equity(round(then * quote.price))
+            before, after = share(round(held * quote.price)), share(round(then * quote.price))
             legs.append(
                 Leg(
                     ticker,
@@ -204,12 +206,10 @@ def size(
 
 def _buy_in(accounts: Sequence[int], wanted: int, purse: Purse, quote: Quote) -> list[tuple[int, int]]:
     """One account that may hold it: whichever pays for the most, then holds the most of it, then is the oldest."""
-    portfolio = purse.portfolio
-    routes = [
-        (account, min(wanted, purse.most_shares(quote, None, account)))
-        for account in accounts
-        if not portfolio.why_not_held(quote, account)
-    ]
+    portfolio, routes = purse.portfolio, []
+    for account in accounts:
+        if not portfolio.why_not_held(quote, account):
+            routes.append((account, min(wanted, purse.most_shares(quote, None, account))))
     if len(routes) < 2:
         return routes
     return [max(routes, key=lambda route: (route[1], portfolio.held(quote.ticker, route[0])))]

@@ -22,13 +22,13 @@ def ema(bars: Bars, span: int) -> Floats:
 
 def vwap(bars: Bars) -> Floats:
     """The session's volume-weighted typical price, starting afresh each day."""
-    days = bars.day_numbers
-    opening_bar = np.maximum.accumulate(np.arange(len(days)) * (np.diff(days, prepend=-1) != 0))
+    opening_bars = np.flatnonzero(np.diff(bars.day_numbers, prepend=-1))
+    lengths = np.diff(opening_bars, append=len(bars))
 
     def since_open(values: NDArray[np.int64]) -> NDArray[np.int64]:
         # Integer sums, so that the result does not depend on how much history came before.
         total = np.cumsum(values)
-        return total - (total - values)[opening_bar]
+        return total - (total[opening_bars] - values[opening_bars]).repeat(lengths)
 
     with np.errstate(invalid="ignore", divide="ignore"):
         return since_open((bars.high + bars.low + bars.close) * bars.volume) / (3 * since_open(bars.volume))

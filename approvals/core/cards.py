@@ -5,7 +5,6 @@ from datetime import datetime
 from decimal import Decimal
 from enum import StrEnum
 from functools import cached_property
-from operator import attrgetter
 
 from msgspec import Struct, field
 
@@ -17,7 +16,6 @@ from ledger.terms import BUY, Mode, Plan, Principles, Side
 from ledger.themes import Shift
 
 RULES_LABEL = "규칙 기반"
-_TICKER, _SIDE, _NO_TICKER = attrgetter("ticker"), attrgetter("side"), {""}
 
 
 class Kind(StrEnum):
@@ -185,11 +183,18 @@ class Draft(Struct, frozen=True, gc=False):
 
     @property
     def tickers(self) -> set[str]:
-        return {*map(_TICKER, (*self.all_intents, *self.postings, *self.plans)), *self.anchors} - _NO_TICKER
+        found = set(self.anchors)
+        for each in self.all_intents + self.postings + self.plans:
+            found.add(each.ticker)
+        found.discard("")
+        return found
 
     @property
     def counts_towards_limit(self) -> bool:
-        return self.author.is_agent and not self.parent and BUY in map(_SIDE, self.all_intents)
+        for intent in self.all_intents:
+            if intent.side is BUY:
+                return self.author.is_agent and not self.parent
+        return False
 
 
 class AnchorChange(Struct, frozen=True):

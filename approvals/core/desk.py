@@ -142,9 +142,11 @@ class Desk:
         return [order for order in known.values() if order.state is orders.State.UNANSWERED]
 
     def orders_of(self, number: int, revision: int) -> list[Order]:
-        return [
-            order for order in self.orders.values() if order.number == number and order.revision == revision
-        ]
+        found = []
+        for order in self.orders.values():
+            if order.number == number and order.revision == revision:
+                found.append(order)
+        return found
 
     def portfolio(self, reserving: list[Order] | None = None) -> Portfolio:
         """With cash and shares set aside for `reserving`: by default, every active order.
@@ -225,7 +227,11 @@ class Desk:
 
     def cards_on(self, ticker: str) -> list[Card]:
         """Those that trade it, or only touch its anchor or its book entries."""
-        return [card for card in self.cards.values() if ticker in card.preview.anchors_seen]
+        found = []
+        for card in self.cards.values():
+            if ticker in card.preview.anchors_seen:
+                found.append(card)
+        return found
 
     def blocked(self, trade: Trade, portfolio: Portfolio) -> Block | None:
         return guard.check(
@@ -255,7 +261,7 @@ class Desk:
         **changes: Any,
     ) -> Card:
         if (note := changes.get("note")) is not None:
-            changes.setdefault("note_codes", codes_of(note))
+            changes.setdefault("note_codes", codes_of(note) if note else ())
             changes["note"] = str(note)
         changed = replace(card, **changes)
         if changed.status not in cards.TRANSITIONS.get(self.cards[card.number].status, ()):

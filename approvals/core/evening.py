@@ -46,8 +46,10 @@ def sent_in(order: Order, home: Calendar) -> Session | None:
 
 def allowed(desk: Desk, legs: Sequence[Leg], rule_timed: bool) -> list[Leg]:
     """Those whose share and broker allow it. A daily rule keeps to the open, and a buy to the sales that pay for it."""
-    if not desk.rules.evening_market:
-        return []
+    return _able(desk, legs, rule_timed) if desk.rules.evening_market else []
+
+
+def _able(desk: Desk, legs: Sequence[Leg], rule_timed: bool) -> list[Leg]:
     quotes = desk.market.quotes
     able = [
         leg

@@ -138,8 +138,10 @@ class Order(Struct, frozen=True, gc=False):
 
 def filled_short(card: Card, orders: Collection[Order]) -> dict[str, int]:
     """The shares filled, for each leg that got fewer than the card says. Empty when nothing filled at all."""
-    filled = {order.leg: order.filled for order in orders if order.filled and order.revision == card.revision}
-    short = {}
+    filled, short = {}, {}
+    for order in orders:
+        if order.filled and order.revision == card.revision:
+            filled[order.leg] = order.filled
     for index, leg in enumerate(card.legs):
         if filled and (shares := filled.get(index, 0)) < leg.quantity:
             short[card.key_of(leg)] = shares

@@ -62,7 +62,9 @@ def preview_of(desk: Desk, draft: Draft, portfolio: Portfolio) -> Preview:
     if draft.conditions:
         watches, said = standing.sized(desk, draft, legs, purse)
         warnings += tuple(said)
-    touched = draft.tickers.union([each.ticker for each in anchors]) if anchors else draft.tickers
+    seen = {}
+    for ticker in draft.tickers.union([each.ticker for each in anchors]) if anchors else draft.tickers:
+        seen[ticker] = portfolio.anchor(ticker)
     return Preview(
         legs=legs,
         anchors=anchors,
@@ -72,7 +74,7 @@ def preview_of(desk: Desk, draft: Draft, portfolio: Portfolio) -> Preview:
         equity=portfolio.equity,
         book_version=portfolio.book.version,
         principles_version=portfolio.principles.version,
-        anchors_seen={ticker: portfolio.anchor(ticker) for ticker in touched},
+        anchors_seen=seen,
         exposures=exposures,
         warnings=warnings and tuple(map(str, warnings)),
         warning_codes=warnings and tuple([code for warning in warnings for code in codes_of(warning)]),
@@ -198,7 +200,7 @@ def check_universe(desk: Desk, draft: Draft) -> None:
         if intent.side is BUY:
             wanted.add(intent.ticker)
     if draft.anchors or draft.plans:
-        wanted |= {ticker for ticker, anchor in draft.anchors.items() if anchor and ticker not in desk.plans}
+        wanted |= {ticker for ticker, anchor in draft.anchors.items() if anchor} - desk.plans.keys()
         planned = {plan.ticker for plan in draft.plans}
         wanted = wanted | planned if by_agent else wanted - planned
     if not wanted <= desk.universe:
@@ -228,6 +230,12 @@ def with_terms(
     """The portfolio once everything but the legs is applied, and the book entries that takes."""
     if not (anchors or draft.plans or draft.principles or draft.postings):
         return portfolio, ()
+    return _applied(desk, draft, anchors, portfolio)
+
+
+def _applied(
+    desk: Desk, draft: Draft, anchors: tuple[AnchorChange, ...], portfolio: Portfolio
+) -> tuple[Portfolio, tuple[Entry, ...]]:
     book, entries, prices = portfolio.book, [], dict(portfolio.prices)
     for posting in draft.postings:
         for account in filter(None, (posting.account, posting.to_account)) if desk.accounts else ():

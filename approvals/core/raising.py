@@ -52,7 +52,10 @@ def open_sale(desk: Desk, ticker: str) -> str | None:
 
 def make_way(desk: Desk, card: Card) -> None:
     """Withdraw the buys of what `card` sells. A stop also takes the place of other sales."""
-    sold = {leg.ticker for leg in card.legs if leg.side is SELL}
+    sold = set()
+    for leg in card.legs:
+        if leg.side is SELL:
+            sold.add(leg.ticker)
     for other in list(desk.cards.values()) if sold else ():
         if (
             other.number != card.number

@@ -41,6 +41,7 @@ from market.venues import venue_of
 REMINDS_AFTER = timedelta(minutes=30)
 OUT_OF_HOURS, IN_THE_EVENING = "장외 시간", "애프터마켓"
 UNTIL_THE_OPEN = Why.UNTIL_THE_OPEN()
+_ENDED_SHORT = EXECUTED - {Status.FILLED, Status.UNANSWERED}
 NO_CODES: tuple[str, ...] = ()
 _PRINCIPLES, _SELLABLE = Why.PRINCIPLES(), Why.SELLABLE()
 
@@ -149,13 +150,12 @@ def _chase(desk: Desk, todo: Order) -> None:
 
 def _funding_sales(desk: Desk, buy: Order) -> list[Order]:
     """Sales approved with it, on its own card or in the same command, must end first."""
-    return [
-        sale
-        for sale in desk.orders.values()
-        if sale.side is SELL
-        and sale.state in ACTIVE
-        and (sale.number == buy.number or (buy.batch and sale.batch == buy.batch))
-    ]
+    found = []
+    for sale in desk.orders.values():
+        is_under_way = sale.side is SELL and sale.state in ACTIVE
+        if is_under_way and (sale.number == buy.number or (buy.batch and sale.batch == buy.batch)):
+            found.append(sale)
+    return found
 
 
 def _release(desk: Desk, order: Order) -> Order | None:
@@ -171,7 +171,7 @@ def _release(desk: Desk, order: Order) -> Order | None:
     quantity = order.quantity
     watch = card.watch_of(order.leg)
     # It sells what it can, where another sale would be blocked whole.
-    if card.is_stop or (watch and order.side is SELL):
+    if order.side is SELL and (watch or card.is_stop):
         quantity = min(quantity, portfolio.sellable(order.ticker, order.account)) or quantity
     mode, broker = desk.approved_mode(card, order.account), desk.broker_of(order.account)
     trade = Trade(
@@ -373,7 +373,7 @@ def follow_orders(desk: Desk, card: Card, channel: str = "") -> None:
     """Give an approved card the status and note that its orders come to. `channel`: where the owner told of them."""
     orders = desk.orders_of(card.number, card.revision)
     status = card_status(orders)
-    if status in EXECUTED and card.standing:
+    if card.watches and status in EXECUTED and card.standing:
         status = Status.STANDING
     said, codes = [], NO_CODES
     for order in orders:
@@ -382,7 +382,7 @@ def follow_orders(desk: Desk, card: Card, channel: str = "") -> None:
         if order.note_code:
             codes += (order.note_code,)
     note = " ".join(said)
-    if card.is_stop and status in EXECUTED and status not in (Status.FILLED, Status.UNANSWERED):
+    if status in _ENDED_SHORT and card.is_stop:
         note, codes = f"{Why.STOP_UNFINISHED()} {note}".strip(), (Why.STOP_UNFINISHED.value, *codes)
     short = filled_short(card, orders) if status in EXECUTED else {}
     if (status, note, short) != (card.status, card.note, card.filled_short):

@@ -35,8 +35,10 @@ def check(desk: Desk, why: str = "", among: Container[str] | None = None) -> Non
     `among` leaves the other holdings alone, as those of a venue that is closed.
     """
     card, portfolio = stop_card(desk), desk.portfolio()
+    if not ((near := portfolio.near_stops()) or card):
+        return
     listed = list(dict.fromkeys([leg.ticker for leg in card.legs])) if card else []
-    reached = [ticker for ticker in portfolio.near_stops() if _is_reached(desk, ticker, portfolio)]
+    reached = [ticker for ticker in near if _is_reached(desk, ticker, portfolio)]
     if among is not None:
         reached = [ticker for ticker in reached if ticker in among]
     if reached and _end_smaller_todos(desk, reached):

@@ -16,7 +16,9 @@ def tidy(desk: Desk) -> None:
     if not desk.cards:
         return
     watching.settle(desk)
-    for card in [card for card in desk.cards.values() if card.status in UNDECIDED]:
+    for card in list(desk.cards.values()):
+        if card.status not in UNDECIDED:
+            continue
         if card.expires_at <= desk.now:
             desk.change_card(card, Action.EXPIRED, status=Status.EXPIRED, note=Why.EXPIRED())
         elif (is_stop := card.is_stop) and stops.is_outdated(desk, card):

@@ -158,9 +158,11 @@ def _shrink(desk: Desk, number: int, watch: Watch, shares: int, why: str) -> Non
 
 def after_sale(desk: Desk, order: Order, shares: int) -> None:
     """A stop and a take-profit are about the same shares: what one sells comes off the other."""
+    if not (watching := with_watches(desk)):
+        return
     card = desk.cards.get(order.number)
     sold = card.watch_of(order.leg) if card and card.revision == order.revision else None
-    for number in with_watches(desk):
+    for number in watching:
         for watch in desk.cards[number].standing:
             if (watch.ticker, watch.account, watch.side, watch.phase) != (
                 order.ticker,

@@ -2,10 +2,13 @@
 
 from collections.abc import Callable, Mapping
 from datetime import datetime, timedelta
+from operator import attrgetter
 from typing import Protocol
 
 from approvals.core.cards import UNDECIDED, Card, Status
 from market.bars import BAR
+
+_TICKER = attrgetter("ticker")
 
 
 class Inbox(Protocol):
@@ -38,7 +41,7 @@ class SimulatedOwner:
         asked_at = card.asked_at if card.first_asked else card.raised_at
         if card.status not in UNDECIDED or now < (self._not_before.get(card.number) or asked_at + self.delay):
             return False
-        return (any if card.is_stop else all)([trades_now(leg.ticker) for leg in card.legs])
+        return (any if card.is_stop else all)(map(trades_now, map(_TICKER, card.legs)))
 
     def _approve(self, inbox: Inbox, cards: list[Card], now: datetime) -> None:
         inbox.approve(cards)

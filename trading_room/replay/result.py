@@ -56,7 +56,7 @@ class Result:
 
     @property
     def costs(self) -> int:
-        return sum(fill["fee"] + fill["tax"] for fill in self.fills) + self.exchange_costs
+        return sum([fill["fee"] + fill["tax"] for fill in self.fills]) + self.exchange_costs
 
     def gain_pct(self, value: int) -> float:
         return (value - self.start_cash) * 100 / self.start_cash
@@ -108,7 +108,8 @@ def run(replay: Room, progress: Callable[[int, int], None] = lambda done, total:
     signals = judgements = cards = blocks = exchange_costs = repriced = 0
     for index, step in enumerate(replay.steps()):
         signals += len(step.signals)
-        judgements += len([outcome for outcome in step.outcomes if outcome.agent != "rule"])
+        for outcome in step.outcomes:
+            judgements += outcome.agent != "rule"
         for event in step.events:
             if type(event) is OrderEvent:
                 continue
