@@ -68,12 +68,15 @@ class Portfolio(Struct, frozen=True, dict=True):
     def equity(self) -> int:
         """A holding with no known price counts at its cost."""
         prices, positions = self.prices, self.book.positions
+        total: Quantity = 0
         try:  # without asking each, since a replay sums it after nearly every fill
-            values = [held.quantity * prices[ticker] for ticker, held in positions.items()]
+            for ticker, held in positions.items():
+                total += held.quantity * prices[ticker]
+            if isinstance(total, int):  # or a fraction of a share is held, and each value is rounded
+                return self.cash + total
         except KeyError:
-            values = list(map(self.value, positions))
-        total = sum(values)  # whole, unless a fraction of a share is held
-        return self.cash + (total if isinstance(total, int) else sum(map(round, values)))
+            pass
+        return self.cash + sum(map(self.value, positions))
 
     def of(self, account: int) -> "Portfolio":
         """One account's cash and shares, at the same prices. For showing: the rules go by the whole."""

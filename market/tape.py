@@ -46,10 +46,9 @@ class Tape(Mapping[str, Quote]):
         count = self._begun(ticker) if self._begun else rows[:, START].searchsorted(math.ceil(self._seconds))
         if not count:
             return None
-        start = rows.item(count - 1, START)
-        column, traded_at = (
-            (OPEN, start) if self._seconds < start + BAR_SECONDS else (CLOSE, start + BAR_SECONDS)
-        )
+        column, traded_at = OPEN, rows.item(count - 1, START)
+        if self._seconds >= traded_at + BAR_SECONDS:
+            column, traded_at = CLOSE, traded_at + BAR_SECONDS
         quote = Quote(
             ticker, rows.item(count - 1, column), moment_of(traded_at), self._at, is_etf=ticker in self._etfs
         )

@@ -46,8 +46,7 @@ def preview_of(desk: Desk, draft: Draft, portfolio: Portfolio) -> Preview:
         raise Problem(full[0] if full else _why_nothing(desk, draft, portfolio))
     warnings = _standing_breaches(desk, after) if entries or draft.principles else ()
     if warnings and not draft.principles:  # a transfer or a dividend need not repeat what it leaves as it was
-        known = _standing_breaches(desk, portfolio)
-        warnings = tuple([each for each in warnings if each not in known])
+        warnings = _without(warnings, _standing_breaches(desk, portfolio))
     if desk.standing.mode.broker.has_api:
         purse = Purse(after, desk.costs)
         intents, cuts = _within_order_cap(desk, legs)
@@ -86,6 +85,10 @@ def preview_of(desk: Desk, draft: Draft, portfolio: Portfolio) -> Preview:
 def _account_names(desk: Desk, legs: Sequence[Leg | Watch], entries: Sequence[Entry]) -> dict[int, str]:
     touched = {leg.account for leg in legs} | {entry.account for entry in entries}
     return {each.id: each.label for each in desk.accounts.values() if each.id in touched}
+
+
+def _without(warnings: Sequence[str], known: Sequence[str]) -> tuple[str, ...]:
+    return tuple([each for each in warnings if each not in known])
 
 
 def _full_themes(desk: Desk, draft: Draft, purse: Purse) -> tuple[str, ...]:

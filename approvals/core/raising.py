@@ -61,12 +61,16 @@ def make_way(desk: Desk, card: Card) -> None:
             other.number != card.number
             and not sold.isdisjoint(other.preview.anchors_seen)
             and other.status in UNDECIDED
-            and any(leg.ticker in sold and (leg.side is BUY or card.is_stop) for leg in other.legs)
+            and _is_in_the_way(other, sold, card.is_stop)
         ):
             note = (Why.STOP_REPLACES if card.is_stop else Why.SALE_REPLACES)(number=card.number)
             desk.change_card(
                 other, Action.WITHDRAWN, status=Status.WITHDRAWN, note=note, successor=card.number
             )
+
+
+def _is_in_the_way(other: Card, sold: set[str], of_a_stop: bool) -> bool:
+    return any(leg.ticker in sold and (leg.side is BUY or of_a_stop) for leg in other.legs)
 
 
 def submit(desk: Desk, draft: Draft) -> Card:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from datetime import date, datetime
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import accumulate
 from typing import Any
 
@@ -54,9 +54,9 @@ class Result:
     def buy_and_hold(self) -> int:
         return self.curve[-1][2]
 
-    @property
+    @cached_property
     def costs(self) -> int:
-        return sum([fill["fee"] + fill["tax"] for fill in self.fills]) + self.exchange_costs
+        return sum(fill["fee"] + fill["tax"] for fill in self.fills) + self.exchange_costs
 
     def gain_pct(self, value: int) -> float:
         return (value - self.start_cash) * 100 / self.start_cash
@@ -139,7 +139,7 @@ def run(replay: Room, progress: Callable[[int, int], None] = lambda done, total:
         fills,
         *counts,
         _assumptions(replay),
-        _warnings(replay, {fill["ticker"] for fill in fills}, holder.tickers),
+        _warnings(replay, fills, holder.tickers),
         stocks,
         holder.paid,
         replay.dividends if isinstance(replay, DailyReplay) else 0,
@@ -230,10 +230,10 @@ def _assumptions(replay: Room) -> list[str]:
     ]
 
 
-def _warnings(replay: Room, traded: set[str], held: set[str]) -> list[str]:
+def _warnings(replay: Room, fills: list[dict[str, Any]], held: set[str]) -> list[str]:
     """Those about the whole run come first, since only the first few are shown."""
     found = replay.warnings()
-    if isinstance(replay, DailyReplay) and (added := traded - held):
+    if isinstance(replay, DailyReplay) and (added := {fill["ticker"] for fill in fills} - held):
         found.insert(
             0,
             f"관심 종목에서 들인 {len(added):,}종목은 비교하는 보유에 없습니다. 차이에는 종목이 달라서 생긴 몫도 있습니다.",

@@ -26,7 +26,10 @@ def _starts(bars: Mapping[str, Bars]) -> Ints:
 
 def calendar_for(bars: Mapping[str, Bars]) -> tuple[Calendar, list[date]]:
     """The calendar under which these bars traded, and their days. A day with bars was a trading day."""
-    starts = _starts(bars)
+    return _calendar_of(_starts(bars))
+
+
+def _calendar_of(starts: Ints) -> tuple[Calendar, list[date]]:
     _, each_hour = np.unique(starts // 3600, return_index=True)
     days = sorted({moment_of(start).date() for start in starts[each_hour].tolist()})
     usual = Calendar()
@@ -65,9 +68,9 @@ class Timeline:
     ) -> None:
         self.bars, self.etfs = bars, etfs
         self.traded = tape.traded(bars)
-        self.calendar, self.days = calendar_for(bars)
-        self.tickers = list(bars)
         starts = _starts(bars)
+        self.calendar, self.days = _calendar_of(starts)
+        self.tickers = list(bars)
         self.starts: list[int] = starts.tolist()
         # The tickers with a bar at every step share two arrays, which saves memory and its slow reads.
         counts = np.arange(1, len(starts) + 1)
