@@ -2,9 +2,9 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from decimal import Decimal
-from functools import cached_property
 from itertools import repeat
 
+from django.utils.functional import cached_property  # on Python 3.11, functools' takes a lock
 from msgspec import Struct, field
 from msgspec.structs import replace
 

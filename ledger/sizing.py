@@ -25,6 +25,9 @@ class By(StrEnum):
     SHARES = "shares"
 
 
+_WEIGHT, _SHARES = By.WEIGHT, By.SHARES
+
+
 class Intent(Struct, frozen=True, gc=False):
     """Kept on the card, so that it can be sized again at another price or on another book."""
 
@@ -230,18 +233,18 @@ def _sell_from(
 
 def _to_buy(intent: Intent, purse: Purse, price: int, anchor: Decimal) -> int:
     equity, owned = purse.portfolio.equity, purse.owned(intent.ticker)
-    if intent.by is By.SHARES:
+    if intent.by is _SHARES:
         return int(intent.amount)
-    if intent.by is By.WEIGHT:
+    if intent.by is _WEIGHT:
         return shares_at(intent.amount, equity, price) - owned
     return min(shares_at(anchor * intent.amount, equity, price), shares_at(anchor, equity, price) - owned)
 
 
 def _to_sell(intent: Intent, portfolio: Portfolio, price: int) -> int:
-    account = None if intent.by is By.WEIGHT else intent.account  # a weight is of the whole
+    account = None if intent.by is _WEIGHT else intent.account  # a weight is of the whole
     free = int(portfolio.held(intent.ticker, account)) - portfolio.on_order(intent.ticker, SELL, account)
-    if intent.by is By.SHARES:
+    if intent.by is _SHARES:
         return int(intent.amount)
-    if intent.by is By.WEIGHT:
+    if intent.by is _WEIGHT:
         return free - shares_at(intent.amount, portfolio.equity, price)
     return free if intent.amount >= 1 else int(free * intent.amount)

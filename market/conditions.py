@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Container
 from datetime import datetime, timedelta
-from functools import cached_property
 
+from django.utils.functional import cached_property  # on Python 3.11, functools' takes a lock
 from msgspec import Struct, field
 
 from installation.clock import KST

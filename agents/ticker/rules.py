@@ -55,15 +55,18 @@ def _buy(reading: Reading) -> Judgement:
         return Judgement(ZERO, f"RSI가 {reading.rsi:.0f}까지 올라 과열이라 따라 사지 않습니다.")
     if reading.vwap_gap_pct >= CHASING_PCT:
         return Judgement(ZERO, f"VWAP보다 {reading.vwap_gap_pct:.1f}% 높아 따라 사지 않습니다.")
-    readings = (
-        (0 < reading.vwap_gap_pct < STRETCHED_PCT, f"VWAP {reading.vwap_gap_pct:+.1f}%"),
-        (reading.ema_slope_pct > 0, "추세 상승"),
-        (reading.rsi < WARM_RSI, f"RSI {reading.rsi:.0f}"),
-        (reading.macd_histogram > 0, "MACD 양수"),
-        (reading.relative_volume >= BUSY_VOLUME, f"거래량 {reading.relative_volume:.1f}배"),
-    )
-    good = [text for favourable, text in readings if favourable]
-    strength = FULL if len(good) == len(readings) else HALF if len(good) >= 3 else QUARTER
+    good = []
+    if 0 < reading.vwap_gap_pct < STRETCHED_PCT:
+        good.append(f"VWAP {reading.vwap_gap_pct:+.1f}%")
+    if reading.ema_slope_pct > 0:
+        good.append("추세 상승")
+    if reading.rsi < WARM_RSI:
+        good.append(f"RSI {reading.rsi:.0f}")
+    if reading.macd_histogram > 0:
+        good.append("MACD 양수")
+    if reading.relative_volume >= BUSY_VOLUME:
+        good.append(f"거래량 {reading.relative_volume:.1f}배")
+    strength = FULL if len(good) == 5 else HALF if len(good) >= 3 else QUARTER
     return Judgement(
         strength, f"지표 5개 중 {len(good)}개가 매수 쪽입니다" + (f"({', '.join(good)})." if good else ".")
     )

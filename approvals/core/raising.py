@@ -18,6 +18,7 @@ from ledger.reasons import Barred
 from ledger.sizing import By, Intent, Leg
 from ledger.terms import BUY, SELL, Side
 
+_OWNER, _SHARES = Author.OWNER, By.SHARES
 _SOLD_TODAY = Why.SOLD_TODAY()
 
 
@@ -184,7 +185,7 @@ def _admit(desk: Desk, draft: Draft, counted: bool, exact: bool) -> Preview:
         if reason := screen(desk, intent.ticker, intent.side, unasked, counted):
             raise Problem(reason)
         # Whatever sizing makes of an intent is at most what is held, so one share stands for it here.
-        stated = exact and intent.by is By.SHARES
+        stated = exact and intent.by is _SHARES
         if stated or intent.side is BUY or portfolio.held(intent.ticker):
             _guard(desk, draft, intent, int(intent.amount) if stated else 1, portfolio)
     for each in draft.conditions:
@@ -193,7 +194,7 @@ def _admit(desk: Desk, draft: Draft, counted: bool, exact: bool) -> Preview:
     preview = preview_of(desk, draft, portfolio)
     for leg in preview.legs if preview.accounts else ():  # only now is its broker known
         _guard(desk, draft, leg, leg.quantity, portfolio)
-    if exact and draft.author is Author.OWNER:
+    if exact and draft.author is _OWNER:
         _refuse_if_cut(desk, draft, preview)
     return preview
 

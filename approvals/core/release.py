@@ -41,6 +41,7 @@ from market.venues import venue_of
 REMINDS_AFTER = timedelta(minutes=30)
 OUT_OF_HOURS, IN_THE_EVENING = "장외 시간", "애프터마켓"
 UNTIL_THE_OPEN = Why.UNTIL_THE_OPEN()
+_WAITING, _SENDING, _FILLED = State.WAITING, State.SENDING, State.FILLED
 _ENDED_SHORT = EXECUTED - {Status.FILLED, Status.UNANSWERED}
 NO_CODES: tuple[str, ...] = ()
 _PRINCIPLES, _SELLABLE = Why.PRINCIPLES(), Why.SELLABLE()
@@ -57,7 +58,7 @@ def advance(desk: Desk, to_broker: bool = False, only: OrderKey | None = None) -
     for each in sales + buys:
         order = desk.orders.get(key := each.key)  # as the ones before it have left it
         may_leave = to_broker and not sending and only in (None, key)
-        if order and order.state is State.WAITING and _may_go(desk, order, may_leave):
+        if order and order.state is _WAITING and _may_go(desk, order, may_leave):
             sending = _release(desk, order) or sending
         elif order and order.state is State.TODO:
             _chase(desk, order)
@@ -211,7 +212,7 @@ def _release(desk: Desk, order: Order) -> Order | None:
     rate = quote.rate
     order = desk.change_order(
         order,
-        state=State.TODO if broker.by_hand else State.SENDING,
+        state=State.TODO if broker.by_hand else _SENDING,
         price=price.in_won(rate),
         usd_price=price if rate else NO_DOLLARS,
         rate=rate,
@@ -224,7 +225,7 @@ def _release(desk: Desk, order: Order) -> Order | None:
     )
     if not broker.fills_at_once:
         return None if broker.by_hand else order
-    book_fill(desk, order, State.FILLED, order.quantity, (price * order.quantity).rounded())
+    book_fill(desk, order, _FILLED, order.quantity, (price * order.quantity).rounded())
     return None
 
 

@@ -22,7 +22,11 @@ _SUSPENDED = (Said.PAUSED.value, Said.SPLIT.value)
 
 
 def with_watches(desk: Desk) -> list[int]:
-    return [card.number for card in desk.cards.values() if card.watches and card.status in WATCHING]
+    found = []
+    for card in desk.cards.values():
+        if card.watches and card.status in WATCHING:
+            found.append(card.number)
+    return found
 
 
 def noted(watch: Watch, why: str, **changes: object) -> Watch:

@@ -8,7 +8,7 @@ from typing import Protocol
 from approvals.core.cards import UNDECIDED, Card, Status
 from market.bars import BAR
 
-_TICKER = attrgetter("ticker")
+_TICKER, _OPEN = attrgetter("ticker"), Status.OPEN
 
 
 class Inbox(Protocol):
@@ -25,7 +25,7 @@ class SimulatedOwner:
     def attend(self, inbox: Inbox, now: datetime, trades_now: Callable[[str], bool]) -> None:
         """Approve what is due in one command; if that fails, one by one, taking a void card's successor at once."""
         due = [card for card in inbox.cards().values() if self._is_due(card, now, trades_now)]
-        together = [card for card in due if card.status is Status.OPEN]
+        together = [card for card in due if card.status is _OPEN]
         if len(together) > 1:
             self._approve(inbox, together, now)
         for number in [card.number for card in due] if inbox.cards() else ():
