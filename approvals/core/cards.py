@@ -184,7 +184,8 @@ class Draft(Struct, frozen=True, gc=False):
     @property
     def tickers(self) -> set[str]:
         found = set(self.anchors)
-        for each in (*self.all_intents, *self.postings, *self.plans):
+        parts: tuple[Intent | Posting | Plan, ...] = (*self.all_intents, *self.postings, *self.plans)
+        for each in parts:
             found.add(each.ticker)
         found.discard("")
         return found
