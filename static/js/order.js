@@ -1,4 +1,4 @@
-// An approval must neither overtake what the owner sent before it, nor go out long after it was made.
+// An approval must not overtake what the owner sent before it, and a press must not go out long after it was made.
 import { toast } from "./toast.js";
 
 const PATIENCE = 2000;
